@@ -1,0 +1,364 @@
+//! What a blackboard entry can hold.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::{FieldError, Step, nearest};
+
+/// How many levels a write may create, so that dropping or printing a value cannot overflow the
+/// stack.
+pub(crate) const MAX_VALUE_DEPTH: usize = 128;
+
+/// The value of a blackboard entry, a port or a script. Lists, structs and messages are shared, so
+/// a clone is cheap.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[repr(u8)] // A plain tag is quicker to test than one packed into the `String`.
+pub enum Value {
+    /// Computes as 0 or 1, but reads back as a boolean.
+    Bool(bool),
+    /// A whole number.
+    Int(i64),
+    /// A whole number too large for [`Value::Int`], as a `uint64` field may hold.
+    UInt(u64),
+    /// A real number.
+    Real(f64),
+    /// Text.
+    Text(String),
+    /// Values in order.
+    List(Arc<Vec<Value>>),
+    /// Values by name.
+    Struct(Arc<BTreeMap<String, Value>>),
+    /// A ROS message or a part of one, decoded only as far as it is read.
+    Message(Arc<dyn Structured>),
+    /// A Rust value of a port type of your own.
+    Custom(Custom),
+}
+
+/// A value that keeps its parts in a form of its own, as a ROS message keeps its bytes.
+pub trait Structured: Any + Send + Sync + fmt::Debug {
+    /// The type as users know it, such as `geometry_msgs/msg/Pose` or `float32[]`.
+    fn type_name(&self) -> Cow<'_, str>;
+
+    /// Whether this has fields or items, and which.
+    fn shape(&self) -> Shape<'_>;
+
+    /// The part at `path`, which is not empty.
+    fn get(&self, path: &[Step]) -> Result<Value, FieldError>;
+
+    /// A copy with `value` at `path`. With an empty path, `value` converted to this type.
+    fn with(&self, path: &[Step], value: &Value) -> Result<Value, FieldError>;
+}
+
+/// The outline of a [`Structured`] value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape<'a> {
+    /// Named fields, in order.
+    Fields(Vec<&'a str>),
+    /// This many items.
+    Items(usize),
+}
+
+impl Value {
+    /// The number that this is, with a boolean as 0 or 1. Text is not parsed.
+    #[inline]
+    pub fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Value::Real(real) => Some(real),
+            Value::Int(int) => Some(int as f64),
+            Value::Bool(flag) => Some(f64::from(flag)),
+            Value::UInt(int) => Some(int as f64),
+            _ => None,
+        }
+    }
+
+    /// The whole number that this is, be it a boolean or a real with no fraction.
+    #[inline]
+    pub fn as_i64(&self) -> Option<i64> {
+        match *self {
+            Value::Int(int) => Some(int),
+            Value::Bool(flag) => Some(i64::from(flag)),
+            Value::Real(real) => whole(real),
+            _ => None,
+        }
+    }
+
+    /// The text, if this is text.
+    #[inline]
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The number of items, if this is a list, in a message or not.
+    pub fn item_count(&self) -> Option<usize> {
+        match self {
+            Value::List(items) => Some(items.len()),
+            Value::Message(message) => match message.shape() {
+                Shape::Items(count) => Some(count),
+                Shape::Fields(_) => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The names of the fields, if this is a struct or a message.
+    pub fn field_names(&self) -> Option<Vec<&str>> {
+        match self {
+            Value::Struct(fields) => Some(fields.keys().map(String::as_str).collect()),
+            Value::Message(message) => match message.shape() {
+                Shape::Fields(names) => Some(names),
+                Shape::Items(_) => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The part at `path`.
+    ///
+    /// ```
+    /// use tickwood::{Path, Value};
+    ///
+    /// let mut dock = Value::empty_struct();
+    /// dock.set(&Path::from("position.x"), 2.5.into())?;
+    /// assert_eq!(*dock.get(&Path::from("position.x"))?, Value::Real(2.5));
+    /// # Ok::<(), tickwood::FieldError>(())
+    /// ```
+    pub fn get(&self, path: &[Step]) -> Result<Cow<'_, Value>, FieldError> {
+        let mut value = self;
+        for (position, step) in path.iter().enumerate() {
+            let part = match (value, step) {
+                (Value::Message(message), _) => {
+                    return message.get(&path[position..]).map(Cow::Owned);
+                }
+                (Value::List(items), Step::Index(index)) => items.get(*index),
+                (Value::Struct(fields), Step::Field(name)) => fields.get(&**name),
+                (Value::Struct(fields), Step::Index(index)) => fields.get(&index.to_string()),
+                _ => None,
+            };
+            value = part.ok_or_else(|| value.lacks(step))?;
+        }
+        Ok(Cow::Borrowed(value))
+    }
+
+    /// Puts `value` at `path`. A struct gains the fields that it lacks, and a list grows by an item
+    /// written just past its end. A failed write changes nothing.
+    pub fn set(&mut self, path: &[Step], value: Value) -> Result<(), FieldError> {
+        let Some((step, rest)) = path.split_first() else {
+            *self = value;
+            return Ok(());
+        };
+        if path.len() + value.depth(MAX_VALUE_DEPTH) > MAX_VALUE_DEPTH {
+            return Err(FieldError::DoesNotFit {
+                field: step.to_string(),
+                value: value.describe(),
+                cause: format!("values nest at most {MAX_VALUE_DEPTH} deep"),
+            });
+        }
+        match (&mut *self, step) {
+            (Value::Message(message), _) => *self = message.with(path, &value)?,
+            (Value::List(items), &Step::Index(index)) if index < items.len() => {
+                Arc::make_mut(items)[index].set(rest, value)?;
+            }
+            (Value::List(items), &Step::Index(index)) if index == items.len() => {
+                let item = Value::holding(rest, value)?;
+                Arc::make_mut(items).push(item);
+            }
+            (Value::Struct(fields), _) => {
+                let name = match step {
+                    Step::Field(name) => Cow::Borrowed(&**name),
+                    Step::Index(index) => Cow::Owned(index.to_string()),
+                };
+                let fields = Arc::make_mut(fields);
+                match fields.get_mut(&*name) {
+                    Some(field) => field.set(rest, value)?,
+                    None => drop(fields.insert(name.into_owned(), Value::holding(rest, value)?)),
+                }
+            }
+            _ => return Err(self.lacks(step)),
+        }
+        Ok(())
+    }
+
+    /// A struct with no fields yet.
+    pub fn empty_struct() -> Value {
+        Value::Struct(Arc::default())
+    }
+
+    /// The smallest value that has `value` at `path`.
+    pub(crate) fn holding(path: &[Step], value: Value) -> Result<Value, FieldError> {
+        let mut outer = match path.first() {
+            Some(Step::Index(_)) => Value::List(Arc::default()),
+            Some(Step::Field(_)) => Value::empty_struct(),
+            None => return Ok(value),
+        };
+        outer.set(path, value)?;
+        Ok(outer)
+    }
+
+    /// The levels of lists and structs in this value, counted no further than `limit`.
+    fn depth(&self, limit: usize) -> usize {
+        let deepest = |parts: &mut dyn Iterator<Item = &Value>| match limit.checked_sub(1) {
+            Some(limit) => 1 + parts.map(|part| part.depth(limit)).max().unwrap_or(0),
+            None => 1,
+        };
+        match self {
+            Value::List(items) => deepest(&mut items.iter()),
+            Value::Struct(fields) => deepest(&mut fields.values()),
+            _ => 0,
+        }
+    }
+
+    #[cold]
+    fn lacks(&self, step: &Step) -> FieldError {
+        if let (Some(len), &Step::Index(index)) = (self.item_count(), step) {
+            return FieldError::PastTheEnd { index, len };
+        }
+        let field = step.to_string();
+        let nearest = nearest(&field, self.field_names().unwrap_or_default()).map(String::from);
+        FieldError::NoField { owner: self.describe(), field, nearest }
+    }
+
+    /// The value in a few words, for a message to the user.
+    pub(crate) fn describe(&self) -> String {
+        const LONGEST_TEXT: usize = 60;
+        match self {
+            Value::Bool(flag) => format!("the boolean {flag}"),
+            Value::Int(int) => format!("the integer {int}"),
+            Value::UInt(int) => format!("the integer {int}"),
+            Value::Real(real) => format!("the real {real:?}"),
+            Value::Text(text) => match text.char_indices().nth(LONGEST_TEXT) {
+                Some((end, _)) => format!("the text {:?}…", &text[..end]),
+                None => format!("the text {text:?}"),
+            },
+            Value::List(items) => format!("a list of {}", items.len()),
+            Value::Struct(_) => "a struct".into(),
+            Value::Message(message) => format!("a {}", message.type_name()),
+            Value::Custom(custom) => format!("a {}", custom.type_name),
+        }
+    }
+
+    /// Whether two lists, or two structs, have equal parts, however each keeps them.
+    fn has_same_parts(&self, other: &Value) -> bool {
+        let same = |step: Step| {
+            let path = [step];
+            matches!((self.get(&path), other.get(&path)), (Ok(a), Ok(b)) if a == b)
+        };
+        if let Some(count) = self.item_count() {
+            return other.item_count() == Some(count) && (0..count).map(Step::Index).all(same);
+        }
+        match (self.field_names(), other.field_names()) {
+            (Some(names), Some(others)) if names.len() == others.len() => {
+                names.into_iter().map(|name| Step::Field(name.into())).all(same)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// `real` as an integer, if it has no fraction and is in range.
+#[inline]
+pub(crate) fn whole(real: f64) -> Option<i64> {
+    let int = real as i64;
+    (int as f64 == real && int != i64::MAX).then_some(int)
+}
+
+/// Equal in content: `1`, `1.0` and `true` are equal, NaN equals NaN, and a message equals a struct
+/// with the same fields. Custom values are never equal.
+impl PartialEq for Value {
+    fn eq(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::UInt(a), Value::UInt(b)) => a == b,
+            (Value::Text(a), Value::Text(b)) => a == b,
+            (Value::List(a), Value::List(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Value::Struct(a), Value::Struct(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Value::Message(a), Value::Message(b)) if Arc::ptr_eq(a, b) => true,
+            _ => match (self.as_f64(), other.as_f64()) {
+                (Some(a), Some(b)) => a == b || (a.is_nan() && b.is_nan()),
+                _ => self.has_same_parts(other),
+            },
+        }
+    }
+}
+
+/// A Rust value inside a [`Value`]. Ports read and write it by its own type.
+#[derive(Clone)]
+pub struct Custom {
+    type_name: &'static str,
+    value: Box<dyn CloneAny>,
+}
+
+trait CloneAny: Any + Send + Sync {
+    fn clone_box(&self) -> Box<dyn CloneAny>;
+}
+
+impl<T: Any + Clone + Send + Sync> CloneAny for T {
+    fn clone_box(&self) -> Box<dyn CloneAny> {
+        Box::new(self.clone())
+    }
+}
+
+impl Clone for Box<dyn CloneAny> {
+    fn clone(&self) -> Self {
+        (**self).clone_box()
+    }
+}
+
+impl Custom {
+    pub(crate) fn new<T: Any + Clone + Send + Sync>(type_name: &'static str, value: T) -> Self {
+        Custom { type_name, value: Box::new(value) }
+    }
+
+    /// The name that the port type gives itself.
+    pub fn type_name(&self) -> &'static str {
+        self.type_name
+    }
+
+    /// The value, if it is a `T`.
+    #[inline]
+    pub fn downcast_ref<T: Any>(&self) -> Option<&T> {
+        (&*self.value as &dyn Any).downcast_ref()
+    }
+
+    #[inline]
+    pub(crate) fn downcast_mut<T: Any>(&mut self) -> Option<&mut T> {
+        (&mut *self.value as &mut dyn Any).downcast_mut()
+    }
+}
+
+impl fmt::Debug for Custom {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "<{}>", self.type_name)
+    }
+}
+
+macro_rules! value_from {
+    ($($source:ty => $variant:ident),*) => {$(
+        impl From<$source> for Value {
+            #[inline]
+            fn from(value: $source) -> Self {
+                Value::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+value_from!(bool => Bool, i32 => Int, i64 => Int, u32 => Int, f64 => Real, String => Text, &str => Text);
+
+impl From<u64> for Value {
+    fn from(int: u64) -> Self {
+        i64::try_from(int).map_or(Value::UInt(int), Value::Int)
+    }
+}
+
+impl<T: Into<Value>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        Value::List(Arc::new(items.into_iter().map(Into::into).collect()))
+    }
+}

@@ -1,0 +1,5 @@
+//! Behavior trees for ROS 2.
+
+mod engine;
+
+pub use engine::{Custom, FieldError, Path, Shape, Step, Structured, Value};
