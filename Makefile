@@ -1,0 +1,22 @@
+# Each target sets up what is missing, in .ros/. See docs/install.md.
+SHELL := bash
+ros := source scripts/env.bash &&
+
+.PHONY: build demo test lint
+
+build:
+	$(ros) cargo build
+
+demo:
+	$(ros) cargo build --bin tickwood_node
+	scripts/with-interfaces --only nav2_msgs scripts/demo.py "$${CARGO_TARGET_DIR:-target}/debug/tickwood_node"
+
+test:
+	$(ros) cargo test
+	$(ros) cargo build --bins --examples
+	scripts/with-interfaces python3 -m pytest
+
+lint:
+	cargo fmt --check
+	$(ros) cargo clippy --all-targets -- -D warnings
+	$(ros) ruff check && ruff format --check && mypy
