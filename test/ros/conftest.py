@@ -1,0 +1,42 @@
+import fcntl
+import os
+import random
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import Graph
+
+# The upper of Linux's two usable ranges, which robots seldom take.
+DOMAINS = range(215, 233)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def stay_on_this_machine(tmp_path_factory):
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("log"))
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+        os.environ.pop(name, None)
+
+
+@pytest.fixture
+def domain():
+    """A ROS domain that no other test of this user holds, in this run or another."""
+    for number in random.SystemRandom().sample(DOMAINS, len(DOMAINS)):
+        path = Path(tempfile.gettempdir(), f"tickwood-{os.getuid()}-domain-{number}.lock")
+        with path.open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            yield number
+            return
+    pytest.fail(f"all {len(DOMAINS)} test domains are in use")
+
+
+@pytest.fixture
+def ros(domain, tmp_path):
+    graph = Graph(domain, tmp_path)
+    yield graph
+    graph.close()
