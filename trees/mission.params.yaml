@@ -1,0 +1,4 @@
+/**/tickwood:
+  ros__parameters:
+    blackboard:
+      navigation_allowed: true

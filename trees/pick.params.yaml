@@ -1,0 +1,5 @@
+/**/tickwood:
+  ros__parameters:
+    blackboard:
+      object: cup
+      attempts: 3
