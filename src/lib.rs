@@ -1,5 +1,6 @@
 //! Behavior trees for ROS 2.
 
 mod engine;
+pub mod message;
 
 pub use engine::{Custom, FieldError, Path, Shape, Step, Structured, Value};

@@ -1,0 +1,148 @@
+//! Checking field paths and literals when a tree loads.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::literal::{self, Scope};
+use super::primitive::Class;
+use super::schema::{Meaning, Schema};
+use super::types::{Part, Type};
+use super::write::{convert, misfit, within};
+use crate::engine::{FieldError, Path, Step, Value};
+
+/// The type of one field of a message, from [`Schema::field`]. It displays as a `.msg` file would
+/// have it, such as `float32[<=3]`.
+#[derive(Clone, Debug)]
+pub struct FieldType {
+    ty: Type,
+    /// For error messages.
+    name: String,
+    owner: Arc<Schema>,
+    root: Arc<Schema>,
+}
+
+/// What the text of an XML attribute means for a field.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Literal {
+    /// A value that fits the field.
+    Value(Value),
+    /// The time at which the message is built.
+    Now,
+}
+
+impl Literal {
+    /// The value to write when the clock says `now`.
+    pub fn at(&self, now: Duration) -> Value {
+        match self {
+            Literal::Value(value) => value.clone(),
+            Literal::Now => {
+                literal::stamp(now.as_secs().try_into().unwrap_or(i64::MAX), now.subsec_nanos())
+            }
+        }
+    }
+}
+
+impl Schema {
+    /// The type of the part at `path`, or of the whole message if the path is empty. An index must
+    /// be one that the list can have.
+    pub fn field(self: &Arc<Self>, path: &[Step]) -> Result<FieldType, FieldError> {
+        let whole = Type::Message(Arc::clone(self));
+        let (mut ty, mut owner) = (&whole, self);
+        for step in path {
+            match ty.part(step)? {
+                Part::Field(schema, position) => {
+                    (ty, owner) = (&schema.fields[position].ty, schema)
+                }
+                Part::Item(list, index) if index < list.length.most() => ty = &list.item,
+                Part::Item(list, index) => {
+                    return Err(FieldError::PastTheEnd { index, len: list.length.most() });
+                }
+                Part::Yaw => ty = const { &Type::YAW },
+            }
+        }
+        Ok(FieldType {
+            ty: ty.clone(),
+            name: if path.is_empty() { self.name().into() } else { Path::from(path).to_string() },
+            owner: Arc::clone(owner),
+            root: Arc::clone(self),
+        })
+    }
+}
+
+impl FieldType {
+    /// Whether this is `bool`.
+    pub fn is_bool(&self) -> bool {
+        self.class() == Some(Class::Bool)
+    }
+
+    /// Whether this is an integer of any width, `byte` or `char`.
+    pub fn is_integer(&self) -> bool {
+        matches!(self.class(), Some(Class::Signed | Class::Unsigned))
+    }
+
+    /// Whether this is `float32` or `float64`.
+    pub fn is_real(&self) -> bool {
+        self.class() == Some(Class::Real)
+    }
+
+    /// Whether this is a string.
+    pub fn is_text(&self) -> bool {
+        matches!(self.ty, Type::Text(_))
+    }
+
+    /// Whether this is an array or a sequence.
+    pub fn is_list(&self) -> bool {
+        matches!(self.ty, Type::List(_))
+    }
+
+    /// Whether this is a message.
+    pub fn is_message(&self) -> bool {
+        self.schema().is_some()
+    }
+
+    /// The schema, if this is a message.
+    pub fn schema(&self) -> Option<&Arc<Schema>> {
+        self.ty.schema().filter(|_| !self.is_list())
+    }
+
+    /// Reads a literal: a scalar, a constant's name, `a;b;c` for a list, `now` for a stamp, seconds
+    /// for a stamp or duration, or `json:` and JSON. A string field takes any text as it is, but
+    /// for the name of a string constant of its own message.
+    pub fn literal(&self, text: &str) -> Result<Literal, FieldError> {
+        if text.trim() == "now" && self.schema().is_some_and(|s| s.meaning == Meaning::Time) {
+            return Ok(Literal::Now);
+        }
+        let value = literal::parse(&self.ty, text, self.scope())
+            .map_err(|cause| within(&self.name, misfit(&text.into(), cause)))?;
+        self.convert(&value).map(Literal::Value)
+    }
+
+    /// `value` as this field would give it back, or why it does not fit.
+    pub fn convert(&self, value: &Value) -> Result<Value, FieldError> {
+        convert(&self.ty, value, self.scope(), &self.name)
+    }
+
+    /// Whether `value` fits this field, and if not, why.
+    pub fn check(&self, value: &Value) -> Result<(), FieldError> {
+        self.convert(value).map(drop)
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        Scope { owner: Some(&self.owner), root: Some(&self.root) }
+    }
+
+    fn class(&self) -> Option<Class> {
+        match self.ty {
+            Type::Primitive(primitive) => Some(primitive.class),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for FieldType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.ty.fmt(f)
+    }
+}

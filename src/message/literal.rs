@@ -1,0 +1,115 @@
+//! The shorthands that stand for a field's value: text, seconds and a yaw.
+
+use std::sync::Arc;
+
+use super::primitive::Primitive;
+use super::schema::{Meaning, Schema};
+use super::types::Type;
+use crate::engine::{Value, did_you_mean, nearest};
+
+/// Where the name of a constant is looked up: in the message that has the field, then in the
+/// outermost message and all the types inside it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scope<'a> {
+    pub owner: Option<&'a Schema>,
+    pub root: Option<&'a Schema>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn of(root: &'a Type) -> Self {
+        Scope { owner: None, root: root.schema().map(|schema| &**schema) }
+    }
+
+    fn constants(self) -> Vec<(String, Value)> {
+        let own = self.owner.iter().flat_map(|owner| owner.own_constants.iter().cloned());
+        own.chain(self.root.iter().flat_map(|root| root.constants())).collect()
+    }
+}
+
+/// What `text` means for a field of type `ty`, or else what such a field takes. The value may
+/// still not fit.
+pub(super) fn parse(ty: &Type, text: &str, scope: Scope) -> Result<Value, String> {
+    let json = text.trim_start().strip_prefix("json:");
+    match (ty, json) {
+        (Type::Text(_), _) => {
+            let mut constants = scope.owner.iter().flat_map(|owner| &owner.own_constants);
+            let constant = constants.find(|(name, value)| name == text && value.as_str().is_some());
+            Ok(constant.map_or_else(|| text.into(), |(_, value)| value.clone()))
+        }
+        (_, Some(json)) => match serde_json::from_str(json) {
+            Ok(Value::Text(_)) => Err(takes(ty)),
+            Ok(value) => Ok(value),
+            Err(error) => Err(format!("its JSON is wrong: {error}")),
+        },
+        (Type::Primitive(primitive), None) => match primitive.parse(text) {
+            Some(value) => Ok(value),
+            None => constant(*primitive, text.trim(), scope),
+        },
+        (Type::List(_), None) if text.trim().is_empty() => Ok(Value::List(Arc::default())),
+        (Type::List(list), None) => {
+            let item = |(index, text)| {
+                parse(&list.item, text, scope).map_err(|cause| format!("in item {index}, {cause}"))
+            };
+            let items: Result<Vec<_>, _> =
+                text.split_terminator(';').enumerate().map(item).collect();
+            items.map(Value::from)
+        }
+        (Type::Message(schema), None) => match schema.meaning {
+            Meaning::Time | Meaning::Duration => Primitive::FLOAT64.parse(text),
+            Meaning::Plain | Meaning::Quaternion => None,
+        }
+        .ok_or_else(|| takes(ty)),
+    }
+}
+
+fn constant(primitive: Primitive, name: &str, scope: Scope) -> Result<Value, String> {
+    let mut constants = scope.constants();
+    constants.retain(|(_, value)| value.as_f64().is_some());
+    match constants.iter().find(|(candidate, _)| candidate == name) {
+        Some((_, value)) => Ok(value.clone()),
+        None => {
+            let nearest = nearest(name, constants.iter().map(|(name, _)| name.as_str()));
+            Err(primitive.takes() + &did_you_mean(nearest))
+        }
+    }
+}
+
+/// What fits a field of type `ty`, for an error message.
+pub(super) fn takes(ty: &Type) -> String {
+    match ty {
+        Type::Primitive(primitive) => primitive.takes(),
+        Type::Text(_) => format!("{ty} is text"),
+        Type::List(_) => format!("{ty} is a list, such as `a;b;c`"),
+        Type::Message(schema) => match schema.meaning {
+            Meaning::Time => format!("a stamp is from 0 to {} seconds", i32::MAX),
+            Meaning::Duration => format!("a duration is within ±{} seconds", i32::MAX),
+            Meaning::Quaternion => "a quaternion has a `yaw`, or `x`, `y`, `z` and `w`".into(),
+            Meaning::Plain => format!("{ty} has fields: set them one by one, or as `json:{{...}}`"),
+        },
+    }
+}
+
+/// The fields of a stamp or duration of so many seconds, if it is in range.
+pub(super) fn from_seconds(seconds: f64, meaning: Meaning) -> Option<Value> {
+    let whole = seconds.floor();
+    let nanos = ((seconds - whole) * 1e9).round();
+    let (whole, nanos) = if nanos < 1e9 { (whole, nanos) } else { (whole + 1.0, 0.0) };
+    let least = if meaning == Meaning::Time { 0 } else { i32::MIN };
+    (f64::from(least)..=f64::from(i32::MAX))
+        .contains(&whole)
+        .then(|| stamp(whole as i64, nanos as u32))
+}
+
+pub(super) fn stamp(sec: i64, nanosec: u32) -> Value {
+    fields([("sec", sec.into()), ("nanosec", nanosec.into())])
+}
+
+/// The fields of the quaternion that turns by `yaw` radians about z.
+pub(super) fn from_yaw(yaw: f64) -> Value {
+    let (z, w) = (yaw / 2.0).sin_cos();
+    fields([("x", 0.0), ("y", 0.0), ("z", z), ("w", w)].map(|(name, real)| (name, real.into())))
+}
+
+fn fields<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    Value::Struct(Arc::new(fields.into_iter().map(|(name, value)| (name.into(), value)).collect()))
+}
