@@ -7,13 +7,11 @@ from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import Point
 from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionClient
-from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import BatteryState
 from std_srvs.srv import Trigger
 from tickwood_example_interfaces.action import Grasp
 from tickwood_example_interfaces.srv import DetectObject
 
-from harness import Robot
+from harness import FAST, Robot
 
 
 class Client:
@@ -42,20 +40,13 @@ def navigation(ros):
     return Client(ros, NavigateToPose, "navigate_to_pose")
 
 
-@pytest.fixture
-def battery(ros):
-    return ros.listen(
-        BatteryState, "battery_state", qos_profile_sensor_data, lambda m: m.percentage
-    )
-
-
-def test_it_drives_to_the_goal_on_battery_power(ros, navigation, battery):
-    robot = Robot(ros, speed=5.0, drain_per_metre=0.1)
+def test_it_drives_to_the_goal_on_battery_power(ros, navigation):
+    robot = Robot(ros, speed=FAST, drain_per_metre=0.1)
 
     assert navigation.finish(navigation.send(to(3.0, 4.0))).status == GoalStatus.STATUS_SUCCEEDED
 
-    ros.wait_until(lambda: robot.position == pytest.approx((3.0, 4.0)), "odometry at the goal")
-    ros.wait_until(lambda: battery[-1:] == [pytest.approx(0.5)], "half the battery to be used")
+    robot.wait_until_at(3.0, 4.0)
+    ros.wait_until(lambda: robot.battery == pytest.approx(0.5), "half the battery to be used")
 
 
 def test_feedback_counts_down_until_a_cancel_stops_it(ros, navigation):
@@ -84,24 +75,24 @@ def test_a_newer_goal_aborts_the_older(ros, navigation):
 
 
 def test_an_empty_battery_aborts_the_goal(ros, navigation):
-    Robot(ros, speed=5.0, initial_battery=0.01)
+    Robot(ros, speed=FAST, initial_battery=0.01)
 
     assert navigation.finish(navigation.send(to(9.0, 0.0))).status == GoalStatus.STATUS_ABORTED
 
 
-def test_it_charges_only_when_standing_on_the_dock(ros, navigation, battery):
+def test_it_charges_only_when_standing_on_the_dock(ros, navigation):
     robot = Robot(ros, speed=0.0, initial_battery=0.5, charge_per_second=2.0)
     goal = navigation.send(to(1.0, 0.0))
     robot.wait_for_goals("EXECUTING")
     assert ros.call(Trigger, "dock", repeatable=True).message == "Cannot dock while driving"
 
-    ros.set_parameter(robot.name, "speed", 5.0)
+    robot.set_speed(FAST)
     navigation.finish(goal)
     assert ros.call(Trigger, "dock").message == "Too far from the dock"
 
     navigation.finish(navigation.send(to(0.0, 0.0)))
     assert ros.call(Trigger, "dock").success
-    ros.wait_until(lambda: battery[-1:] == [1.0], "a full battery")
+    ros.wait_until(lambda: robot.battery == 1.0, "a full battery")
 
 
 def test_a_slip_moves_the_cup_so_that_it_must_be_detected_again(ros):

@@ -2,16 +2,20 @@
 
 from harness.graph import LATCHED, RELIABLE, Graph
 from harness.process import Process
-from harness.programs import PROGRAMS, ROOT, TREES, Robot, Tickwood
+from harness.programs import CRAWL, FAST, PROGRAMS, ROOT, TARGET, TREES, Robot, Tickwood, items
 
 __all__ = [
+    "CRAWL",
+    "FAST",
     "LATCHED",
     "PROGRAMS",
     "RELIABLE",
     "ROOT",
+    "TARGET",
     "TREES",
     "Graph",
     "Process",
     "Robot",
     "Tickwood",
+    "items",
 ]

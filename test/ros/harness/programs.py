@@ -1,6 +1,7 @@
 """The two programs that most tests start: the node and the simulated robot."""
 
 import json
+import math
 import os
 import sys
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import BatteryState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
@@ -18,6 +21,10 @@ ROOT = Path(__file__).resolve().parents[3]
 TREES = ROOT / "trees"
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
 PROGRAMS = TARGET / "debug"
+
+# Speeds for the robot. At a crawl it stays mid-drive for longer than any test lasts.
+CRAWL = 0.001
+FAST = 5.0
 
 GOAL_STATES = {
     getattr(GoalStatus, name): name.removeprefix("STATUS_")
@@ -113,16 +120,28 @@ class Robot(Process):
     ):
         self.name = f"{namespace}/simulated_robot"
         self._odometry = graph.listen(Odometry, f"{namespace}/odom")
+        self._battery = graph.listen(
+            BatteryState, f"{namespace}/battery_state", qos_profile_sensor_data
+        )
         status_topic = f"{namespace}/navigate_to_pose/_action/status"
         self._goals = graph.listen(GoalStatusArray, status_topic, LATCHED)
         super().__init__(graph, [*program, *ros_arguments(namespace, parameters)], env=env)
         self.wait_for_output("Ready")
-        graph.wait_until(lambda: self._odometry, "odometry")
+        graph.wait_until(lambda: self._odometry and self._battery, "odometry and the battery")
 
     @property
     def position(self):
         position = self._odometry[-1].pose.pose.position
         return position.x, position.y
+
+    @property
+    def yaw(self):
+        orientation = self._odometry[-1].pose.pose.orientation
+        return 2 * math.atan2(orientation.z, orientation.w)
+
+    @property
+    def battery(self):
+        return self._battery[-1].percentage
 
     @property
     def moving(self):
@@ -133,6 +152,14 @@ class Robot(Process):
         """The server's own word on its navigation goals, oldest first: `EXECUTING` and so on."""
         goals = self._goals[-1].status_list if self._goals else []
         return [GOAL_STATES[goal.status] for goal in goals]
+
+    def set_speed(self, speed):
+        assert self.graph.set_parameter(self.name, "speed", speed).successful
+
+    def wait_until_at(self, x, y):
+        self.graph.wait_until(
+            lambda: math.dist(self.position, (x, y)) < 1e-6, f"the robot to be at {x}, {y}"
+        )
 
     def wait_for_goals(self, *states):
         self.graph.wait_until(lambda: self.goals == list(states), f"the goals to be {states}")

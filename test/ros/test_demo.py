@@ -1,0 +1,45 @@
+"""The program behind `make demo`."""
+
+import re
+import signal
+import sys
+from pathlib import Path
+
+from harness import PROGRAMS, ROOT
+
+
+def start_demo(ros):
+    """Returns the demo once its robot is driving, and the /proc folders of its two children."""
+    demo = ros.start(sys.executable, ROOT / "scripts/demo.py", PROGRAMS / "tickwood_node")
+    demo.wait_for_output("Driving to")
+    children = Path(f"/proc/{demo.pid}/task/{demo.pid}/children").read_text().split()
+    assert len(children) == 2
+    return demo, [Path("/proc", child) for child in children]
+
+
+def test_it_shows_the_mission_succeed_and_leaves_no_process(ros):
+    demo, children = start_demo(ros)
+
+    assert demo.wait() == 0
+
+    assert re.findall(r"^    NavigateToGoal +(\w+)$", demo.output, re.MULTILINE)[-1] == "SUCCESS"
+    assert "the robot is at" in demo.output
+    assert "\x1b" not in demo.output
+    assert not any(child.exists() for child in children)
+
+
+def test_ctrl_c_cancels_the_goal_before_the_robot_goes(ros):
+    demo, children = start_demo(ros)
+
+    demo.signal(signal.SIGINT)
+
+    assert demo.wait() == 0
+    assert "Cancelled at" in demo.output
+    assert not any(child.exists() for child in children)
+
+
+def test_it_exits_with_the_code_of_the_node(ros):
+    failing_node = ros.write("node", "#!/bin/sh\nexit 3\n")
+    failing_node.chmod(0o755)
+
+    assert ros.start(sys.executable, ROOT / "scripts/demo.py", failing_node).wait() == 3

@@ -1,0 +1,90 @@
+"""What the node does with files that it cannot use, and with a tree that errs."""
+
+import pytest
+
+from harness import PROGRAMS, Tickwood
+
+
+def tree(body):
+    return f'<root BTCPP_format="4">\n<BehaviorTree ID="Main">\n{body}\n</BehaviorTree>\n</root>\n'
+
+
+@pytest.fixture
+def good_tree(ros):
+    return ros.write("good.xml", tree("<AlwaysSuccess/>"))
+
+
+def assert_refused(node, *facts):
+    assert node.wait() == 2
+    assert "panicked" not in node.output
+    for fact in facts:
+        assert fact in node.output
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [("<AlwaysSuccess/>", 0), ("<AlwaysFailure/>", 1), ('<Script code="x := missing"/>', 3)],
+)
+def test_the_exit_code_tells_how_the_tree_ended(ros, body, code):
+    assert Tickwood(ros, ros.write("tree.xml", tree(body))).wait() == code
+
+
+def test_a_tree_file_is_required(ros):
+    assert_refused(ros.start(PROGRAMS / "tickwood_node"), "tree_file")
+
+
+def test_a_missing_tree_file_is_named(ros):
+    assert_refused(Tickwood(ros, "absent.xml"), "absent.xml", "No such file")
+
+
+def test_a_missing_package_is_named(ros):
+    assert_refused(Tickwood(ros, "package://absent_package/tree.xml"), "absent_package")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("<Sequence></Fallback>", "Fallback"),
+        ("<Fly/>", "Fly"),
+        ('<Sleep msec="soon"/>', "soon"),
+        ('<RosAction action="go" type="absent_msgs/action/Go"/>', "absent_msgs"),
+    ],
+)
+def test_a_broken_tree_is_refused_with_its_line_and_cause(ros, body, cause):
+    assert_refused(Tickwood(ros, ros.write("broken.xml", tree(body))), "broken.xml:3", cause)
+
+
+def test_a_missing_config_file_is_named(ros, good_tree):
+    node = Tickwood(ros, good_tree, config_file="absent.yaml")
+
+    assert_refused(node, "absent.yaml", "No such file")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("blackboard: {}\nnodes: {Go: [}\n", "Go"), ("blackboard: {}\nnoodles: {}\n", "noodles")],
+    ids=["syntax", "unknown key"],
+)
+def test_a_broken_config_file_is_refused_with_its_line_and_cause(ros, good_tree, text, cause):
+    node = Tickwood(ros, good_tree, config_file=ros.write("broken.yaml", text))
+
+    assert_refused(node, "broken.yaml:2", cause)
+
+
+def test_a_missing_parameter_file_is_named(ros, good_tree):
+    assert_refused(Tickwood(ros, good_tree, "--params-file", "absent.yaml"), "absent.yaml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["/**:\n  ros__parameters: {a: [}\n", "/**:\n  tick_hz: 10.0\n"],
+    ids=["syntax", "no ros__parameters"],
+)
+def test_a_broken_parameter_file_is_refused_with_its_line(ros, good_tree, text):
+    node = Tickwood(ros, good_tree, "--params-file", ros.write("broken.yaml", text))
+
+    assert_refused(node, "broken.yaml", "line")
+
+
+def test_a_bad_parameter_value_is_refused_with_its_name(ros, good_tree):
+    assert_refused(Tickwood(ros, good_tree, on_finish="explode"), "on_finish", "explode")

@@ -1,0 +1,39 @@
+"""scripts/setup: what it refuses, and that it leaves a finished set-up alone."""
+
+import os
+import shutil
+import subprocess
+
+from harness import ROOT
+
+
+def refusal(checkout, **variables):
+    shutil.copytree(ROOT / "scripts", checkout / "scripts")
+    setup = subprocess.run(
+        [checkout / "scripts/setup"], env=os.environ | variables, capture_output=True, text=True
+    )
+    assert setup.returncode == 1
+    return setup.stderr
+
+
+def test_a_path_with_a_space_is_refused(tmp_path):
+    assert "without spaces" in refusal(tmp_path / "my robot")
+
+
+def test_a_sourced_ros_that_lacks_a_package_is_told_which_to_install(tmp_path):
+    index = tmp_path / "ros/share/ament_index/resource_index/packages"
+    index.mkdir(parents=True)
+    (index / "rcl").touch()
+
+    message = refusal(tmp_path, AMENT_PREFIX_PATH=str(tmp_path / "ros"), ROS_DISTRO="jazzy")
+
+    assert "Install ros-jazzy-rcl-action" in message
+
+
+def test_sourcing_the_environment_again_redoes_and_changes_nothing():
+    twice = "source scripts/env.bash && first=$(env) && source scripts/env.bash 2>&1"
+    compare = 'diff <(echo "$first") <(env)'
+
+    shell = subprocess.run(["bash", "-c", f"{twice} && {compare}"], cwd=ROOT, capture_output=True)
+
+    assert (shell.returncode, shell.stdout) == (0, b"")
