@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""A simulated mobile robot for the trees in `trees/`. docs/examples.md lists its interfaces.
+"""A simulated mobile robot for the trees in `trees/`. docs/install.md lists its interfaces.
 
 It drives in straight lines, runs on a battery, charges on a dock, and has a detector and a
 gripper. Those last two need `tickwood_example_interfaces`, and are left out without it.
