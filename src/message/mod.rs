@@ -31,6 +31,8 @@ mod parse;
 mod primitive;
 mod schema;
 mod sources;
+#[cfg(test)]
+mod tests;
 mod types;
 mod view;
 mod write;
