@@ -28,3 +28,17 @@ pub(crate) fn nearest<'a>(
 pub(crate) fn did_you_mean(suggestion: Option<impl AsRef<str>>) -> String {
     suggestion.map(|name| format!("; did you mean `{}`?", name.as_ref())).unwrap_or_default()
 }
+
+/// Names for a sentence: `` `a`, `b` and `c` ``. A long list is cut short.
+pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST: usize = 20;
+    let mut names = names.into_iter();
+    let mut quoted: Vec<_> = names.by_ref().take(MOST).map(|name| format!("`{name}`")).collect();
+    if let more @ 1.. = names.count() {
+        quoted.push(format!("{more} more"));
+    }
+    match quoted.pop() {
+        Some(last) if !quoted.is_empty() => format!("{} and {last}", quoted.join(", ")),
+        only => only.unwrap_or_default(),
+    }
+}

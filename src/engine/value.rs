@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use super::{FieldError, Step, nearest};
 
-/// How many levels a write may create, so that dropping or printing a value cannot overflow the
-/// stack.
-pub(crate) const MAX_VALUE_DEPTH: usize = 128;
+// What a write may build, so that a script that puts a value into itself cannot make one that
+// overflows the stack or takes for ever to print.
+const MAX_DEPTH: usize = 128;
+const MAX_PARTS: usize = 1_000_000;
 
 /// The value of a blackboard entry, a port or a script. Lists, structs and messages are shared, so
 /// a clone is cheap.
@@ -153,11 +154,12 @@ impl Value {
             *self = value;
             return Ok(());
         };
-        if path.len() + value.depth(MAX_VALUE_DEPTH) > MAX_VALUE_DEPTH {
+        let levels = MAX_DEPTH.checked_sub(path.len());
+        if !levels.is_some_and(|levels| value.is_within(levels, &mut { MAX_PARTS })) {
             return Err(FieldError::DoesNotFit {
                 field: step.to_string(),
                 value: value.describe(),
-                cause: format!("values nest at most {MAX_VALUE_DEPTH} deep"),
+                cause: format!("a value nests at most {MAX_DEPTH} deep, with {MAX_PARTS} parts"),
             });
         }
         match (&mut *self, step) {
@@ -201,16 +203,17 @@ impl Value {
         Ok(outer)
     }
 
-    /// The levels of lists and structs in this value, counted no further than `limit`.
-    fn depth(&self, limit: usize) -> usize {
-        let deepest = |parts: &mut dyn Iterator<Item = &Value>| match limit.checked_sub(1) {
-            Some(limit) => 1 + parts.map(|part| part.depth(limit)).max().unwrap_or(0),
-            None => 1,
+    /// Whether this nests no more than `levels` deep, with no more parts than are left.
+    fn is_within(&self, levels: usize, parts_left: &mut usize) -> bool {
+        let fits = |part: &Value| {
+            let Some(left) = parts_left.checked_sub(1) else { return false };
+            *parts_left = left;
+            levels > 0 && part.is_within(levels - 1, parts_left)
         };
         match self {
-            Value::List(items) => deepest(&mut items.iter()),
-            Value::Struct(fields) => deepest(&mut fields.values()),
-            _ => 0,
+            Value::List(items) => items.iter().all(fits),
+            Value::Struct(fields) => fields.values().all(fits),
+            _ => true,
         }
     }
 

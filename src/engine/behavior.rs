@@ -1,0 +1,280 @@
+//! From the traits that users write to the one that the tick calls.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::task::{self, Poll, Waker};
+
+use super::error::{Aborted, from_panic};
+use super::node::{Core, Logic, Ticked};
+use super::{
+    Action, AsyncAction, Child, Children, Condition, Context, Control, Decorator, NodeKind, Result,
+    Status, SyncAction,
+};
+
+/// A node of any kind, ready to be put in a tree: what a [builder](crate::Registry::builder)
+/// returns.
+pub struct Behavior {
+    pub(super) logic: Box<dyn Logic>,
+    pub(crate) kind: NodeKind,
+}
+
+impl Behavior {
+    fn new(kind: NodeKind, logic: impl Logic + 'static) -> Self {
+        Behavior { logic: Box::new(logic), kind }
+    }
+
+    /// A condition.
+    pub fn condition<N: Condition>(node: N) -> Self {
+        let run = |node: &mut N, cx: &mut Context| node.check(cx);
+        Behavior::new(NodeKind::Condition, Instant { node, run })
+    }
+
+    /// An action that is done within one tick.
+    pub fn sync_action<N: SyncAction>(node: N) -> Self {
+        Behavior::new(NodeKind::Action, Instant { node, run: N::run })
+    }
+
+    /// An action that may last several ticks.
+    pub fn action(node: impl Action) -> Self {
+        Behavior::new(NodeKind::Action, Stateful(node))
+    }
+
+    /// An action whose work is a future.
+    pub fn async_action<N: AsyncAction>(node: N) -> Self {
+        let polled = Polled { node, start: N::on_start, future: Box::pin(None), waker: None };
+        Behavior::new(NodeKind::Action, polled)
+    }
+
+    /// A decorator.
+    pub fn decorator(node: impl Decorator) -> Self {
+        Behavior::new(NodeKind::Decorator, Decorating(node))
+    }
+
+    /// A control.
+    pub fn control(node: impl Control) -> Self {
+        Behavior::new(NodeKind::Control, Controlling(node))
+    }
+}
+
+/// Runs a node's own code. A panic in it becomes an error, so that the tree is still halted and
+/// its goals cancelled.
+#[inline(always)]
+fn call<T>(
+    core: &mut Core,
+    cx: &mut Context,
+    code: impl FnOnce(&mut Core, &mut Context) -> Result<T>,
+) -> Result<T, Aborted> {
+    let attempt = || code(core, cx).map_err(|error| cx.abort(core.head.index, error));
+    catch_unwind(AssertUnwindSafe(attempt))
+        .unwrap_or_else(|panic| Err(cx.abort(core.head.index, from_panic(panic))))
+}
+
+/// [`call`] for code that may start something, which the halt that follows an error must stop.
+#[inline(always)]
+fn call_stateful(
+    core: &mut Core,
+    cx: &mut Context,
+    code: impl FnOnce(&mut Core, &mut Context) -> Result<Status>,
+) -> Ticked {
+    let ticked = call(core, cx, |core, cx| match code(core, cx)? {
+        Status::Idle => Err("a tick cannot give IDLE".into()),
+        status => Ok(status),
+    });
+    if ticked.is_err() {
+        core.set(Status::Running, cx);
+    }
+    ticked
+}
+
+/// [`call`] outside a tick. An error waits in the context while the rest of the halt goes on.
+fn notify(core: &mut Core, cx: &mut Context, code: impl FnOnce(&mut Core, &mut Context)) {
+    let _ = call(core, cx, |core, cx| {
+        code(core, cx);
+        Ok(())
+    });
+}
+
+#[inline(always)]
+fn tick_leaf(
+    core: &mut Core,
+    cx: &mut Context,
+    code: impl FnOnce(&mut Context) -> Result<Status>,
+) -> Ticked {
+    if core.head.status.is_finished() {
+        return Ok(core.head.status);
+    }
+    let status = call_stateful(core, cx, |_, cx| code(cx))?;
+    if status == Status::Skipped {
+        core.set(Status::Idle, cx);
+    }
+    Ok(status)
+}
+
+#[inline(always)]
+fn tick_parent(
+    core: &mut Core,
+    cx: &mut Context,
+    starts_running: bool,
+    code: impl FnOnce(&mut Core, &mut Context) -> Result<Status>,
+) -> Ticked {
+    if starts_running {
+        core.set(Status::Running, cx);
+    }
+    let status = call_stateful(core, cx, code)?;
+    match status {
+        Status::Success | Status::Failure => core.reset_children(cx),
+        Status::Skipped => mark_skipped(core, cx),
+        Status::Running | Status::Idle => {}
+    }
+    Ok(status)
+}
+
+#[cold]
+fn mark_skipped(core: &mut Core, cx: &mut Context) {
+    for child in &mut core.children {
+        if child.core.head.status == Status::Running {
+            child.reset(cx);
+        }
+    }
+    core.set(Status::Skipped, cx);
+}
+
+struct Instant<N, R> {
+    node: N,
+    run: R,
+}
+
+impl<N, R> Logic for Instant<N, R>
+where
+    N: Send + 'static,
+    R: Fn(&mut N, &mut Context) -> Result<bool> + Send,
+{
+    fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+        call(core, cx, |_, cx| (self.run)(&mut self.node, cx).map(Status::from))
+    }
+
+    fn halt(&mut self, core: &mut Core, cx: &mut Context) {
+        core.finish_halt(cx);
+    }
+
+    fn user(&mut self) -> &mut dyn Any {
+        &mut self.node
+    }
+}
+
+struct Stateful<N>(N);
+
+impl<N: Action> Logic for Stateful<N> {
+    fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+        let is_running = core.head.status == Status::Running;
+        tick_leaf(
+            core,
+            cx,
+            |cx| if is_running { self.0.on_running(cx) } else { self.0.on_start(cx) },
+        )
+    }
+
+    fn halt(&mut self, core: &mut Core, cx: &mut Context) {
+        notify(core, cx, |_, cx| self.0.on_halted(cx));
+        core.finish_halt(cx);
+    }
+
+    fn user(&mut self) -> &mut dyn Any {
+        &mut self.0
+    }
+}
+
+/// `start` is [`AsyncAction::on_start`]: passing it is the only way to name its future's type.
+struct Polled<N, F> {
+    node: N,
+    start: fn(&mut N, &mut Context) -> Result<F>,
+    future: Pin<Box<Option<F>>>,
+    waker: Option<Waker>,
+}
+
+impl<N: AsyncAction, F: Future<Output = N::Reply> + Send> Logic for Polled<N, F> {
+    fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+        tick_leaf(core, cx, |cx| {
+            if self.future.is_none() {
+                self.future.set(Some((self.start)(&mut self.node, cx)?));
+            }
+            let waker = self.waker.get_or_insert_with(|| cx.wake.waker());
+            let future = self.future.as_mut().as_pin_mut();
+            match future.map(|future| future.poll(&mut task::Context::from_waker(waker))) {
+                Some(Poll::Ready(reply)) => {
+                    self.future.set(None);
+                    self.node.on_reply(reply, cx)
+                }
+                _ => Ok(Status::Running),
+            }
+        })
+    }
+
+    fn halt(&mut self, core: &mut Core, cx: &mut Context) {
+        notify(core, cx, |_, _| self.future.set(None));
+        core.finish_halt(cx);
+    }
+
+    fn user(&mut self) -> &mut dyn Any {
+        &mut self.node
+    }
+}
+
+struct Decorating<N>(N);
+
+#[inline(always)]
+fn child<'a>(core: &'a mut Core, cx: &Context) -> Child<'a> {
+    Child { node: &mut core.children[0], parent: cx.current }
+}
+
+impl<N: Decorator> Logic for Decorating<N> {
+    fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+        tick_parent(core, cx, N::STARTS_RUNNING, |core, cx| self.0.tick(&mut child(core, cx), cx))
+    }
+
+    fn halt(&mut self, core: &mut Core, cx: &mut Context) {
+        notify(core, cx, |_, cx| self.0.on_halted(cx));
+        core.finish_halt(cx);
+    }
+
+    fn timer_expired(&mut self, core: &mut Core, cx: &mut Context) {
+        notify(core, cx, |core, cx| self.0.on_timer(&mut child(core, cx), cx));
+    }
+
+    fn tree_halted(&mut self) {
+        self.0.on_tree_halted();
+    }
+
+    fn user(&mut self) -> &mut dyn Any {
+        &mut self.0
+    }
+}
+
+struct Controlling<N>(N);
+
+#[inline(always)]
+fn children<'a>(core: &'a mut Core, cx: &Context) -> Children<'a> {
+    Children { nodes: &mut core.children, parent: cx.current }
+}
+
+impl<N: Control> Logic for Controlling<N> {
+    fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+        tick_parent(core, cx, N::STARTS_RUNNING, |core, cx| {
+            self.0.tick(&mut children(core, cx), cx)
+        })
+    }
+
+    fn halt(&mut self, core: &mut Core, cx: &mut Context) {
+        notify(core, cx, |core, cx| self.0.on_halted(&mut children(core, cx), cx));
+        core.finish_halt(cx);
+    }
+
+    fn tree_halted(&mut self) {
+        self.0.on_tree_halted();
+    }
+
+    fn user(&mut self) -> &mut dyn Any {
+        &mut self.0
+    }
+}

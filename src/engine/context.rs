@@ -1,0 +1,185 @@
+//! What a node can reach while it is ticked.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::fmt;
+use std::time::Duration;
+
+use super::error::Aborted;
+use super::node::Head;
+use super::observer::Journal;
+use super::timers::Timers;
+use super::{
+    Blackboard, Error, In, NodeInfo, Out, Outline, PortError, PortValue, Stamp, Status, TickError,
+    WakeHandle,
+};
+
+/// A node's view of its tree during a tick: its ports, the time, and its own name and status.
+pub struct Context {
+    pub(crate) blackboard: Blackboard,
+    /// The node being ticked, with its status as the tick began.
+    pub(super) current: Head,
+    pub(super) node_ticks_left: u32,
+    pub(super) observed: bool,
+    pub(super) yielded: bool,
+    pub(super) now: Duration,
+    pub(super) error: Option<Box<TickError>>,
+    pub(super) timers: Timers,
+    pub(super) journal: Journal,
+    pub(super) outline: Outline,
+    pub(super) wake: WakeHandle,
+    /// What the host lends to its own nodes, such as the link to the robot.
+    pub(super) resource: Option<Box<dyn Any + Send>>,
+}
+
+impl Context {
+    pub(super) fn new(blackboard: Blackboard, outline: Outline) -> Self {
+        Context {
+            now: blackboard.now(),
+            blackboard,
+            current: Head { index: 0, status: Status::Idle },
+            node_ticks_left: 0,
+            observed: false,
+            yielded: false,
+            error: None,
+            timers: Timers::default(),
+            journal: Journal::default(),
+            outline,
+            wake: WakeHandle::default(),
+            resource: None,
+        }
+    }
+
+    /// Reads an input. `?` makes a failed read an error that halts the tree; match on it to choose
+    /// otherwise.
+    ///
+    /// ```
+    /// use tickwood::PortError;
+    /// use tickwood::prelude::*;
+    ///
+    /// ports! { struct IsCharged { level: In<f64> } }
+    ///
+    /// impl Condition for IsCharged {
+    ///     fn check(&mut self, cx: &Context) -> Result<bool> {
+    ///         match cx.get(self.level) {
+    ///             Err(PortError::Unset { .. }) => Ok(false), // No reading yet.
+    ///             level => Ok(level? > 0.8),
+    ///         }
+    ///     }
+    /// }
+    /// # let mut registry = Registry::new();
+    /// # registry.condition::<IsCharged>("IsCharged")?;
+    /// # let xml = r#"<root><BehaviorTree><IsCharged level="{battery}"/></BehaviorTree></root>"#;
+    /// # assert_eq!(registry.load_str(xml)?.tick(Duration::ZERO)?, Status::Failure);
+    /// # Ok::<(), tickwood::Error>(())
+    /// ```
+    #[inline]
+    pub fn get<T: PortValue>(&self, port: impl Into<In<T>>) -> Result<T, PortError> {
+        self.blackboard.copy_slot(port.into().0)
+    }
+
+    /// Reads an input without copying it, unless it has to be converted.
+    #[inline]
+    pub fn get_ref<T: PortValue>(&self, port: impl Into<In<T>>) -> Result<Cow<'_, T>, PortError> {
+        self.blackboard.read_slot(port.into().0)
+    }
+
+    /// Writes an output. If the XML names no entry for it, nothing happens.
+    #[inline]
+    pub fn set<T: PortValue>(
+        &mut self,
+        port: impl Into<Out<T>>,
+        value: T,
+    ) -> Result<(), PortError> {
+        self.blackboard.write_slot(port.into().0, value)
+    }
+
+    /// [`set`](Self::set) for text, which reuses the entry's buffer.
+    #[inline]
+    pub fn set_str(&mut self, port: impl Into<Out<String>>, text: &str) -> Result<(), PortError> {
+        self.blackboard.write_text(port.into().0, text)
+    }
+
+    /// Makes the entry of an output unset again.
+    pub fn clear<T>(&mut self, port: impl Into<Out<T>>) {
+        *self.blackboard.held_mut(port.into().0) = None;
+    }
+
+    /// When the entry of an input was last written, if it holds a value.
+    pub fn stamp<T>(&self, port: impl Into<In<T>>) -> Option<Stamp> {
+        self.blackboard.stamp_of(port.into().0)
+    }
+
+    /// The time that the host gave for this tick.
+    #[inline]
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// This node's name, ID, path and attributes.
+    pub fn node(&self) -> NodeInfo<'_> {
+        self.outline.node(self.current.index)
+    }
+
+    /// This node's status as this tick or halt began: IDLE if it is starting afresh.
+    #[inline]
+    pub fn status(&self) -> Status {
+        self.current.visible_status()
+    }
+
+    /// Says why this node is about to fail. Observers get it with the transition, and the ROS node
+    /// shows it in `~/nodes` and the log. With no observer it is not even formatted.
+    pub fn explain(&self, reason: impl fmt::Display) {
+        if self.observed {
+            self.journal.explain(self.current.index, &reason);
+        }
+    }
+
+    /// [`explain`](Self::explain), and FAILURE to return.
+    pub fn fail(&self, reason: impl fmt::Display) -> Status {
+        self.explain(reason);
+        Status::Failure
+    }
+
+    /// RUNNING to return, with a request to be ticked again at once. It lets reactive ancestors
+    /// check their conditions at no cost in time.
+    #[inline]
+    pub fn yield_now(&mut self) -> Status {
+        self.yielded = true;
+        Status::Running
+    }
+
+    /// Asks for a tick at `deadline`, in place of any that this node asked for before. A decorator
+    /// also gets [`on_timer`](super::Decorator::on_timer) then. A halt cancels it.
+    pub fn set_timer(&mut self, deadline: Duration) {
+        self.timers.set(self.current.index, deadline);
+    }
+
+    /// Takes back [`set_timer`](Self::set_timer).
+    pub fn cancel_timer(&mut self) {
+        self.timers.cancel(self.current.index);
+    }
+
+    /// A handle with which another thread can ask for a tick.
+    pub fn wake_handle(&self) -> WakeHandle {
+        self.wake.clone()
+    }
+
+    pub(crate) fn resource<R: Any>(&self) -> Option<&R> {
+        self.resource.as_ref()?.downcast_ref()
+    }
+
+    pub(crate) fn resource_mut<R: Any>(&mut self) -> Option<&mut R> {
+        self.resource.as_mut()?.downcast_mut()
+    }
+
+    /// Keeps the first error of a tick: later ones follow from it.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn abort(&mut self, node: u32, cause: Error) -> Aborted {
+        if self.error.is_none() {
+            self.error = Some(Box::new(TickError::new(self.outline.node(node), cause)));
+        }
+        Aborted
+    }
+}

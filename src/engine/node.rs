@@ -1,0 +1,147 @@
+//! A node in a loaded tree, and the rules that hold for every kind.
+
+use std::any::Any;
+
+use super::error::Aborted;
+use super::observer::Change;
+use super::{Behavior, Context, Status};
+
+/// Past this many node ticks, a tick is taken never to end.
+pub(super) const MAX_NODE_TICKS: u32 = 10_000_000;
+
+pub(super) type Ticked = Result<Status, Aborted>;
+
+/// One small function for each kind of node, with the user's code inlined in it.
+pub(super) trait Logic: Send {
+    fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked;
+
+    /// Stops the work, and ends with [`Core::finish_halt`].
+    fn halt(&mut self, core: &mut Core, cx: &mut Context);
+
+    fn timer_expired(&mut self, _core: &mut Core, _cx: &mut Context) {}
+
+    fn tree_halted(&mut self) {}
+
+    /// The user's own value.
+    fn user(&mut self) -> &mut dyn Any;
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(8))] // Copied into the context as one word.
+pub(super) struct Head {
+    pub index: u32,
+    /// Here SKIPPED marks a parent that gave SKIPPED. It counts as IDLE, but may have progress
+    /// left, which its next reset clears.
+    pub status: Status,
+}
+
+impl Head {
+    #[inline]
+    pub fn visible_status(self) -> Status {
+        if self.status == Status::Skipped { Status::Idle } else { self.status }
+    }
+}
+
+pub(super) struct Core {
+    pub head: Head,
+    pub children: Box<[Node]>,
+}
+
+impl Core {
+    #[inline(always)]
+    pub fn set(&mut self, status: Status, cx: &mut Context) {
+        if cx.observed && self.head.status != status {
+            self.report(status, false, cx);
+        }
+        self.head.status = status;
+    }
+
+    #[inline(never)]
+    fn report(&self, status: Status, halted: bool, cx: &mut Context) {
+        let previous = self.head.visible_status();
+        let status = Head { status, ..self.head }.visible_status();
+        if previous != status {
+            let change = Change { node: self.head.index, previous, status, halted };
+            cx.journal.note(change, &cx.outline, cx.now);
+        }
+    }
+
+    #[inline(always)]
+    pub fn reset_children(&mut self, cx: &mut Context) {
+        for child in &mut self.children {
+            child.reset(cx);
+        }
+    }
+
+    pub fn finish_halt(&mut self, cx: &mut Context) {
+        cx.timers.cancel(self.head.index);
+        self.reset_children(cx);
+        if cx.observed {
+            self.report(Status::Idle, true, cx);
+        }
+        self.head.status = Status::Idle;
+    }
+}
+
+pub(crate) struct Node {
+    pub(super) logic: Box<dyn Logic>,
+    pub(super) core: Core,
+}
+
+impl Node {
+    pub fn new(index: u32, behavior: Behavior, children: Vec<Node>) -> Self {
+        let head = Head { index, status: Status::Idle };
+        Node { logic: behavior.logic, core: Core { head, children: children.into() } }
+    }
+
+    #[inline(always)]
+    pub(super) fn tick(&mut self, cx: &mut Context) -> Ticked {
+        let (left, exhausted) = cx.node_ticks_left.overflowing_sub(1);
+        cx.node_ticks_left = left;
+        if exhausted {
+            return Err(self.exhausted(cx));
+        }
+        cx.current = self.core.head;
+        let status = self.logic.tick(&mut self.core, cx)?;
+        if status != Status::Skipped {
+            self.core.set(status, cx);
+        }
+        Ok(status)
+    }
+
+    #[cold]
+    fn exhausted(&self, cx: &mut Context) -> Aborted {
+        cx.node_ticks_left = 0;
+        let cause = "one tick went past the limit of 10,000,000 node ticks; does a loop never end?";
+        cx.abort(self.core.head.index, cause.into())
+    }
+
+    /// Halts the node if it is running, and makes it idle.
+    #[inline(always)]
+    pub(super) fn reset(&mut self, cx: &mut Context) {
+        match self.core.head.status {
+            Status::Idle => {}
+            Status::Success | Status::Failure => self.core.set(Status::Idle, cx),
+            Status::Running | Status::Skipped => self.halt(cx),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn halt(&mut self, cx: &mut Context) {
+        let caller = std::mem::replace(&mut cx.current, self.core.head);
+        self.logic.halt(&mut self.core, cx);
+        cx.current = caller;
+    }
+
+    /// The node with that index, which is this one or below it.
+    pub(super) fn find(&mut self, index: u32) -> &mut Node {
+        let mut node = self;
+        while node.core.head.index != index {
+            let children = &mut node.core.children;
+            let after = children.partition_point(|child| child.core.head.index <= index);
+            node = &mut children[after - 1];
+        }
+        node
+    }
+}

@@ -1,0 +1,402 @@
+//! Building one node: its attributes become slots.
+
+use std::any::{Any, TypeId};
+use std::fmt::Display;
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::port_value::convert;
+use super::slots::Role;
+use super::{
+    Blackboard, Direction, ElementInfo, In, Kind, Model, Out, PortType, PortValue, Ports, ScopeId,
+    Slot, Value,
+};
+
+/// The version of BehaviorTree.CPP whose rules a file follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// Version 3.8.
+    V3,
+    /// Version 4.
+    V4,
+}
+
+/// The key in `{key}`, `{=}` or `=`, and in version 3's `${key}`. Anything else is a literal.
+pub(crate) fn entry_named<'a>(text: &'a str, port: &'a str, dialect: Dialect) -> Option<&'a str> {
+    let text = text.trim_ascii();
+    let braced = if dialect == Dialect::V3 { text.strip_prefix('$').unwrap_or(text) } else { text };
+    match braced.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).map(str::trim_ascii) {
+        Some("=") => Some(port),
+        Some("") => None,
+        None if text == "=" => Some(port),
+        key => key,
+    }
+}
+
+/// The part of an element that a problem is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Place {
+    Element,
+    Name(usize),
+    Value(usize),
+    /// A range of bytes within an attribute's value.
+    Within(usize, Range<usize>),
+}
+
+/// A mistake in the element being built. The loader knows where that is in the file.
+#[derive(Debug)]
+pub(crate) struct Problem {
+    pub is_error: bool,
+    pub code: &'static str,
+    pub message: String,
+    pub place: Place,
+    pub label: Option<String>,
+    pub note: Option<String>,
+}
+
+impl Problem {
+    pub fn suggest(&mut self, name: Option<&str>) {
+        self.label = name.map(|name| format!("did you mean `{name}`?"));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// Names the entry without needing a value in it, as `has(key)` does.
+    Probe,
+}
+
+/// What the setups of one load share.
+#[derive(Default)]
+pub(crate) struct Binder {
+    pub blackboard: Blackboard,
+    pub problems: Vec<Problem>,
+    /// For each attribute of the element being built, whether something has taken it.
+    pub claimed: Vec<bool>,
+    /// The index of that element in the outline.
+    pub element: u32,
+    /// Where each entry is first read.
+    pub first_reads: Vec<(Slot, u32, Place)>,
+    /// Whether some key is only known at run time, so that any entry might be written.
+    pub has_computed_keys: bool,
+    accesses: Vec<Accesses>,
+    /// Equal literals share a slot, which keeps a large tree in the cache.
+    literals: HashMap<TypeId, HashMap<Box<str>, Slot>>,
+    absent_ports: HashMap<Arc<str>, Slot>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Accesses {
+    read: bool,
+    written: bool,
+}
+
+impl Binder {
+    pub fn new(blackboard: Blackboard) -> Self {
+        Binder { blackboard, ..Binder::default() }
+    }
+
+    pub fn note_access(&mut self, slot: Slot, access: Access, place: impl FnOnce() -> Place) {
+        if self.accesses.len() <= slot.0 as usize {
+            self.accesses.resize(self.blackboard.cells.len(), Accesses::default());
+        }
+        let accesses = &mut self.accesses[slot.0 as usize];
+        if access == Access::Read && !std::mem::replace(&mut accesses.read, true) {
+            self.first_reads.push((slot, self.element, place()));
+        }
+        accesses.written |= access == Access::Write;
+        self.blackboard.about_mut(slot).used = true;
+        if let Some((whole, _)) = self.blackboard.whole_of(slot) {
+            let access = if access == Access::Write { access } else { Access::Probe };
+            self.note_access(whole, access, || Place::Element);
+        }
+    }
+
+    /// Whether anything can give the entry a value.
+    pub fn can_be_set(&self, slot: Slot) -> bool {
+        self.accesses.get(slot.0 as usize).is_some_and(|accesses| accesses.written)
+            || self.blackboard.held(slot).is_some()
+            || self.blackboard.whole_of(slot).is_some_and(|(whole, _)| self.can_be_set(whole))
+    }
+
+    /// The names of the entries that can have a value.
+    pub fn settable_keys(&self) -> impl Iterator<Item = &str> {
+        let slots = (0..self.blackboard.cells.len() as u32).map(Slot);
+        slots.filter(|slot| self.can_be_set(*slot)).map(|slot| &**self.blackboard.name_of(slot))
+    }
+
+    fn absent(&mut self, port: &str) -> Slot {
+        if let Some(slot) = self.absent_ports.get(port) {
+            return *slot;
+        }
+        let port: Arc<str> = port.into();
+        let slot = self.blackboard.add_slot(port.clone(), Role::Absent, None);
+        self.absent_ports.insert(port, slot);
+        slot
+    }
+}
+
+/// What a [builder](crate::Registry::builder) knows of the node that it is building.
+///
+/// An attribute that the node's model does not list is a load error, unless the builder asks for
+/// it here. So each instance can have ports of its own.
+pub struct Setup<'a> {
+    pub(crate) binder: &'a mut Binder,
+    pub(crate) element: &'a ElementInfo,
+    pub(crate) scope: ScopeId,
+    pub(crate) child_count: usize,
+    /// What the host lends to the builders of its own nodes.
+    pub(crate) resource: Option<&'a mut dyn Any>,
+}
+
+impl<'a> Setup<'a> {
+    /// The `name` attribute, or else the ID.
+    pub fn name(&self) -> &'a str {
+        self.element.name.as_deref().unwrap_or(&self.element.model.id)
+    }
+
+    /// The model that the node was registered with.
+    pub fn model(&self) -> &'a Model {
+        &self.element.model
+    }
+
+    /// The number of children.
+    pub fn child_count(&self) -> usize {
+        self.child_count
+    }
+
+    /// The dialect of the node's file.
+    pub fn dialect(&self) -> Dialect {
+        self.element.dialect
+    }
+
+    /// The names of the attributes that the XML gives, but for `ID`, `name` and those that begin
+    /// with `_`.
+    pub fn attribute_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let names = self.element.attributes.iter().map(|attribute| &*attribute.name);
+        names.filter(|name| !name.starts_with('_'))
+    }
+
+    /// Connects a struct made by [`ports!`](crate::ports).
+    pub fn ports<P: Ports>(&mut self) -> P {
+        P::bind(self)
+    }
+
+    /// Connects one input.
+    pub fn input<T: PortValue>(&mut self, port: &str) -> In<T> {
+        let text = self.text(port);
+        In::at(self.bind_input(port, text, PortType::of::<T>()))
+    }
+
+    /// Connects one output.
+    pub fn output<T: PortValue>(&mut self, port: &str) -> Out<T> {
+        let text = self.text(port);
+        Out::at(self.bind_output(port, text, PortType::of::<T>()))
+    }
+
+    /// The text of a port as the XML or its default gives it.
+    pub fn text(&mut self, port: &str) -> Option<&'a str> {
+        match self.position(port) {
+            Some(position) => {
+                self.binder.claimed[position] = true;
+                Some(&self.element.attributes[position].value)
+            }
+            None => self.model().port(port)?.default.as_deref(),
+        }
+    }
+
+    /// The value of a port that is needed now, at load. `None` if it is not given, or if it is a
+    /// `{key}` or a bad literal, which are reported.
+    pub fn literal<T: PortValue>(&mut self, port: &str) -> Option<T> {
+        let text = self.text(port)?;
+        self.parse_now(port, text)
+    }
+
+    /// Reports a mistake in a port. The load fails, after every other mistake has been found too.
+    pub fn reject(&mut self, port: &str, message: impl Display) {
+        self.error("bad-port", self.value_of(port), message);
+    }
+
+    pub(crate) fn parse_now<T: PortValue>(&mut self, port: &str, text: &str) -> Option<T> {
+        if entry_named(text, port, self.dialect()).is_some() {
+            let message =
+                format!("`{port}` is read when the tree loads, so it cannot name an entry");
+            self.reject(port, message);
+            return None;
+        }
+        let parsed = convert::<T>(&text.into());
+        parsed.map_err(|cause| self.bad_literal(port, text, T::TYPE_NAME, cause, true)).ok()
+    }
+
+    fn position(&self, port: &str) -> Option<usize> {
+        self.element.attributes.iter().position(|attribute| *attribute.name == *port)
+    }
+
+    /// The value of that attribute, or the element if the XML does not give it.
+    pub(crate) fn value_of(&self, port: &str) -> Place {
+        self.position(port).map_or(Place::Element, Place::Value)
+    }
+
+    pub(crate) fn name_of(&self, port: &str) -> Place {
+        self.position(port).map_or(Place::Element, Place::Name)
+    }
+
+    pub(crate) fn error(
+        &mut self,
+        code: &'static str,
+        place: Place,
+        message: impl Display,
+    ) -> &mut Problem {
+        let message = message.to_string();
+        let problem = Problem { is_error: true, code, message, place, label: None, note: None };
+        self.binder.problems.push_mut(problem)
+    }
+
+    pub(crate) fn warning(
+        &mut self,
+        code: &'static str,
+        place: Place,
+        message: impl Display,
+    ) -> &mut Problem {
+        let problem = self.error(code, place, message);
+        problem.is_error = false;
+        problem
+    }
+
+    /// The slot of a key, which this does not create as an entry.
+    pub(crate) fn slot(&mut self, port: &str, key: &str, access: Access) -> Slot {
+        let slot = self.binder.blackboard.resolve(self.scope, key);
+        let element = self.element;
+        let position = || element.attributes.iter().position(|attribute| *attribute.name == *port);
+        self.binder.note_access(slot, access, || position().map_or(Place::Element, Place::Value));
+        slot
+    }
+
+    /// The slot of a key that a port names. The first such port creates the entry and types it.
+    pub(crate) fn entry(
+        &mut self,
+        port: &str,
+        key: &str,
+        wanted: &'static PortType,
+        access: Access,
+    ) -> Slot {
+        let slot = self.slot(port, key, access);
+        let blackboard = &mut self.binder.blackboard;
+        let is_set = blackboard.held(slot).is_some();
+        let about = blackboard.about_mut(slot);
+        about.role = Role::Entry;
+        match about.declared {
+            None if is_set || wanted.kind == Kind::Any => {}
+            None => about.declared = Some(wanted),
+            Some(first) if !first.admits(wanted) => {
+                let message = format!(
+                    "entry `{key}` has the type {}, but port `{port}` takes {}",
+                    first.name, wanted.name
+                );
+                self.error("type-clash", self.value_of(port), message).note =
+                    Some("an entry gets its type from its first value, or from the first port that names it".into());
+            }
+            // `speed: 1` in a file must not stop a node from writing 1.5.
+            Some(first)
+                if (first.kind, wanted.kind, access) == (Kind::Int, Kind::Real, Access::Write) =>
+            {
+                about.declared = Some(wanted);
+            }
+            Some(_) => {}
+        }
+        slot
+    }
+
+    pub(crate) fn bind_input(
+        &mut self,
+        port: &str,
+        text: Option<&str>,
+        wanted: &'static PortType,
+    ) -> Slot {
+        let Some(text) = text else { return self.binder.absent(port) };
+        match entry_named(text, port, self.dialect()) {
+            Some(key) => self.entry(port, key, wanted, Access::Read),
+            None => self.bind_literal(port, text, wanted),
+        }
+    }
+
+    pub(crate) fn bind_output(
+        &mut self,
+        port: &str,
+        text: Option<&str>,
+        wanted: &'static PortType,
+    ) -> Slot {
+        let Some(text) = text.filter(|text| !text.is_empty()) else { return Slot::NOWHERE };
+        let is_read_too =
+            || self.model().port(port).is_some_and(|port| port.direction == Direction::InOut);
+        match entry_named(text, port, self.dialect()) {
+            Some(key) => self.entry(port, key, wanted, Access::Write),
+            None if self.dialect() == Dialect::V3 => self.slot(port, text, Access::Write),
+            None if is_read_too() => Slot::NOWHERE,
+            None => {
+                let message =
+                    format!("output `{port}` is given a literal, so its value goes nowhere");
+                self.warning("literal-output", self.value_of(port), message)
+                    .suggest(Some(&format!("{{{text}}}")));
+                Slot::NOWHERE
+            }
+        }
+    }
+
+    fn bind_literal(&mut self, port: &str, text: &str, wanted: &'static PortType) -> Slot {
+        if let Some(slot) = self.binder.literals.get(&wanted.id).and_then(|slots| slots.get(text)) {
+            return *slot;
+        }
+        let written = Value::from(text);
+        let named = self.binder.blackboard.constant_for(&written, wanted.kind);
+        match (wanted.convert)(named.unwrap_or(&written)) {
+            Ok(value) => {
+                let drops_fraction = wanted.kind == Kind::Int
+                    && text.contains('.')
+                    && f64::parse(text).is_ok_and(|real| real.fract() != 0.0);
+                if drops_fraction {
+                    let message = format!(
+                        "port `{port}` takes a whole number, so `{text}` is read as {value}"
+                    );
+                    self.warning("dropped-fraction", self.value_of(port), message);
+                    return self.binder.blackboard.add_private(Some(value));
+                }
+                let slot = self.binder.blackboard.add_private(Some(value));
+                self.binder.literals.entry(wanted.id).or_default().insert(text.into(), slot);
+                slot
+            }
+            // Groot2 saves a port that was left blank as an empty attribute.
+            Err(_) if text.is_empty() => {
+                let default = self.model().port(port).and_then(|port| port.default.as_deref());
+                self.bind_input(port, default.filter(|default| !default.is_empty()), wanted)
+            }
+            Err(cause) => {
+                // Version 3 loads such a tree, and fails the read when it is tried.
+                self.bad_literal(port, text, wanted.name, cause, self.dialect() != Dialect::V3);
+                self.binder.blackboard.add_private(Some(written))
+            }
+        }
+    }
+
+    fn bad_literal(
+        &mut self,
+        port: &str,
+        text: &str,
+        wanted: &str,
+        cause: Option<Box<str>>,
+        is_error: bool,
+    ) {
+        let message = format!("port `{port}` takes {wanted}, not {}", Value::from(text).describe());
+        let problem = self.error("bad-literal", self.value_of(port), message);
+        (problem.is_error, problem.label) = (is_error, cause.map(String::from));
+    }
+
+    pub(crate) fn resource<R: Any>(&mut self) -> Option<&mut R> {
+        self.resource.as_mut()?.downcast_mut()
+    }
+}
