@@ -2,5 +2,6 @@
 
 mod engine;
 pub mod message;
+mod script;
 
 pub use engine::{Custom, FieldError, Path, Shape, Step, Structured, Value};

@@ -1,0 +1,180 @@
+//! Compiled expressions, and the values that pass between them.
+
+use std::borrow::Cow;
+
+use crate::engine::{Blackboard, Error, PortError, Result, Slot, Value};
+
+/// A value in a running script. All but the small ones stay in a slot, so it is `Copy`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Operand {
+    Bool(bool),
+    Int(i64),
+    Real(f64),
+    Held(Slot),
+}
+
+impl Operand {
+    /// `value` if it is small, or else the slot that it is in.
+    #[inline(always)]
+    pub fn of(value: &Value, slot: Slot) -> Operand {
+        match *value {
+            Value::Real(real) => Operand::Real(real),
+            Value::Int(int) => Operand::Int(int),
+            Value::Bool(flag) => Operand::Bool(flag),
+            _ => Operand::Held(slot),
+        }
+    }
+
+    pub fn value(self, blackboard: &Blackboard) -> Result<Cow<'_, Value>, PortError> {
+        Ok(Cow::Owned(match self {
+            Operand::Bool(flag) => Value::Bool(flag),
+            Operand::Int(int) => Value::Int(int),
+            Operand::Real(real) => Value::Real(real),
+            Operand::Held(slot) => return blackboard.value(slot),
+        }))
+    }
+
+    #[inline]
+    pub fn text(self, blackboard: &Blackboard) -> Option<&str> {
+        if let Operand::Held(slot) = self { blackboard.held(slot)?.as_str() } else { None }
+    }
+
+    /// `user` is who wants a number, for the message if this is none.
+    #[inline(always)]
+    pub fn number(self, blackboard: &Blackboard, user: &str) -> Result<f64> {
+        match self {
+            Operand::Real(real) => Ok(real),
+            Operand::Int(int) => Ok(int as f64),
+            Operand::Bool(flag) => Ok(f64::from(flag)),
+            Operand::Held(slot) => held_number(slot, blackboard, user),
+        }
+    }
+
+    /// "`user` needs `wanted`, not this".
+    #[cold]
+    pub fn unfit(self, blackboard: &Blackboard, user: &str, wanted: &str) -> Error {
+        format!("{user} needs {wanted}, not {}", self.describe(blackboard)).into()
+    }
+
+    pub fn describe(self, blackboard: &Blackboard) -> String {
+        let value =
+            self.value(blackboard).map_or_else(|error| error.to_string(), |value| value.describe());
+        match self {
+            Operand::Held(slot) if !blackboard.name_of(slot).is_empty() => {
+                format!("{value} in `{}`", blackboard.name_of(slot))
+            }
+            _ => value,
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn held_number(slot: Slot, blackboard: &Blackboard, user: &str) -> Result<f64> {
+    let number = blackboard.value(slot)?.as_f64();
+    number.ok_or_else(|| Operand::Held(slot).unfit(blackboard, user, "a number"))
+}
+
+/// A small value itself, or a large one put in `scratch`.
+pub(super) fn keep(value: Value, scratch: Slot, blackboard: &mut Blackboard) -> Operand {
+    let operand = Operand::of(&value, scratch);
+    if let Operand::Held(_) = operand {
+        *blackboard.held_mut(scratch) = Some(value);
+    }
+    operand
+}
+
+type Closure<T> = Box<dyn Fn(&mut Blackboard) -> Result<T> + Send>;
+
+/// An expression, ready to run. Constants and entries are read in line by whatever uses them, and
+/// what is known to be a number skips the [`Operand`].
+pub(super) enum Code {
+    Constant {
+        number: f64,
+        operand: Operand,
+    },
+    /// An entry, or a constant too large for an operand.
+    Slot(Slot),
+    Number {
+        compute: Closure<f64>,
+        is_truth: bool,
+    },
+    Any(Closure<Operand>),
+}
+
+impl Code {
+    pub fn real(compute: impl Fn(&mut Blackboard) -> Result<f64> + Send + 'static) -> Code {
+        Code::Number { compute: Box::new(compute), is_truth: false }
+    }
+
+    pub fn truth(test: impl Fn(&mut Blackboard) -> Result<bool> + Send + 'static) -> Code {
+        let compute = move |blackboard: &mut Blackboard| test(blackboard).map(f64::from);
+        Code::Number { compute: Box::new(compute), is_truth: true }
+    }
+
+    pub fn any(compute: impl Fn(&mut Blackboard) -> Result<Operand> + Send + 'static) -> Code {
+        Code::Any(Box::new(compute))
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Code::Constant { .. } | Code::Number { .. })
+    }
+
+    #[inline(always)]
+    pub fn operand(&self, blackboard: &mut Blackboard) -> Result<Operand> {
+        match self {
+            Code::Constant { operand, .. } => Ok(*operand),
+            Code::Slot(slot) => read(*slot, blackboard),
+            Code::Number { compute, is_truth: false } => compute(blackboard).map(Operand::Real),
+            Code::Number { compute, is_truth: true } => {
+                Ok(Operand::Bool(compute(blackboard)? != 0.0))
+            }
+            Code::Any(compute) => compute(blackboard),
+        }
+    }
+
+    #[inline(always)]
+    pub fn number(&self, blackboard: &mut Blackboard, user: &str) -> Result<f64> {
+        self.number_or(blackboard, |operand, blackboard| operand.number(blackboard, user))
+    }
+
+    /// The number, with `convert` for whatever is not plainly one.
+    #[inline(always)]
+    pub fn number_or(
+        &self,
+        blackboard: &mut Blackboard,
+        convert: impl FnOnce(Operand, &Blackboard) -> Result<f64>,
+    ) -> Result<f64> {
+        match self {
+            Code::Constant { number, .. } => return Ok(*number),
+            Code::Number { compute, .. } => return compute(blackboard),
+            Code::Slot(slot) => match blackboard.held(*slot) {
+                Some(Value::Real(real)) => return Ok(*real),
+                Some(Value::Int(int)) => return Ok(*int as f64),
+                _ => {}
+            },
+            Code::Any(_) => {}
+        }
+        convert(self.operand_out_of_line(blackboard)?, blackboard)
+    }
+
+    #[inline(never)]
+    fn operand_out_of_line(&self, blackboard: &mut Blackboard) -> Result<Operand> {
+        self.operand(blackboard)
+    }
+}
+
+#[inline(always)]
+pub(super) fn read(slot: Slot, blackboard: &Blackboard) -> Result<Operand> {
+    match blackboard.held(slot) {
+        Some(value) => Ok(Operand::of(value, slot)),
+        None => read_part(slot, blackboard),
+    }
+}
+
+/// The entry is unset, or a subtree's remap has made it a part of another.
+#[cold]
+#[inline(never)]
+fn read_part(slot: Slot, blackboard: &Blackboard) -> Result<Operand> {
+    Ok(Operand::of(&*blackboard.value(slot)?, slot))
+}

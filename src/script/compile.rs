@@ -1,0 +1,242 @@
+//! A syntax tree to closures, with every name resolved to a slot.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use super::assign::assignment;
+use super::code::{Code, Operand, read};
+use super::functions::Function;
+use super::operators::{binary, compare, comparison, unary};
+use super::parts::Part;
+use super::syntax::{Assign, Binary, Expr, Place, Relation, Selector};
+use super::{Locals, Mistake, Script};
+use crate::engine::{
+    Access, Blackboard, ScopeId, Slot, Status, Step, Value, did_you_mean, nearest,
+};
+
+/// A longer chain of operators runs as a loop, so that its length cannot overflow the stack.
+const MAX_NESTED_LINKS: usize = 8;
+
+pub(super) struct Compiler<'a> {
+    blackboard: &'a mut Blackboard,
+    scope: ScopeId,
+    locals: Locals<'a>,
+    /// Private slots left by an earlier script.
+    spare: Vec<Slot>,
+    taken: Vec<Slot>,
+    pub accesses: Vec<(Slot, Access, Range<usize>)>,
+    /// What is legal, but unlikely to be meant.
+    pub doubts: Vec<Mistake>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(
+        blackboard: &'a mut Blackboard,
+        scope: ScopeId,
+        locals: Locals<'a>,
+        spare: Vec<Slot>,
+    ) -> Self {
+        Compiler {
+            blackboard,
+            scope,
+            locals,
+            spare,
+            taken: Vec::new(),
+            accesses: Vec::new(),
+            doubts: Vec::new(),
+        }
+    }
+
+    pub fn script(&mut self, statements: &[Expr]) -> Script {
+        let statements = statements.iter().map(|statement| self.expression(statement)).collect();
+        Script { statements, scratch: self.taken.drain(..).chain(self.spare.drain(..)).collect() }
+    }
+
+    fn scratch(&mut self) -> Slot {
+        let slot = self.spare.pop().unwrap_or_else(|| self.blackboard.add_private(None));
+        self.taken.push(slot);
+        slot
+    }
+
+    pub fn expression(&mut self, expression: &Expr) -> Code {
+        match expression {
+            Expr::Literal(value) => self.constant(value.clone()),
+            Expr::Place(place) => self.read(place),
+            Expr::Call(function, arguments) => function.compile(arguments, self),
+            Expr::Unary(operator, operand) => unary(*operator, self.expression(operand)),
+            Expr::Chain(first, links) => self.chain(first, links),
+            Expr::Comparison(first, links) => self.comparison(first, links),
+            Expr::Choice(parts) => self.choice(parts),
+            Expr::Assignment(place, operator, value) => self.assignment(place, *operator, value),
+        }
+    }
+
+    fn constant(&mut self, value: Value) -> Code {
+        match (Operand::of(&value, Slot::NOWHERE), value.as_f64()) {
+            (Operand::Held(_), _) | (_, None) => {
+                let slot = self.scratch();
+                *self.blackboard.held_mut(slot) = Some(value);
+                Code::Slot(slot)
+            }
+            (operand, Some(number)) => Code::Constant { number, operand },
+        }
+    }
+
+    fn named_constant(&self, name: &str) -> Option<Value> {
+        let local = self.locals.constants.iter().find(|(found, _)| found == name);
+        // A scripting enum is a real, like all that an operator gives.
+        let global = || {
+            let value = self.blackboard.constants.get(name)?;
+            Some(if let Value::Int(int) = value { Value::Real(*int as f64) } else { value.clone() })
+        };
+        local.map(|(_, value)| value.clone()).or_else(global)
+    }
+
+    fn local(&self, name: &str) -> Option<Slot> {
+        self.locals.slots.iter().find(|(found, _)| *found == name).map(|(_, slot)| *slot)
+    }
+
+    /// The slot of the entry that `place` begins with.
+    pub fn slot(&mut self, place: &Place, access: Access) -> Slot {
+        self.local(place.name).unwrap_or_else(|| self.entry(place.name, place, access))
+    }
+
+    fn entry(&mut self, key: &str, place: &Place, access: Access) -> Slot {
+        let slot = self.blackboard.resolve(self.scope, key);
+        self.accesses.push((slot, access, place.span.clone()));
+        slot
+    }
+
+    pub fn part(&mut self, place: &Place, access: Access) -> Part {
+        let (mut path, mut indexes) = (Vec::new(), Vec::new());
+        for selector in &place.selectors {
+            match selector {
+                Selector::Field(field) => path.push(Step::from(*field)),
+                Selector::Index(index) => {
+                    indexes.push((path.len(), self.expression(index)));
+                    path.push(Step::Index(0));
+                }
+            }
+        }
+        let has_key = !path.is_empty() && indexes.is_empty() && self.local(place.name).is_none();
+        let own_entry = has_key.then(|| {
+            let key =
+                path.iter().fold(place.name.to_owned(), |key, step| key + "." + &step.to_string());
+            self.entry(&key, place, access)
+        });
+        let whole = self.slot(place, if has_key { Access::Probe } else { access });
+        Part { whole, own_entry, path: RefCell::new(path), indexes, scratch: self.scratch() }
+    }
+
+    fn read(&mut self, place: &Place) -> Code {
+        if !place.selectors.is_empty() {
+            let part = self.part(place, Access::Read);
+            return Code::any(move |b| part.read(b));
+        }
+        if let Some(value) = self.named_constant(place.name) {
+            return self.constant(value);
+        }
+        if place.looks_like_call {
+            let advice = did_you_mean(nearest(place.name, Function::names()));
+            let message =
+                format!("there is no function `{}`, so this reads an entry{advice}", place.name);
+            self.doubts.push(Mistake::new(place.span.clone(), message));
+            return Code::Slot(self.slot(place, Access::Probe));
+        }
+        // An entry called `SUCCESS` keeps its meaning.
+        if let Some(status) = Status::named(place.name) {
+            let (slot, number) = (self.slot(place, Access::Probe), f64::from(status as u8));
+            return Code::any(move |b| {
+                if b.exists(slot) { read(slot, b) } else { Ok(Operand::Real(number)) }
+            });
+        }
+        Code::Slot(self.slot(place, Access::Read))
+    }
+
+    /// An operand may be an entry's slot. If what runs next can write that, take a copy first.
+    fn shielded(&mut self, code: Code, next: &Expr) -> Code {
+        if code.is_number() || !next.assigns() {
+            return code;
+        }
+        let copy = self.scratch();
+        Code::any(move |b| match code.operand(b)? {
+            Operand::Held(slot) => b.copy(slot, copy).map(|()| Ok(Operand::Held(copy)))?,
+            small => Ok(small),
+        })
+    }
+
+    fn chain(&mut self, first: &Expr, links: &[(Binary, Expr)]) -> Code {
+        let mut so_far = self.expression(first);
+        // One buffer for the whole chain, to which each `..` appends.
+        let mut buffer = None;
+        let mut earlier = Vec::new();
+        for (position, (operator, next)) in links.iter().enumerate() {
+            if position % MAX_NESTED_LINKS == MAX_NESTED_LINKS - 1 {
+                let carried = *buffer.get_or_insert_with(|| self.scratch());
+                earlier.push(std::mem::replace(&mut so_far, Code::Slot(carried)));
+            }
+            // Later links have their left side in the buffer, which nothing else can write.
+            let left = if position == 0 { self.shielded(so_far, next) } else { so_far };
+            let right = self.expression(next);
+            so_far =
+                binary(*operator, left, right, || *buffer.get_or_insert_with(|| self.scratch()));
+        }
+        let Some(buffer) = buffer.filter(|_| !earlier.is_empty()) else { return so_far };
+        Code::any(move |b| {
+            for stretch in &earlier {
+                let operand = stretch.operand(b)?;
+                if operand != Operand::Held(buffer) {
+                    *b.held_mut(buffer) = Some(operand.value(b)?.into_owned());
+                }
+            }
+            so_far.operand(b)
+        })
+    }
+
+    fn comparison(&mut self, first: &Expr, links: &[(Relation, Expr)]) -> Code {
+        let first = self.expression(first);
+        let first = self.shielded(first, &links[0].1);
+        if let [(relation, second)] = links {
+            return comparison(*relation, first, self.expression(second));
+        }
+        let mut rest = Vec::new();
+        for (position, (relation, operand)) in links.iter().enumerate() {
+            let mut code = self.expression(operand);
+            if let Some((_, next)) = links.get(position + 1) {
+                code = self.shielded(code, next);
+            }
+            rest.push((*relation, code));
+        }
+        Code::truth(move |b| {
+            let mut left = first.operand(b)?;
+            for (relation, right) in &rest {
+                let right = right.operand(b)?;
+                if !compare(*relation, left, right, b)? {
+                    return Ok(false);
+                }
+                left = right;
+            }
+            Ok(true)
+        })
+    }
+
+    fn choice(&mut self, parts: &[Expr; 3]) -> Code {
+        let (condition, chosen, otherwise) =
+            (self.expression(&parts[0]), self.expression(&parts[1]), self.expression(&parts[2]));
+        Code::any(move |b| {
+            if condition.number(b, "`?`")? != 0.0 { &chosen } else { &otherwise }.operand(b)
+        })
+    }
+
+    fn assignment(&mut self, place: &Place, operator: Assign, value: &Expr) -> Code {
+        let value = self.expression(value);
+        // `+=` cannot give an entry its first value.
+        let access = if let Assign::Compound(_) = operator { Access::Read } else { Access::Write };
+        if place.selectors.is_empty() {
+            let target = self.slot(place, access);
+            return assignment(target, operator, value, || self.scratch());
+        }
+        let (part, joined) = (self.part(place, access), self.scratch());
+        Code::any(move |b| part.assign(operator, value.operand(b)?, joined, b))
+    }
+}

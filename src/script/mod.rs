@@ -1,0 +1,107 @@
+//! The script language of `Script`, `ScriptCondition` and the pre- and postconditions.
+//!
+//! Text goes through the lexer and the parser to a syntax tree, which compiles to closures over
+//! blackboard slots. Text, lists and messages stay in slots, so a run allocates nothing.
+
+mod assign;
+mod code;
+mod compile;
+mod functions;
+mod lexer;
+mod operators;
+mod parser;
+mod parts;
+mod syntax;
+
+use std::ops::Range;
+
+use crate::engine::{Blackboard, Context, Expression, Place, Result, Setup, Slot, Value};
+use code::Code;
+use compile::Compiler;
+pub(crate) use operators::{EPSILON, text_as_number};
+
+/// Something wrong at a range of a script's bytes.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Mistake {
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+impl Mistake {
+    fn new(span: Range<usize>, message: impl Into<String>) -> Self {
+        Mistake { span, message: message.into() }
+    }
+}
+
+/// Names that one script sees before those of the blackboard.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Locals<'a> {
+    pub slots: &'a [(&'a str, Slot)],
+    pub constants: &'a [(String, Value)],
+}
+
+/// The default is the empty script, which does nothing and is true.
+#[derive(Default)]
+pub(crate) struct Script {
+    statements: Box<[Code]>,
+    /// The private slots that it uses, for a script that replaces it to use again.
+    scratch: Box<[Slot]>,
+}
+
+impl Script {
+    /// Compiles the text of `port`, and reports its mistakes to the setup.
+    pub fn load(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Script {
+        let whole = setup.value_of(port);
+        let place = |span| match whole {
+            Place::Value(attribute) => Place::Within(attribute, span),
+            _ => Place::Element,
+        };
+        let statements = match parser::parse(text) {
+            Ok(statements) => statements,
+            Err(Mistake { span, message }) => {
+                let problem = setup.error("bad-script", place(span), message);
+                problem.note = (whole == Place::Element).then(|| format!("the script is {text:?}"));
+                return Script::default();
+            }
+        };
+        let mut compiler =
+            Compiler::new(&mut setup.binder.blackboard, setup.scope, locals, Vec::new());
+        let script = compiler.script(&statements);
+        let Compiler { accesses, doubts, .. } = compiler;
+        for (slot, access, span) in accesses {
+            setup.binder.note_access(slot, access, || place(span));
+        }
+        for Mistake { span, message } in doubts {
+            setup.warning("doubtful-script", place(span), message);
+        }
+        script
+    }
+
+    /// Compiles `text` in this script's place, during a tick.
+    pub fn replace(&mut self, text: &str, cx: &mut Context) -> Result<()> {
+        let statements = parser::parse(text).map_err(|mistake| {
+            let script = Value::from(text).describe();
+            format!("{script} is no script: {} at byte {}", mistake.message, mistake.span.start)
+        })?;
+        let (scope, spare) = (cx.node().scope(), std::mem::take(&mut self.scratch).into_vec());
+        *self =
+            Compiler::new(&mut cx.blackboard, scope, Locals::default(), spare).script(&statements);
+        Ok(())
+    }
+}
+
+impl Expression for Script {
+    #[inline]
+    fn run(&self, blackboard: &mut Blackboard) -> Result<()> {
+        self.statements.iter().try_for_each(|statement| statement.operand(blackboard).map(drop))
+    }
+
+    #[inline]
+    fn holds(&self, blackboard: &mut Blackboard) -> Result<bool> {
+        let Some((last, earlier)) = self.statements.split_last() else { return Ok(true) };
+        for statement in earlier {
+            statement.operand(blackboard)?;
+        }
+        Ok(last.number(blackboard, "a condition")? != 0.0)
+    }
+}

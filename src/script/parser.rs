@@ -1,0 +1,251 @@
+//! Tokens to a syntax tree, by precedence climbing.
+
+use std::ops::Range;
+
+use super::Mistake;
+use super::functions::Function;
+use super::lexer::{Token, tokens};
+use super::syntax::{Assign, Binary, Expr, Place, Relation, Selector, Unary};
+
+const MAX_BYTES: usize = 64 * 1024;
+const MAX_NESTING: usize = 128;
+
+type Parsed<T> = Result<T, Mistake>;
+
+/// The statements of a script.
+pub(super) fn parse(text: &str) -> Parsed<Vec<Expr<'_>>> {
+    if text.len() > MAX_BYTES {
+        let message = format!("this script has {} bytes; the limit is 64 KiB", text.len());
+        return Err(Mistake::new(0..0, message));
+    }
+    let mut parser = Parser { text, tokens: tokens(text)?, position: 0, nesting: 0 };
+    let mut statements = Vec::new();
+    while *parser.peek() != Token::End {
+        statements.push(parser.expression()?);
+        while parser.take(";") {}
+    }
+    Ok(statements)
+}
+
+#[derive(Clone, Copy)]
+enum Infix {
+    Binary(Binary),
+    Relation(Relation),
+}
+
+/// An operator and how tightly it binds. Unlike in C, `|` and `&` bind tighter than `==`.
+fn infix(symbol: &str) -> Option<(Infix, u8)> {
+    let (binary, relation) = (Infix::Binary, Infix::Relation);
+    Some(match symbol {
+        "||" => (binary(Binary::Or), 1),
+        "&&" => (binary(Binary::And), 2),
+        "==" => (relation(Relation::Equal), 3),
+        "!=" => (relation(Relation::Unequal), 3),
+        "<" => (relation(Relation::Less), 3),
+        "<=" => (relation(Relation::AtMost), 3),
+        ">" => (relation(Relation::Greater), 3),
+        ">=" => (relation(Relation::AtLeast), 3),
+        "|" => (binary(Binary::BitOr), 4),
+        "^" => (binary(Binary::BitXor), 4),
+        "&" => (binary(Binary::BitAnd), 5),
+        "<<" => (binary(Binary::ShiftLeft), 6),
+        ">>" => (binary(Binary::ShiftRight), 6),
+        "+" => (binary(Binary::Add), 7),
+        "-" => (binary(Binary::Subtract), 7),
+        ".." => (binary(Binary::Join), 7),
+        "*" => (binary(Binary::Multiply), 8),
+        "/" => (binary(Binary::Divide), 8),
+        "%" => (binary(Binary::Remainder), 8),
+        _ => return None,
+    })
+}
+
+fn assign(symbol: &str) -> Option<Assign> {
+    Some(match symbol {
+        ":=" => Assign::Create,
+        "=" => Assign::Existing,
+        "+=" => Assign::Compound(Binary::Add),
+        "-=" => Assign::Compound(Binary::Subtract),
+        "*=" => Assign::Compound(Binary::Multiply),
+        "/=" => Assign::Compound(Binary::Divide),
+        _ => return None,
+    })
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    tokens: Vec<(Token<'a>, Range<usize>)>,
+    position: usize,
+    nesting: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self) -> &Token<'a> {
+        &self.tokens[self.position].0
+    }
+
+    fn span(&self) -> Range<usize> {
+        self.tokens[self.position].1.clone()
+    }
+
+    /// From `start` to the end of the last token taken.
+    fn span_from(&self, start: usize) -> Range<usize> {
+        start..self.tokens[self.position - 1].1.end
+    }
+
+    /// The next token if it is a symbol, or else nothing.
+    fn symbol(&self) -> &'static str {
+        if let Token::Symbol(symbol) = self.peek() { symbol } else { "" }
+    }
+
+    fn take(&mut self, symbol: &str) -> bool {
+        let is_next = self.symbol() == symbol;
+        self.position += usize::from(is_next);
+        is_next
+    }
+
+    fn expect(&mut self, symbol: &str) -> Parsed<()> {
+        if self.take(symbol) { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
+    }
+
+    fn expected(&self, wanted: &str) -> Mistake {
+        let found = match self.peek() {
+            Token::End => "the end of the script".into(),
+            _ => format!("`{}`", &self.text[self.span()]),
+        };
+        Mistake::new(self.span(), format!("expected {wanted}, found {found}"))
+    }
+
+    fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<Expr<'a>>) -> Parsed<Expr<'a>> {
+        if self.nesting == MAX_NESTING {
+            let message = format!("this script is nested more than {MAX_NESTING} deep");
+            return Err(Mistake::new(self.span(), message));
+        }
+        self.nesting += 1;
+        let parsed = parse(self);
+        self.nesting -= 1;
+        parsed
+    }
+
+    fn expression(&mut self) -> Parsed<Expr<'a>> {
+        let start = self.span().start;
+        let first = self.operand()?;
+        let mut left = self.operations(first, 0)?;
+        if self.take("?") {
+            left = self.choice(left)?;
+        }
+        let Some(operator) = assign(self.symbol()) else { return Ok(left) };
+        let Expr::Place(place) = left else {
+            return Err(Mistake::new(
+                self.span_from(start),
+                "only an entry or a part of one can be assigned to",
+            ));
+        };
+        self.position += 1;
+        Ok(Expr::Assignment(place, operator, Box::new(self.nested(Self::expression)?)))
+    }
+
+    fn choice(&mut self, condition: Expr<'a>) -> Parsed<Expr<'a>> {
+        let chosen = self.nested(Self::expression)?;
+        self.expect(":")?;
+        Ok(Expr::Choice(Box::new([condition, chosen, self.nested(Self::expression)?])))
+    }
+
+    /// Takes the operators after `left` that bind tighter than `floor`.
+    fn operations(&mut self, mut left: Expr<'a>, floor: u8) -> Parsed<Expr<'a>> {
+        // `(a < b) < c` is not `a < b < c`, so only a comparison begun here may grow.
+        let mut is_comparing = false;
+        while let Some((operator, binding)) =
+            infix(self.symbol()).filter(|(_, binding)| *binding > floor)
+        {
+            self.position += 1;
+            let mut right = self.operand()?;
+            if infix(self.symbol()).is_some_and(|(_, next)| next > binding) {
+                right = self.nested(|parser| parser.operations(right, binding))?;
+            }
+            left = extend(left, operator, right, is_comparing);
+            is_comparing = matches!(operator, Infix::Relation(_));
+        }
+        Ok(left)
+    }
+
+    fn operand(&mut self) -> Parsed<Expr<'a>> {
+        let unary = match *self.peek() {
+            Token::Literal(ref value) => {
+                let literal = Expr::Literal(value.clone());
+                self.position += 1;
+                return Ok(literal);
+            }
+            Token::Name(name) => return self.named(name),
+            Token::Symbol("(") => {
+                self.position += 1;
+                let inner = self.nested(Self::expression)?;
+                return self.expect(")").map(|()| inner);
+            }
+            Token::Symbol("+") => Unary::Plus,
+            Token::Symbol("-") => Unary::Minus,
+            Token::Symbol("!") => Unary::Not,
+            Token::Symbol("~") => Unary::Complement,
+            _ => return Err(self.expected("a value")),
+        };
+        self.position += 1;
+        Ok(Expr::Unary(unary, Box::new(self.nested(Self::operand)?)))
+    }
+
+    fn named(&mut self, name: &'a str) -> Parsed<Expr<'a>> {
+        let Range { start, end } = self.span();
+        self.position += 1;
+        // `;` is optional, so `min (a)` has always been two statements.
+        let looks_like_call = self.symbol() == "(" && self.span().start == end;
+        if looks_like_call && let Some(function) = Function::named(name) {
+            return self.call(function, start);
+        }
+        let mut selectors = Vec::new();
+        loop {
+            if let Token::Field(field) = *self.peek() {
+                self.position += 1;
+                selectors.push(Selector::Field(field));
+            } else if self.take("[") {
+                selectors.push(Selector::Index(self.nested(Self::expression)?));
+                self.expect("]")?;
+            } else {
+                let span = self.span_from(start);
+                return Ok(Expr::Place(Place { name, selectors, span, looks_like_call }));
+            }
+        }
+    }
+
+    fn call(&mut self, function: Function, start: usize) -> Parsed<Expr<'a>> {
+        self.expect("(")?;
+        let mut arguments = Vec::new();
+        while !self.take(")") {
+            if !arguments.is_empty() && !self.take(",") {
+                return Err(self.expected("`,` or `)`"));
+            }
+            arguments.push(self.nested(Self::expression)?);
+        }
+        function
+            .check(&arguments)
+            .map_err(|message| Mistake::new(self.span_from(start), message))?;
+        Ok(Expr::Call(function, arguments))
+    }
+}
+
+fn extend<'a>(
+    mut left: Expr<'a>,
+    operator: Infix,
+    right: Expr<'a>,
+    is_comparing: bool,
+) -> Expr<'a> {
+    match (&mut left, operator) {
+        (Expr::Chain(_, links), Infix::Binary(binary)) => links.push((binary, right)),
+        (Expr::Comparison(_, links), Infix::Relation(relation)) if is_comparing => {
+            links.push((relation, right))
+        }
+        (_, Infix::Binary(binary)) => return Expr::Chain(Box::new(left), vec![(binary, right)]),
+        (_, Infix::Relation(relation)) => {
+            return Expr::Comparison(Box::new(left), vec![(relation, right)]);
+        }
+    }
+    left
+}
