@@ -2,6 +2,7 @@
 
 mod engine;
 pub mod message;
+mod xml;
 mod script;
 
 pub use engine::{Custom, FieldError, Path, Shape, Step, Structured, Value};

@@ -1,0 +1,54 @@
+//! One tree file: its trees, includes and node models.
+
+use std::sync::Arc;
+
+use super::{Element, Fault, Source, read};
+
+#[derive(Debug)]
+pub(crate) struct Document {
+    pub source: Arc<Source>,
+    pub root: Element,
+    /// What reads well but is unlikely to be meant.
+    pub doubts: Vec<Fault>,
+}
+
+impl Document {
+    pub fn parse(source: Arc<Source>) -> Result<Document, Fault> {
+        let mut doubts = Vec::new();
+        let mut elements = read::elements(&source.text, &mut doubts)?.into_iter();
+        let root = match elements.next() {
+            Some(root) if root.tag == "root" => root,
+            Some(other) => {
+                return Err(Fault::new(
+                    other.span,
+                    format!("expected `<root>`, found `<{}>`", other.tag),
+                ));
+            }
+            None => return Err(Fault::new(0..0, "expected `<root>`, found no element")),
+        };
+        let is_known = |element: &&Element| {
+            matches!(&*element.tag, "BehaviorTree" | "include" | "TreeNodesModel")
+        };
+        doubts.extend(root.children.iter().filter(|child| !is_known(child)).map(|other| {
+            let message = format!("`<{}>` is ignored: `<root>` holds `<BehaviorTree>`, `<include>` and `<TreeNodesModel>`", other.tag);
+            Fault::new(other.span.clone(), message)
+        }));
+        doubts.extend(elements.map(|other| {
+            Fault::new(other.span, format!("`<{}>` is ignored: it is outside `<root>`", other.tag))
+        }));
+        Ok(Document { source, root, doubts })
+    }
+
+    pub fn trees(&self) -> impl Iterator<Item = &Element> {
+        self.root.children_named("BehaviorTree")
+    }
+
+    pub fn includes(&self) -> impl Iterator<Item = &Element> {
+        self.root.children_named("include")
+    }
+
+    /// The entries of every `<TreeNodesModel>`.
+    pub fn models(&self) -> impl Iterator<Item = &Element> {
+        self.root.children_named("TreeNodesModel").flat_map(|models| &models.children)
+    }
+}
