@@ -2,6 +2,7 @@
 
 mod engine;
 pub mod message;
+mod nodes;
 mod xml;
 mod script;
 

@@ -1,0 +1,113 @@
+//! Nodes that give a fixed result, or change their child's.
+
+use super::{BuiltIn, Origin};
+use crate::engine::{
+    Behavior, Child, Context, Decorator, In, NodeKind, Result, Status, SyncAction,
+};
+use crate::ports;
+
+pub(super) fn all() -> Vec<BuiltIn> {
+    use Status::{Failure, Running, Success};
+    let plain =
+        |id, kind, build, text| BuiltIn::new::<()>(id, kind, Origin::Both, build).described(text);
+    let decorator = |id, build, text| plain(id, NodeKind::Decorator, build, text);
+    vec![
+        plain(
+            "AlwaysSuccess",
+            NodeKind::Action,
+            |_| Behavior::sync_action(Always(true)),
+            "Succeeds.",
+        ),
+        plain(
+            "AlwaysFailure",
+            NodeKind::Action,
+            |_| Behavior::sync_action(Always(false)),
+            "Fails.",
+        ),
+        decorator(
+            "Inverter",
+            |_| mapping(Failure, Success, Status::Skipped),
+            "Exchanges SUCCESS and FAILURE.",
+        ),
+        decorator(
+            "ForceSuccess",
+            |_| mapping(Success, Success, Status::Skipped),
+            "Succeeds when its child finishes.",
+        ),
+        decorator(
+            "ForceFailure",
+            |_| mapping(Failure, Failure, Status::Skipped),
+            "Fails when its child finishes.",
+        ),
+        decorator(
+            "KeepRunningUntilFailure",
+            |_| mapping(Running, Failure, Running),
+            "Runs its child again on the next tick, until it fails.",
+        ),
+        BuiltIn::new::<RunOncePorts>("RunOnce", NodeKind::Decorator, Origin::V4, |setup| {
+            Behavior::decorator(RunOnce { ports: setup.ports(), result: None })
+        }),
+    ]
+}
+
+struct Always(bool);
+
+impl SyncAction for Always {
+    fn run(&mut self, _: &mut Context) -> Result<bool> {
+        Ok(self.0)
+    }
+}
+
+/// A `SubTree`: its blackboard is settled at load, so all that is left is to tick its root.
+pub(crate) struct PassThrough;
+
+impl Decorator for PassThrough {
+    #[inline]
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        child.tick(cx)
+    }
+}
+
+/// The result for each of the child's, by its number.
+struct Mapping([Status; 5]);
+
+fn mapping(success: Status, failure: Status, skipped: Status) -> Behavior {
+    Behavior::decorator(Mapping([Status::Idle, Status::Running, success, failure, skipped]))
+}
+
+impl Decorator for Mapping {
+    #[inline]
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        Ok(self.0[child.tick(cx)? as usize])
+    }
+}
+
+ports! {
+    /// Runs its child to the end once in the life of the tree.
+    struct RunOncePorts {
+        /// Whether later ticks give SKIPPED, or the child's result again.
+        then_skip: In<bool> = true,
+    }
+}
+
+struct RunOnce {
+    ports: RunOncePorts,
+    result: Option<Status>,
+}
+
+impl Decorator for RunOnce {
+    const STARTS_RUNNING: bool = false;
+
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        if let Some(result) = self.result {
+            return Ok(if cx.get(self.ports.then_skip).unwrap_or(true) {
+                Status::Skipped
+            } else {
+                result
+            });
+        }
+        let status = child.tick(cx)?;
+        self.result = status.is_finished().then_some(status);
+        Ok(status)
+    }
+}

@@ -1,0 +1,239 @@
+//! Nodes that write, remove, compare or watch blackboard entries.
+
+use super::{BuiltIn, Origin};
+use crate::engine::{
+    Access, Behavior, Child, Condition, Context, Decorator, Dialect, Direction, In, NodeKind, Port,
+    PortError, PortValue, Result, Setup, Slot, Status, SyncAction, Value, entry_named,
+};
+use crate::ports;
+use crate::script::EPSILON;
+
+pub(super) fn all() -> Vec<BuiltIn> {
+    let watching = |id, kind, build, text| {
+        BuiltIn::new::<WatchPorts>(id, kind, Origin::V4, build)
+            .described(text)
+            .requiring(&["entry"])
+    };
+    vec![
+        BuiltIn::new::<SetPorts>(
+            "SetBlackboard",
+            NodeKind::Action,
+            Origin::Both,
+            SetBlackboard::build,
+        )
+        .requiring(&["output_key", "value"]),
+        BuiltIn::new::<UnsetPorts>("UnsetBlackboard", NodeKind::Action, Origin::V4, |setup| {
+            Behavior::sync_action(UnsetBlackboard(Target::bind(setup, "key", Access::Probe)))
+        })
+        .requiring(&["key"]),
+        watching(
+            "WasEntryUpdated",
+            NodeKind::Condition,
+            |setup| Behavior::condition(Watch::bind(setup, Status::Failure)),
+            "Succeeds if the entry was written since this node last looked.",
+        ),
+        watching(
+            "SkipUnlessUpdated",
+            NodeKind::Decorator,
+            |setup| Behavior::decorator(Watch::bind(setup, Status::Skipped)),
+            "Starts its child if the entry was written since this node last looked, and is skipped if not.",
+        ),
+        watching(
+            "WaitValueUpdate",
+            NodeKind::Decorator,
+            |setup| Behavior::decorator(Watch::bind(setup, Status::Running)),
+            "Starts its child once the entry has been written since this node last looked.",
+        ),
+        Check::<i32>::built_in("BlackboardCheckInt"),
+        Check::<f64>::built_in("BlackboardCheckDouble"),
+        Check::<bool>::built_in("BlackboardCheckBool"),
+        Check::<String>::built_in("BlackboardCheckString"),
+    ]
+}
+
+ports! {
+    /// Writes an entry. It fails if `value` names an entry that is unset.
+    struct SetPorts {
+        /// The bare key. `{k}` is the key that the entry `k` holds.
+        output_key: In<String>,
+        /// Text, or a `{key}` to copy.
+        value: In<Value>,
+    }
+
+    /// Removes an entry with its type, and succeeds.
+    struct UnsetPorts {
+        /// The bare key. `{k}` is the key that the entry `k` holds.
+        key: In<String>,
+    }
+
+    struct WatchPorts {
+        /// The entry, with or without braces.
+        entry: In<String>,
+    }
+}
+
+/// An entry given by its bare key, or by another entry that holds the key.
+enum Target {
+    Fixed(Slot),
+    NamedBy(Slot),
+}
+
+impl Target {
+    fn bind(setup: &mut Setup, port: &str, access: Access) -> Target {
+        let text = setup.text(port).unwrap_or_default();
+        match entry_named(text, port, setup.dialect()) {
+            Some(key) => {
+                setup.binder.has_computed_keys = true;
+                Target::NamedBy(setup.slot(port, key, access))
+            }
+            None => Target::Fixed(setup.slot(port, text, access)),
+        }
+    }
+
+    #[inline]
+    fn slot(&mut self, cx: &mut Context) -> Result<Slot> {
+        let holder = match *self {
+            Target::Fixed(slot) => return Ok(slot),
+            Target::NamedBy(holder) => holder,
+        };
+        match cx.get(In::<String>::at(holder)) {
+            // Braces round a key that names nothing are a common slip, and can mean only this.
+            Err(PortError::Unset { .. }) => {
+                *self = Target::Fixed(holder);
+                Ok(holder)
+            }
+            key => {
+                let scope = cx.node().scope();
+                Ok(cx.blackboard.resolve(scope, &key?))
+            }
+        }
+    }
+}
+
+struct SetBlackboard {
+    target: Target,
+    value: In<Value>,
+}
+
+impl SetBlackboard {
+    fn build(setup: &mut Setup) -> Behavior {
+        let target = Target::bind(setup, "output_key", Access::Write);
+        Behavior::sync_action(SetBlackboard { target, value: setup.input("value") })
+    }
+}
+
+impl SyncAction for SetBlackboard {
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        let target = self.target.slot(cx)?;
+        if let Err(unreadable) = cx.get_ref(self.value) {
+            cx.explain(unreadable);
+            return Ok(false);
+        }
+        cx.blackboard.inherit_type(self.value.0, target);
+        cx.blackboard.copy(self.value.0, target)?;
+        Ok(true)
+    }
+}
+
+struct UnsetBlackboard(Target);
+
+impl SyncAction for UnsetBlackboard {
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        let slot = self.0.slot(cx)?;
+        cx.blackboard.remove_slot(slot);
+        Ok(true)
+    }
+}
+
+struct Watch {
+    entry: Slot,
+    writes_seen: u64,
+    /// A decorator's result while there is nothing new.
+    otherwise: Status,
+}
+
+impl Watch {
+    fn bind(setup: &mut Setup, otherwise: Status) -> Watch {
+        let text = setup.text("entry").unwrap_or_default();
+        let key = entry_named(text, "entry", Dialect::V4).unwrap_or(text);
+        Watch { entry: setup.slot("entry", key, Access::Read), writes_seen: 0, otherwise }
+    }
+
+    fn was_updated(&mut self, cx: &Context) -> bool {
+        let stamp = cx.blackboard.stamp_of(self.entry);
+        stamp.is_some_and(|stamp| {
+            std::mem::replace(&mut self.writes_seen, stamp.writes) != stamp.writes
+        })
+    }
+}
+
+impl Condition for Watch {
+    fn check(&mut self, cx: &Context) -> Result<bool> {
+        Ok(self.was_updated(cx))
+    }
+}
+
+impl Decorator for Watch {
+    const STARTS_RUNNING: bool = false;
+
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        if child.is_running() || self.was_updated(cx) { child.tick(cx) } else { Ok(self.otherwise) }
+    }
+}
+
+/// What version 3's `BlackboardCheck` nodes compare.
+trait Comparable: PortValue + PartialEq {
+    fn matches(&self, other: &Self) -> bool {
+        self == other
+    }
+}
+
+impl Comparable for i32 {}
+impl Comparable for bool {}
+impl Comparable for String {}
+
+impl Comparable for f64 {
+    fn matches(&self, other: &f64) -> bool {
+        (self - other).abs() <= EPSILON
+    }
+}
+
+struct Check<T> {
+    values: [In<T>; 2],
+    on_mismatch: In<Status>,
+}
+
+impl<T: Comparable> Check<T> {
+    fn built_in(id: &str) -> BuiltIn {
+        let build = |setup: &mut Setup| {
+            // The ports have no type, so they neither declare one nor clash with one.
+            let values =
+                ["value_A", "value_B"].map(|port| In::<T>::at(setup.input::<Value>(port).0));
+            Behavior::decorator(Check { values, on_mismatch: setup.input("return_on_mismatch") })
+        };
+        BuiltIn::new::<()>(id, NodeKind::Decorator, Origin::V3("`Precondition`"), build).with(
+            |model| {
+                let on_mismatch = Port::new::<Status>("return_on_mismatch", Direction::Input);
+                model
+                    .described("Ticks its child while two values are equal.")
+                    .with_port(Port::new::<T>("value_A", Direction::Input).described("One value."))
+                    .with_port(Port::new::<T>("value_B", Direction::Input).described("The other."))
+                    .with_port(
+                        on_mismatch
+                            .with_default(Status::Failure)
+                            .described("The result if they are not."),
+                    )
+            },
+        )
+    }
+}
+
+impl<T: Comparable> Decorator for Check<T> {
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        if matches!(self.values.map(|port| cx.get_ref(port)), [Ok(a), Ok(b)] if a.matches(&b)) {
+            return child.tick(cx);
+        }
+        child.halt(cx);
+        Ok(cx.get(self.on_mismatch).unwrap_or(Status::Failure))
+    }
+}

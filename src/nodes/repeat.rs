@@ -1,0 +1,103 @@
+//! `Repeat` and its mirror, `RetryUntilSuccessful`.
+
+use super::{BuiltIn, Origin};
+use crate::engine::{
+    Behavior, Child, Context, Decorator, Dialect, In, NodeKind, Result, Setup, Status,
+};
+use crate::ports;
+
+pub(super) fn all() -> Vec<BuiltIn> {
+    let retry = |id, origin| {
+        let build = |setup: &mut Setup| {
+            Rounds::build(setup.ports::<RetryPorts>().num_attempts, Status::Failure, setup)
+        };
+        BuiltIn::new::<RetryPorts>(id, NodeKind::Decorator, origin, build)
+            .requiring(&["num_attempts"])
+    };
+    vec![
+        BuiltIn::new::<RepeatPorts>("Repeat", NodeKind::Decorator, Origin::Both, |setup| {
+            Rounds::build(setup.ports::<RepeatPorts>().num_cycles, Status::Success, setup)
+        })
+        .requiring(&["num_cycles"]),
+        retry("RetryUntilSuccessful", Origin::Both),
+        retry("RetryUntilSuccesful", Origin::Misspelt("RetryUntilSuccessful")),
+    ]
+}
+
+ports! {
+    /// Runs its child again after each success, and fails if the child does.
+    struct RepeatPorts {
+        /// How many successes make a success. -1 is endless.
+        num_cycles: In<i32>,
+    }
+
+    /// Runs its child again after each failure, and succeeds if the child does.
+    struct RetryPorts {
+        /// How many failures make a failure. -1 is endless.
+        num_attempts: In<i32>,
+    }
+}
+
+const ENDLESS: i32 = -1;
+
+/// Version 3 runs all its rounds in one tick. An endless loop there yields after this many, where
+/// BehaviorTree.CPP would never return.
+const V3_ENDLESS_ROUNDS_IN_A_TICK: u32 = 1000;
+
+struct Rounds {
+    limit: In<i32>,
+    /// The result that asks for another round.
+    again: Status,
+    is_v3: bool,
+    done: i32,
+}
+
+impl Rounds {
+    fn build(limit: In<i32>, again: Status, setup: &Setup) -> Behavior {
+        Behavior::decorator(Rounds { limit, again, is_v3: setup.dialect() == Dialect::V3, done: 0 })
+    }
+
+    fn wants_more(&self, limit: i32) -> bool {
+        self.done < limit || limit == ENDLESS
+    }
+}
+
+impl Decorator for Rounds {
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        let mut limit = cx.get(self.limit)?;
+        let mut rounds_in_this_tick = 0;
+        while self.wants_more(limit) {
+            let was_idle = !child.is_running();
+            match child.tick(cx)? {
+                Status::Running => return Ok(Status::Running),
+                Status::Skipped => {
+                    child.halt(cx);
+                    return Ok(Status::Skipped);
+                }
+                status if status != self.again => {
+                    self.done = 0;
+                    return Ok(status);
+                }
+                _ => self.done = self.done.saturating_add(1),
+            }
+            rounds_in_this_tick += 1;
+            let yields = if self.is_v3 {
+                limit == ENDLESS && rounds_in_this_tick == V3_ENDLESS_ROUNDS_IN_A_TICK
+            } else {
+                if self.again == Status::Failure {
+                    limit = cx.get(self.limit).unwrap_or(limit);
+                }
+                was_idle && self.wants_more(limit)
+            };
+            if yields {
+                return Ok(cx.yield_now());
+            }
+        }
+        self.done = 0;
+        Ok(self.again)
+    }
+
+    fn on_halted(&mut self, _: &mut Context) {
+        self.done = 0;
+    }
+}

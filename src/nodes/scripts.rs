@@ -1,0 +1,151 @@
+//! Nodes that run a script.
+
+use super::{BuiltIn, Origin};
+use crate::engine::{
+    Behavior, Child, Context, Decorator, Expression, In, NodeKind, Result, Setup, Status,
+    SyncAction, entry_named,
+};
+use crate::ports;
+use crate::script::{Locals, Script};
+
+pub(super) fn all() -> Vec<BuiltIn> {
+    vec![
+        BuiltIn::new::<CodePorts>("Script", NodeKind::Action, Origin::V4, |setup| {
+            let text = setup.text("code").unwrap_or_default();
+            ScriptAction::build(setup, "code", text)
+        })
+        .described("Runs a script, and succeeds.")
+        .requiring(&["code"]),
+        BuiltIn::new::<CodePorts>("ScriptCondition", NodeKind::Condition, Origin::V4, |setup| {
+            let text = setup.text("code");
+            if text.is_some_and(|text| text.trim().is_empty()) {
+                setup.error(
+                    "bad-script",
+                    setup.value_of("code"),
+                    "a condition needs a script, and this one is empty",
+                );
+            }
+            ScriptCondition::build(setup, "code", text.unwrap_or_default())
+        })
+        .described("Succeeds if the value of a script is true.")
+        .requiring(&["code"]),
+        BuiltIn::new::<PreconditionPorts>(
+            "Precondition",
+            NodeKind::Decorator,
+            Origin::V4,
+            |setup| {
+                let text = setup.text("if").unwrap_or_default();
+                Behavior::decorator(Precondition {
+                    condition: Code::load(setup, "if", text),
+                    otherwise: setup.input("else"),
+                })
+            },
+        )
+        .requiring(&["if"]),
+    ]
+}
+
+ports! {
+    struct CodePorts {
+        /// The script, or a `{key}` that holds one.
+        code: In<String>,
+    }
+
+    /// Starts its child only if a script is true.
+    struct PreconditionPorts {
+        /// The script.
+        r#if: In<String>,
+        /// The result if it is false.
+        r#else: In<Status> = "FAILURE",
+    }
+}
+
+/// A script from a port.
+struct Code {
+    script: Script,
+    /// For `{key}`: the port, and the text that `script` was compiled from.
+    source: Option<Box<(In<String>, String)>>,
+}
+
+impl Code {
+    fn load(setup: &mut Setup, port: &str, text: &str) -> Code {
+        // `{a} > {b}` begins and ends like a key, but is a script with a mistake in it.
+        if text.matches('{').count() != 1 || entry_named(text, port, setup.dialect()).is_none() {
+            return Code {
+                script: Script::load(setup, port, text, Locals::default()),
+                source: None,
+            };
+        }
+        setup.binder.has_computed_keys = true;
+        Code {
+            script: Script::default(),
+            source: Some(Box::new((setup.input(port), String::new()))),
+        }
+    }
+
+    #[inline]
+    fn current(&mut self, cx: &mut Context) -> Result<&Script> {
+        if let Some((port, compiled)) = self.source.as_deref_mut()
+            && *cx.get_ref(*port)? != *compiled
+        {
+            let text = cx.get(*port)?;
+            self.script.replace(&text, cx)?;
+            *compiled = text;
+        }
+        Ok(&self.script)
+    }
+
+    #[inline]
+    fn holds(&mut self, cx: &mut Context) -> Result<bool> {
+        self.current(cx)?.holds(&mut cx.blackboard)
+    }
+}
+
+pub(crate) struct ScriptAction(Code);
+
+impl ScriptAction {
+    pub fn build(setup: &mut Setup, port: &str, text: &str) -> Behavior {
+        Behavior::sync_action(ScriptAction(Code::load(setup, port, text)))
+    }
+}
+
+impl SyncAction for ScriptAction {
+    #[inline]
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        self.0.current(cx)?.run(&mut cx.blackboard).map(|()| true)
+    }
+}
+
+/// A sync action inside, since even a condition's script may assign.
+pub(crate) struct ScriptCondition(Code);
+
+impl ScriptCondition {
+    pub fn build(setup: &mut Setup, port: &str, text: &str) -> Behavior {
+        Behavior::sync_action(ScriptCondition(Code::load(setup, port, text)))
+    }
+}
+
+impl SyncAction for ScriptCondition {
+    #[inline]
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        self.0.holds(cx)
+    }
+}
+
+struct Precondition {
+    condition: Code,
+    otherwise: In<Status>,
+}
+
+impl Decorator for Precondition {
+    const STARTS_RUNNING: bool = false;
+
+    #[inline]
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        if child.is_running() || self.condition.holds(cx)? {
+            child.tick(cx)
+        } else {
+            Ok(cx.get(self.otherwise)?)
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Controls that try their children in order: the sequences, the fallbacks and `TryCatch`.
+
+use super::{BuiltIn, Origin};
+use crate::engine::{
+    Behavior, Children, Context, Control, Dialect, In, NodeKind, Result, Setup, Status,
+};
+use crate::ports;
+
+pub(super) fn all() -> Vec<BuiltIn> {
+    let control = |id, origin, build, text| {
+        BuiltIn::new::<()>(id, NodeKind::Control, origin, build).described(text)
+    };
+    vec![
+        control(
+            "Sequence",
+            Origin::Both,
+            |_| in_turn::<SEQUENCE, false>(Memory::None),
+            "Runs its children in order until one fails.",
+        ),
+        control(
+            "Fallback",
+            Origin::Both,
+            |_| in_turn::<FALLBACK, false>(Memory::None),
+            "Runs its children in order until one succeeds.",
+        ),
+        control(
+            "AsyncSequence",
+            Origin::V4,
+            |_| in_turn::<SEQUENCE, true>(Memory::None),
+            "A Sequence that yields after each child that finishes at once.",
+        ),
+        control(
+            "AsyncFallback",
+            Origin::V4,
+            |_| in_turn::<FALLBACK, true>(Memory::None),
+            "A Fallback that yields after each child that finishes at once.",
+        ),
+        control(
+            "SequenceWithMemory",
+            Origin::V4,
+            with_memory,
+            "An AsyncSequence that keeps its place after a failure or a halt.",
+        ),
+        control(
+            "SequenceStar",
+            Origin::V3("`SequenceWithMemory`"),
+            |setup| match setup.dialect() {
+                Dialect::V3 => in_turn::<SEQUENCE, false>(Memory::UntilHalted),
+                Dialect::V4 => with_memory(setup),
+            },
+            "A Sequence that keeps its place after a failure.",
+        ),
+        control(
+            "ReactiveSequence",
+            Origin::Both,
+            |_| Behavior::control(Reactive::<SEQUENCE>),
+            "A Sequence that starts at its first child on every tick, and halts the others when one runs.",
+        ),
+        control(
+            "ReactiveFallback",
+            Origin::Both,
+            |_| Behavior::control(Reactive::<FALLBACK>),
+            "A Fallback that starts at its first child on every tick, and halts the others when one runs.",
+        ),
+        BuiltIn::new::<TryCatchPorts>("TryCatch", NodeKind::Control, Origin::V4, |setup| {
+            let catch_on_halt = setup.ports::<TryCatchPorts>().catch_on_halt;
+            Behavior::control(TryCatch {
+                catch_on_halt,
+                attempt: Progress::default(),
+                is_catching: false,
+            })
+        })
+        .with(|model| model.with_children(2..=usize::MAX)),
+    ]
+}
+
+// Whether SUCCESS is the result that moves on to the next child.
+const SEQUENCE: bool = true;
+const FALLBACK: bool = false;
+
+fn in_turn<const MOVES_ON: bool, const YIELDS: bool>(memory: Memory) -> Behavior {
+    Behavior::control(InTurn::<MOVES_ON, YIELDS> { progress: Progress::default(), memory })
+}
+
+fn with_memory(_: &mut Setup) -> Behavior {
+    in_turn::<SEQUENCE, true>(Memory::UntilDone)
+}
+
+/// How long a sequence keeps its place after a child has failed.
+#[derive(Clone, Copy, PartialEq)]
+enum Memory {
+    None,
+    UntilHalted,
+    UntilDone,
+}
+
+#[derive(Default)]
+struct Progress {
+    position: usize,
+    skipped: usize,
+}
+
+impl Progress {
+    /// Ticks children from the position up to `end`, and rewinds if it gets there.
+    #[inline(always)]
+    fn advance<const MOVES_ON: bool, const YIELDS: bool>(
+        &mut self,
+        end: usize,
+        children: &mut Children,
+        cx: &mut Context,
+    ) -> Result<Status> {
+        if cx.status() == Status::Idle {
+            self.skipped = 0;
+        }
+        while self.position < end {
+            let was_idle = YIELDS && children.status(self.position) == Status::Idle;
+            let status = children.tick(self.position, cx)?;
+            if status != Status::from(MOVES_ON) && status != Status::Skipped {
+                return Ok(status);
+            }
+            self.position += 1;
+            if status == Status::Skipped {
+                self.skipped += 1;
+            } else if was_idle && self.position < end {
+                return Ok(cx.yield_now());
+            }
+        }
+        self.position = 0;
+        Ok(at_the_end::<MOVES_ON>(self.skipped == end, children, cx))
+    }
+}
+
+#[inline(always)]
+fn at_the_end<const MOVES_ON: bool>(
+    all_skipped: bool,
+    children: &mut Children,
+    cx: &mut Context,
+) -> Status {
+    if all_skipped {
+        children.halt_all(cx);
+        return Status::Skipped;
+    }
+    Status::from(MOVES_ON)
+}
+
+struct InTurn<const MOVES_ON: bool, const YIELDS: bool> {
+    progress: Progress,
+    memory: Memory,
+}
+
+impl<const MOVES_ON: bool, const YIELDS: bool> Control for InTurn<MOVES_ON, YIELDS> {
+    #[inline]
+    fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
+        let status = self.progress.advance::<MOVES_ON, YIELDS>(children.count(), children, cx)?;
+        if status == Status::from(!MOVES_ON) && self.memory == Memory::None {
+            self.progress.position = 0;
+        }
+        Ok(status)
+    }
+
+    fn on_halted(&mut self, _: &mut Children, _: &mut Context) {
+        self.on_tree_halted();
+    }
+
+    fn on_tree_halted(&mut self) {
+        if self.memory != Memory::UntilDone {
+            self.progress.position = 0;
+        }
+    }
+}
+
+struct Reactive<const MOVES_ON: bool>;
+
+impl<const MOVES_ON: bool> Control for Reactive<MOVES_ON> {
+    #[inline]
+    fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
+        let mut all_skipped = true;
+        for index in 0..children.count() {
+            match children.tick(index, cx)? {
+                status if status == Status::from(MOVES_ON) => all_skipped = false,
+                Status::Skipped => children.halt(index, cx),
+                Status::Running => {
+                    children.halt_except(index, cx);
+                    return Ok(Status::Running);
+                }
+                status => return Ok(status),
+            }
+        }
+        Ok(at_the_end::<MOVES_ON>(all_skipped, children, cx))
+    }
+}
+
+ports! {
+    /// Runs all children but the last as a Sequence. If one fails, runs the last and then fails.
+    struct TryCatchPorts {
+        /// Whether a halt also gives the last child one tick.
+        catch_on_halt: In<bool> = false,
+    }
+}
+
+struct TryCatch {
+    catch_on_halt: In<bool>,
+    attempt: Progress,
+    is_catching: bool,
+}
+
+impl Control for TryCatch {
+    fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
+        let catch = children.count() - 1;
+        if !self.is_catching {
+            match self.attempt.advance::<SEQUENCE, false>(catch, children, cx)? {
+                Status::Failure => children.halt_all(cx),
+                status => return Ok(status),
+            }
+            self.attempt.position = 0;
+        }
+        self.is_catching = children.tick(catch, cx)? == Status::Running;
+        Ok(if self.is_catching { Status::Running } else { Status::Failure })
+    }
+
+    fn on_halted(&mut self, children: &mut Children, cx: &mut Context) {
+        let was_trying = cx.status() == Status::Running && !self.is_catching;
+        (self.attempt.position, self.is_catching) = (0, false);
+        if was_trying && cx.get(self.catch_on_halt).unwrap_or(false) {
+            children.halt_all(cx);
+            // The engine reports an error in it once the halt is over.
+            let _ = children.tick(children.count() - 1, cx);
+        }
+    }
+}
