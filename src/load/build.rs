@@ -1,0 +1,308 @@
+//! From the plan to nodes, one for each instance of each element.
+
+use std::any::Any;
+
+use super::library::Library;
+use super::plan::{Planned, Planner, Role};
+use super::subtree::open_scope;
+use super::{Checks, Diagnostic, Report};
+use crate::engine::{
+    Access, Behavior, Binder, Blackboard, Dialect, Direction, GUARDS, Guards, Node, NodeKind,
+    Place, Placement, Problem, Result, ScopeId, Setup, entry_named, listed, nearest,
+};
+use crate::nodes::PassThrough;
+use crate::script::{Locals, Script};
+use crate::xml::Span;
+
+pub(super) struct Builder<'a> {
+    plan: &'a Planner<'a>,
+    library: &'a Library<'a>,
+    checks: Checks,
+    resource: Option<&'a mut dyn Any>,
+    report: &'a mut Report,
+    pub binder: Binder,
+    pub placements: Vec<Placement>,
+    /// For each tree, whether it has been built. Only the main tree builds a subtree again.
+    is_built: Vec<bool>,
+    repeats_subtrees: bool,
+    /// For each element, whether it has had an error, which more instances would only repeat.
+    has_failed: Vec<bool>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(
+        plan: &'a Planner<'a>,
+        library: &'a Library<'a>,
+        checks: Checks,
+        blackboard: Blackboard,
+        resource: Option<&'a mut dyn Any>,
+        report: &'a mut Report,
+    ) -> Self {
+        Builder {
+            plan,
+            library,
+            checks,
+            resource,
+            report,
+            binder: Binder::new(blackboard),
+            placements: Vec::new(),
+            is_built: vec![false; library.trees.len()],
+            repeats_subtrees: true,
+            has_failed: vec![false; plan.elements.len()],
+        }
+    }
+
+    pub fn main_tree(&mut self, tree: usize, scope: ScopeId) -> Option<Node> {
+        self.tree(tree, 0, scope)
+    }
+
+    /// Builds a tree that the main one does not use, only to find its mistakes.
+    pub fn other_tree(&mut self, tree: usize) {
+        self.repeats_subtrees = false;
+        let scope = self.binder.blackboard.add_scope(None, false);
+        self.tree(tree, 0, scope);
+    }
+
+    fn tree(&mut self, tree: usize, parent: u32, scope: ScopeId) -> Option<Node> {
+        let was_built = std::mem::replace(&mut self.is_built[tree], true);
+        let root = self.plan.root_of(tree).filter(|_| self.repeats_subtrees || !was_built)?;
+        Some(self.node(root, parent, scope))
+    }
+
+    fn node(&mut self, element: u32, parent: u32, scope: ScopeId) -> Node {
+        let index = self.placements.len() as u32;
+        self.placements.push(Placement { element, parent, scope });
+        let (behavior, inner_scope) = self.behavior(element, scope);
+        let planned = &self.plan.elements[element as usize];
+        let mut children = Vec::with_capacity(planned.children.len());
+        if let Role::SubTree(Some(tree)) = planned.role {
+            children = self.tree(tree, index, inner_scope).into_iter().collect();
+        }
+        for child in &planned.children {
+            children.push(self.node(*child, index, scope));
+        }
+        Node::new(index, behavior, children)
+    }
+
+    /// One instance's behavior, and the scope below it. Kept apart from the recursion, whose stack
+    /// frames it would swell.
+    #[inline(never)]
+    fn behavior(&mut self, element: u32, scope: ScopeId) -> (Behavior, ScopeId) {
+        let (planned, info) =
+            (&self.plan.elements[element as usize], &self.plan.infos[element as usize]);
+        // It also stands in for what cannot be built, in a tree that will never be ticked.
+        let pass_through = || Behavior::decorator(PassThrough);
+        if self.has_failed[element as usize] {
+            let inner_scope = self.binder.blackboard.add_scope(Some(scope), true);
+            return (pass_through(), inner_scope);
+        }
+        self.binder.element = element;
+        self.binder.claimed.clear();
+        self.binder.claimed.resize(info.attributes.len(), false);
+        let setup = &mut Setup {
+            binder: &mut self.binder,
+            element: info,
+            scope,
+            child_count: planned.children.len(),
+            resource: self.resource.as_deref_mut(),
+        };
+        let mut inner_scope = scope;
+        let behavior = match planned.role {
+            Role::Registered(factory) => built(setup, &*factory.build),
+            Role::SubTree(_) => {
+                inner_scope = open_scope(
+                    setup,
+                    planned.xml,
+                    self.library.subtree_models.get(&*info.model.id).copied(),
+                );
+                None
+            }
+            Role::Described => {
+                bind_described(setup);
+                None
+            }
+            Role::Unknown => {
+                assume_ports_are_written(setup);
+                None
+            }
+        };
+        let behavior = with_guards(setup, behavior.unwrap_or_else(pass_through));
+        // A model in a file is often older than the node.
+        check_attributes(
+            setup,
+            !(self.checks.allow_unknown && matches!(planned.role, Role::Described)),
+        );
+        self.report_problems(element);
+        (behavior, inner_scope)
+    }
+
+    fn report_problems(&mut self, element: u32) {
+        let planned = &self.plan.elements[element as usize];
+        for Problem { is_error, code, message, place, label, note } in
+            self.binder.problems.drain(..)
+        {
+            self.has_failed[element as usize] |= is_error;
+            let diagnostic =
+                Diagnostic::error(code, planned.source, span_of(place, planned), message);
+            self.report.add(diagnostic.error_if(is_error).help(label).note(note));
+        }
+    }
+
+    /// Warns of each entry that the trees built so far read, and that nothing gives a value.
+    pub fn report_unwritten_entries(&mut self) {
+        if self.binder.has_computed_keys {
+            return;
+        }
+        for (slot, element, place) in
+            self.binder.first_reads.iter().filter(|(slot, ..)| !self.binder.can_be_set(*slot))
+        {
+            let (key, planned) =
+                (self.binder.blackboard.name_of(*slot), &self.plan.elements[*element as usize]);
+            let message = format!("entry `{key}` is read but never written");
+            let warning = Diagnostic::warning(
+                "unwritten-entry",
+                planned.source,
+                span_of(place.clone(), planned),
+                message,
+            );
+            let similar = self
+                .report
+                .wants_suggestions()
+                .then(|| nearest(key, self.binder.settable_keys()))
+                .flatten();
+            let note = if self.binder.blackboard.is_root_entry(*slot) {
+                "a parameter, the config file or the host program has to set it"
+            } else {
+                "it is the subtree's own: remap it in the `SubTree` element"
+            };
+            self.report.add(warning.suggest(similar).note(note.to_owned()));
+        }
+    }
+}
+
+fn span_of(place: Place, planned: &Planned) -> Span {
+    let attribute = |position| planned.xml.ports().nth(position);
+    match place {
+        Place::Element => None,
+        Place::Name(position) => attribute(position).map(|port| port.name_span.clone()),
+        Place::Value(position) => attribute(position).map(|port| port.value_span.clone()),
+        Place::Within(position, range) => {
+            attribute(position).map(|port| port.span_within(range, &planned.source.text))
+        }
+    }
+    .unwrap_or(planned.xml.span.clone())
+}
+
+fn built(setup: &mut Setup, build: &dyn Fn(&mut Setup) -> Result<Behavior>) -> Option<Behavior> {
+    let model = setup.model();
+    for port in model.ports.iter().filter(|port| port.required) {
+        if setup.text(&port.name).is_none() {
+            setup.error(
+                "missing-port",
+                Place::Element,
+                format!("`{}` needs its port `{}`", model.id, port.name),
+            );
+        }
+    }
+    let is_leaf = |kind| matches!(kind, NodeKind::Action | NodeKind::Condition);
+    let cause = match build(setup) {
+        Ok(behavior) if is_leaf(behavior.kind) && is_leaf(model.kind) => return Some(behavior),
+        Ok(behavior) if behavior.kind == model.kind && *model.children.start() > 0 => {
+            return Some(behavior);
+        }
+        Ok(behavior) => {
+            format!("its builder made a {}, which does not fit its model", behavior.kind.as_str())
+                .into()
+        }
+        Err(cause) => cause,
+    };
+    // A builder that stops at a mistake in one port has not looked at the rest.
+    assume_ports_are_written(setup);
+    if !setup.binder.problems.iter().any(|problem| problem.is_error) {
+        setup.error(
+            "cannot-build",
+            Place::Element,
+            format!("cannot build `{}`: {cause}", model.id),
+        );
+    }
+    None
+}
+
+fn bind_described(setup: &mut Setup) {
+    for port in &setup.model().ports {
+        // A model's default is for people to read, and need not be a literal of its type.
+        let is_given = setup.value_of(&port.name) != Place::Element;
+        let text = setup.text(&port.name).filter(|text| is_given || text.starts_with('{'));
+        if port.direction != Direction::Output {
+            setup.bind_input(&port.name, text, port.port_type);
+        }
+        if port.direction != Direction::Input {
+            setup.bind_output(&port.name, text, port.port_type);
+        }
+    }
+}
+
+fn assume_ports_are_written(setup: &mut Setup) {
+    for port in setup.attribute_names() {
+        let text = setup.text(port).unwrap_or_default();
+        if let Some(key) = entry_named(text, port, setup.dialect()) {
+            setup.slot(port, key, Access::Write);
+        }
+    }
+}
+
+fn with_guards(setup: &mut Setup, behavior: Behavior) -> Behavior {
+    if !setup.element.attributes.iter().any(|attribute| attribute.name.starts_with('_')) {
+        return behavior;
+    }
+    let mut guards = None;
+    for (name, guard) in GUARDS {
+        let Some(text) = setup.text(name).filter(|text| !text.trim().is_empty()) else { continue };
+        if setup.dialect() == Dialect::V3 {
+            let warning = setup.warning(
+                "other-dialect",
+                setup.name_of(name),
+                format!("`{name}` is of version 4"),
+            );
+            warning.label = Some("this file is of version 3".into());
+        }
+        guards
+            .get_or_insert_with(Guards::default)
+            .set(guard, Script::load(setup, name, text, Locals::default()));
+    }
+    match guards {
+        Some(guards) => guards.around(behavior),
+        None => behavior,
+    }
+}
+
+/// Reports the attributes that nothing has taken.
+fn check_attributes(setup: &mut Setup, is_error: bool) {
+    let model = setup.model();
+    for (position, attribute) in setup.element.attributes.iter().enumerate() {
+        let name = &*attribute.name;
+        if setup.binder.claimed[position] || model.port(name).is_some() {
+            continue;
+        }
+        let ports = || model.ports.iter().map(|port| &*port.name);
+        let guards = || GUARDS.iter().map(|(guard, _)| *guard).chain(["_autoremap"]);
+        if !name.starts_with('_') {
+            let problem = setup.error(
+                "unknown-port",
+                Place::Name(position),
+                format!("`{}` has no port `{name}`", model.id),
+            );
+            problem.is_error = is_error;
+            problem.suggest(nearest(name, ports().chain(guards()).chain(["name"])));
+            problem.note = Some(match model.ports.len() {
+                0 => "it has no ports".into(),
+                1 => format!("its only port is {}", listed(ports())),
+                _ => format!("its ports are {}", listed(ports())),
+            });
+        } else if let Some(guard) = nearest(name, guards()) {
+            setup
+                .warning("unknown-port", Place::Name(position), format!("`{name}` is ignored"))
+                .suggest(Some(guard));
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Where the text of tree and config files comes from.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::xml::{Source, SourceError};
+
+/// Reads each file once, and remembers it: what was read is all that a load depends on.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Files {
+    pub sources: BTreeMap<String, Arc<Source>>,
+}
+
+impl Files {
+    /// `name` is a path or `package://package/path`.
+    pub fn read(&mut self, name: &str) -> Result<Arc<Source>, SourceError> {
+        if let Some(source) = self.sources.get(name) {
+            return Ok(source.clone());
+        }
+        let source = Arc::new(Source::read(name, &locate(name)?)?);
+        self.sources.insert(name.into(), source.clone());
+        Ok(source)
+    }
+}
+
+/// A package's files are in its share folder, which the ament index gives.
+fn locate(name: &str) -> io::Result<PathBuf> {
+    let Some(rest) = name.strip_prefix("package://") else { return Ok(name.into()) };
+    let (package, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let prefixes = std::env::var_os("AMENT_PREFIX_PATH").unwrap_or_default();
+    let is_installed =
+        |share: &PathBuf| share.join("ament_index/resource_index/packages").join(package).is_file();
+    let share =
+        std::env::split_paths(&prefixes).map(|prefix| prefix.join("share")).find(is_installed);
+    let missing =
+        || io::Error::other(format!("no sourced ROS workspace has the package `{package}`"));
+    Ok(share.ok_or_else(missing)?.join(package).join(path))
+}

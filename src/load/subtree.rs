@@ -1,0 +1,99 @@
+//! The blackboard of a subtree instance: remaps, literals and sharing.
+
+use super::described;
+use crate::engine::{Dialect, Direction, Place, ScopeId, Setup, Value, entry_named};
+use crate::nodes::number_or_text;
+use crate::xml::Element;
+
+/// The three ways in which an element's attributes can be meant.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// Version 4: `a="{b}"` remaps, and any other text is a number or text.
+    V4,
+    /// Version 3: `a="b"` remaps.
+    V3,
+    /// Version 3's `SubTreePlus`: as version 4, but literals are always text.
+    Plus,
+}
+
+impl Form {
+    fn sharing_switch(self) -> &'static str {
+        match self {
+            Form::V4 => "_autoremap",
+            Form::V3 => "__shared_blackboard",
+            Form::Plus => "__autoremap",
+        }
+    }
+}
+
+/// Makes the scope of the subtree that `setup` is for. `model` is its `TreeNodesModel` entry.
+pub(super) fn open_scope(setup: &mut Setup, xml: &Element, model: Option<&Element>) -> ScopeId {
+    let form = match (&*xml.tag, setup.dialect()) {
+        ("SubTreePlus", _) => Form::Plus,
+        (_, Dialect::V3) => Form::V3,
+        _ => Form::V4,
+    };
+    report_other_dialect(setup, form);
+    let shares = setup.literal(form.sharing_switch()).unwrap_or(false);
+    let given: Vec<_> =
+        setup.attribute_names().filter_map(|port| Some((port, setup.text(port)?))).collect();
+    if shares && form == Form::V3 {
+        return setup.scope;
+    }
+    let scope =
+        setup.binder.blackboard.add_scope(shares.then_some(setup.scope), form == Form::Plus);
+    for (port, text) in &given {
+        connect(setup, scope, form, port, text);
+    }
+    let listed =
+        model.filter(|_| form == Form::V4 && !shares).into_iter().flat_map(described::ports);
+    for port in listed.filter(|port| given.iter().all(|(given, _)| *given != port.name)) {
+        match port.default.as_deref().filter(|default| !default.is_empty()) {
+            Some(default) => connect(setup, scope, form, &port.name, default),
+            None => {
+                let direction = if port.direction == Direction::Output { "output" } else { "port" };
+                let message = format!(
+                    "the subtree `{}` needs its {direction} `{}`",
+                    setup.model().id,
+                    port.name
+                );
+                setup.error("missing-port", Place::Element, message).note =
+                    Some("its `TreeNodesModel` entry lists it with no default".into());
+            }
+        }
+    }
+    scope
+}
+
+fn connect(setup: &mut Setup, scope: ScopeId, form: Form, port: &str, text: &str) {
+    let key = entry_named(text, port, setup.dialect()).or((form == Form::V3).then_some(text));
+    let blackboard = &mut setup.binder.blackboard;
+    if let Some(key) = key {
+        let slot = blackboard.resolve(setup.scope, key);
+        blackboard.remap(scope, port.into(), slot);
+    } else {
+        let slot = blackboard.add_own(scope, port.into());
+        blackboard
+            .replace(slot, if form == Form::V4 { number_or_text(text) } else { Value::from(text) });
+        blackboard.declare_as_held(slot);
+    }
+}
+
+fn report_other_dialect(setup: &mut Setup, form: Form) {
+    if form == Form::Plus && setup.dialect() == Dialect::V4 {
+        let warning =
+            setup.warning("other-dialect", Place::Element, "`SubTreePlus` is of version 3");
+        warning.label = Some("version 4 has `SubTree`".into());
+    }
+    for other in [Form::V4, Form::V3, Form::Plus].into_iter().filter(|other| *other != form) {
+        let switch = other.sharing_switch();
+        if setup.text(switch).is_some_and(|text| text != "false") {
+            let warning = setup.warning(
+                "other-dialect",
+                setup.name_of(switch),
+                format!("`{switch}` has no effect here"),
+            );
+            warning.suggest(Some(form.sharing_switch()));
+        }
+    }
+}
