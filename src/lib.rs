@@ -44,6 +44,7 @@
 //! - Tick the tree with a time of your choice, let a [`Driver`] do it, or hand the registry to
 //!   `ros::main` or `cli::main`.
 
+mod bag;
 mod driver;
 mod engine;
 mod load;

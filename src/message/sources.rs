@@ -72,7 +72,7 @@ impl Sources {
             let first = lines.iter().position(|line| !line.trim().is_empty());
             match first.and_then(|first| Some((heading(lines[first])?, first))) {
                 Some(((name, is_idl), first)) => Some((name, is_idl, &lines[first + 1..])),
-                // Nothing before the first rule is an empty message, unless its own heading follows.
+                // The first section needs no heading. If it is empty, its type may come later.
                 None if position == 0 => {
                     Some((TypeName::parse(type_name, Kind::Message)?, false, lines))
                 }

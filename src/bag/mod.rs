@@ -1,0 +1,4 @@
+//! Bags on disk.
+
+#[cfg(feature = "cli")]
+pub(crate) mod read;

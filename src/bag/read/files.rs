@@ -1,0 +1,119 @@
+//! Which files make up a bag. They are the truth, and `metadata.yaml` is a hint.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::BagError;
+use super::error::{invalid, too_large};
+
+const METADATA: &str = "metadata.yaml";
+const LARGEST_METADATA: u64 = 16 << 20;
+
+#[derive(Deserialize)]
+struct Metadata {
+    rosbag2_bagfile_information: Information,
+}
+
+#[derive(Deserialize)]
+struct Information {
+    relative_file_paths: Vec<PathBuf>,
+}
+
+/// The storage files of the bag at `path`, in order.
+pub(super) fn storage_files(
+    path: &Path,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<PathBuf>, BagError> {
+    let folder = match fs::metadata(path).map_err(BagError::in_file(path))? {
+        kind if kind.is_dir() => path.into(),
+        _ if path.ends_with(METADATA) => Path::new(".").join(path).with_file_name(""),
+        _ => return Ok(vec![path.into()]),
+    };
+    let present = storage_names(&folder).map_err(BagError::in_file(path))?;
+    let metadata = folder.join(METADATA);
+    let mut warn = |warning: String| warnings.push(format!("{}: {warning}", metadata.display()));
+    let listed = match listed_names(&metadata) {
+        Ok(listed) => listed,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        Err(error) => {
+            warn(format!("it is ignored, as it cannot be read: {error}"));
+            Vec::new()
+        }
+    };
+    let (found, missing): (Vec<_>, Vec<_>) =
+        listed.into_iter().partition(|name| folder.join(name).is_file());
+    missing.iter().for_each(|name| warn(format!("it lists `{name}`, which is missing")));
+
+    let names = if found.is_empty() {
+        one_recording(path, present)?
+    } else {
+        let read: HashSet<_> = found.iter().map(|name| unpacked_name(name)).collect();
+        let unlisted = present.iter().filter(|name| !read.contains(unpacked_name(name)));
+        unlisted.for_each(|name| warn(format!("it does not list `{name}`, which is left out")));
+        found
+    };
+    Ok(names.iter().map(|name| folder.join(name)).collect())
+}
+
+/// The names in the metadata, without the bag's folder, which some versions put before them.
+fn listed_names(metadata: &Path) -> io::Result<Vec<String>> {
+    let mut bytes = Vec::new();
+    if File::open(metadata)?.take(LARGEST_METADATA + 1).read_to_end(&mut bytes)? as u64
+        > LARGEST_METADATA
+    {
+        return Err(too_large("it", LARGEST_METADATA));
+    }
+    let metadata: Metadata = serde_saphyr::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+        .map_err(|error| invalid(error.without_snippet().to_string()))?;
+    let paths = metadata.rosbag2_bagfile_information.relative_file_paths;
+    let names = paths.iter().filter_map(|path| path.file_name()?.to_str());
+    let mut seen = HashSet::new();
+    Ok(names.filter(|name| seen.insert(*name)).map(String::from).collect())
+}
+
+/// The names of the folder's storage files, sorted by recording and then by number.
+fn storage_names(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let Ok(name) = entry?.file_name().into_string() else { continue };
+        let is_storage = [".mcap", ".db3"].iter().any(|end| unpacked_name(&name).ends_with(end));
+        // macOS leaves a hidden twin of every file on a memory stick.
+        if is_storage && !name.starts_with('.') && folder.join(&name).is_file() {
+            names.push(name);
+        }
+    }
+    names.sort_by(|a, b| (recording_and_number(a), a).cmp(&(recording_and_number(b), b)));
+    // A file beside its packed copy is the whole one: packing was under way.
+    names.dedup_by(|later, earlier| unpacked_name(later) == earlier);
+    Ok(names)
+}
+
+fn one_recording(path: &Path, names: Vec<String>) -> Result<Vec<String>, BagError> {
+    let first = names.first().ok_or_else(|| BagError::NoStorage { path: path.into() })?;
+    let follows = |pair: &[String]| {
+        let (earlier, later) = (recording_and_number(&pair[0]), recording_and_number(&pair[1]));
+        earlier.0 == later.0 && earlier.1.is_some() && earlier.1 < later.1
+    };
+    match names.windows(2).find(|pair| !follows(pair)) {
+        Some(pair) => {
+            let (first, second) = (first.clone(), pair[1].clone());
+            Err(BagError::SeveralBags { path: path.into(), first, second })
+        }
+        None => Ok(names),
+    }
+}
+
+fn unpacked_name(name: &str) -> &str {
+    name.strip_suffix(".zstd").unwrap_or(name)
+}
+
+/// `run` and 12 for `run_12.mcap`.
+fn recording_and_number(name: &str) -> (&str, Option<u64>) {
+    let stem = unpacked_name(name).rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let numbered = stem.rsplit_once('_').and_then(|(run, n)| Some((run, Some(n.parse().ok()?))));
+    numbered.unwrap_or((stem, None))
+}

@@ -1,0 +1,154 @@
+//! A storage file of either format, made ready to read without a write to its folder.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::contents::{Block, CUT_OFF, Contents, Sink};
+use super::error::{invalid, too_large};
+use super::mcap::{self, Mcap};
+use super::sqlite::{self, Sqlite};
+
+pub(super) const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
+
+/// A packed file may unpack to this much, and a thousand times its own size besides.
+const ALWAYS_UNPACKED: u64 = 256 << 20;
+
+#[derive(Debug)]
+pub(super) struct Storage {
+    path: PathBuf,
+    format: Format,
+    /// Holds `path`, if that is a copy.
+    scratch: Option<TempDir>,
+    is_cut: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Format {
+    Mcap,
+    Sqlite,
+    /// A recorder made the file, and was stopped before it wrote anything.
+    Empty,
+}
+
+pub(super) enum Reader {
+    Mcap(Mcap),
+    Sqlite(Sqlite),
+}
+
+impl Storage {
+    pub fn prepare(path: &Path) -> io::Result<Storage> {
+        if !path.is_file() {
+            return Err(invalid("it is not a regular file"));
+        }
+        let start = first_bytes(&mut File::open(path)?)?;
+        let mut storage = if start.starts_with(ZSTD_MAGIC) {
+            Storage::unpack(path)?
+        } else {
+            Storage { path: path.into(), format: Format::of(&start)?, scratch: None, is_cut: false }
+        };
+        if storage.format == Format::Sqlite {
+            storage.mend_sqlite()?;
+        }
+        Ok(storage)
+    }
+
+    fn unpack(packed: &Path) -> io::Result<Storage> {
+        let file = File::open(packed)?;
+        let limit = file.metadata()?.len().saturating_mul(1000).saturating_add(ALWAYS_UNPACKED);
+        let (scratch, path) = scratch_file()?;
+        let mut unpacked = zstd::Decoder::new(file)?.take(limit + 1);
+        let is_cut = match io::copy(&mut unpacked, &mut File::create(&path)?) {
+            Ok(size) if size > limit => return Err(too_large("unpacked, it", limit)),
+            Ok(_) => false,
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => true,
+            Err(error) => {
+                let place = scratch.path().display();
+                return Err(invalid(format!("it cannot be unpacked into {place}: {error}")));
+            }
+        };
+        let format = Format::of(&first_bytes(&mut File::open(&path)?)?)?;
+        Ok(Storage { path, format, scratch: Some(scratch), is_cut })
+    }
+
+    /// Works on a copy in the two cases that need a change: sqlite writes beside a database to
+    /// read its log, and would pad a page that is cut off with zeros.
+    fn mend_sqlite(&mut self) -> io::Result<()> {
+        let log = sqlite::log_of(&self.path);
+        let has_log = fs::metadata(&log).is_ok_and(|log| log.len() > 0);
+        let size = sqlite::Size::of(&self.path)?;
+        self.is_cut |= size.actual < size.declared;
+        if size.whole_pages == 0 {
+            self.format = Format::Empty;
+        } else if has_log || size.whole_pages < size.actual {
+            let (scratch, path) = scratch_file()?;
+            let mut pages = File::open(&self.path)?.take(size.whole_pages);
+            io::copy(&mut pages, &mut File::create(&path)?)?;
+            if has_log {
+                io::copy(&mut File::open(log)?, &mut File::create(sqlite::log_of(&path))?)?;
+            }
+            (self.path, self.scratch) = (path, Some(scratch));
+        }
+        Ok(())
+    }
+
+    pub fn is_a_copy(&self) -> bool {
+        self.scratch.is_some()
+    }
+
+    pub fn contents(&self) -> io::Result<Contents> {
+        let mut contents = match self.format {
+            Format::Empty => Contents::default(),
+            Format::Mcap => Mcap::open(&self.path)?.contents()?,
+            Format::Sqlite => Sqlite::open(&self.path, self.is_a_copy())?.contents(self.is_cut)?,
+        };
+        if self.is_cut || self.format == Format::Empty {
+            contents.warn(CUT_OFF);
+        }
+        Ok(contents)
+    }
+
+    pub fn reader(&self) -> io::Result<Reader> {
+        match self.format {
+            Format::Sqlite => Sqlite::open(&self.path, self.is_a_copy()).map(Reader::Sqlite),
+            Format::Mcap | Format::Empty => Mcap::open(&self.path).map(Reader::Mcap),
+        }
+    }
+}
+
+impl Reader {
+    pub fn read(&mut self, block: &Block, sink: &mut impl Sink) -> io::Result<()> {
+        match self {
+            Reader::Mcap(mcap) => mcap.read(block, sink),
+            Reader::Sqlite(sqlite) => sqlite.read(block, sink),
+        }
+    }
+}
+
+impl Format {
+    fn of(start: &[u8]) -> io::Result<Format> {
+        match start {
+            [] => Ok(Format::Empty),
+            _ if start.starts_with(mcap::MAGIC) => Ok(Format::Mcap),
+            _ if start.starts_with(sqlite::MAGIC) => Ok(Format::Sqlite),
+            _ if start.starts_with(b"#ROSBAG") => {
+                Err(invalid("it is a ROS 1 bag: convert it, with `rosbags-convert` for example"))
+            }
+            _ => Err(invalid("it is neither MCAP nor sqlite3")),
+        }
+    }
+}
+
+fn first_bytes(file: &mut File) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    file.take(sqlite::MAGIC.len() as u64).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+fn scratch_file() -> io::Result<(TempDir, PathBuf)> {
+    let scratch = TempDir::with_prefix("tickwood-")?;
+    let path = scratch.path().join("storage");
+    Ok((scratch, path))
+}
