@@ -180,17 +180,22 @@ impl Blackboard {
     /// The root entries with their stamps, free of the tree that used them: what the next tree
     /// starts from.
     pub(crate) fn root_copy(&self) -> Blackboard {
-        let mut copy = Blackboard { now_ns: self.now_ns, ..Blackboard::new() };
-        for (key, _) in self.entries() {
-            let source = self.scopes[0].slots[key];
-            let slot = copy.resolve(ScopeId::ROOT, key);
-            copy.cells[slot.0 as usize] = self.cell(source).clone();
-            copy.about_mut(slot).role = Role::Entry;
-            if self.declared_type(source).is_some() {
-                copy.declare_as_held(slot);
+        let mut copy = Blackboard::new();
+        copy.take_root_entries(self);
+        copy
+    }
+
+    /// Takes the time, and each root entry that holds a value, from `other`.
+    pub(crate) fn take_root_entries(&mut self, other: &Blackboard) {
+        self.now_ns = other.now_ns;
+        for (key, _) in other.entries() {
+            let (source, slot) = (other.scopes[0].slots[key], self.resolve(ScopeId::ROOT, key));
+            self.cells[slot.0 as usize] = other.cell(source).clone();
+            self.about_mut(slot).role = Role::Entry;
+            if other.declared_type(source).is_some() {
+                self.declare_as_held(slot);
             }
         }
-        copy
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {

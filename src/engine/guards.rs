@@ -79,7 +79,7 @@ impl Guards {
     fn verdict(&self, core: &Core, cx: &mut Context) -> Result<Option<Status>, Aborted> {
         if core.head.visible_status() == Status::Idle {
             if self.is(Guard::FailureIf, true, core, cx)? {
-                return Ok(Some(cx.fail("its `_failureIf` is true")));
+                return Ok(Some(Status::Failure));
             }
             if self.is(Guard::SuccessIf, true, core, cx)? {
                 return Ok(Some(Status::Success));

@@ -1,6 +1,7 @@
 //! Values, the blackboard, ports, the node traits and the tick. No I/O and no clock.
 
 mod behavior;
+mod binder;
 mod blackboard;
 mod children;
 mod context;
@@ -26,11 +27,12 @@ mod value_serde;
 mod wake;
 
 pub use behavior::Behavior;
+pub(crate) use binder::{Access, Binder, PathCheck, Place, Problem};
 pub use blackboard::{Blackboard, Key, Stamp};
 pub use children::{Child, Children};
 pub use context::Context;
 pub use error::{Error, PortError, Result, TickError};
-pub(crate) use guards::{Expression, GUARDS, Guard, Guards};
+pub(crate) use guards::{Expression, GUARDS, Guards};
 pub use model::{Direction, Model, NodeKind, Port};
 pub(crate) use node::Node;
 pub use observer::{LogObserver, Observer, Transition};
@@ -41,7 +43,7 @@ pub use port_value::PortValue;
 pub(crate) use port_value::{Kind, PortType, convert, list_items, number_as_text};
 pub use ports::{In, InOut, Out, PortField, Ports, ReadOnly};
 pub(crate) use scope::ScopeId;
-pub(crate) use setup::{Access, Binder, Place, Problem, entry_named};
+pub(crate) use setup::entry_named;
 pub use setup::{Dialect, Setup};
 pub(crate) use slots::{Constants, Slot};
 pub use status::Status;

@@ -125,7 +125,11 @@ impl Journal {
         self.observers.push(Box::new(observer));
     }
 
-    pub fn find<O: Observer>(&mut self) -> Option<&mut O> {
+    pub fn find<O: Observer>(&self) -> Option<&O> {
+        self.observers.iter().find_map(|observer| (&**observer as &dyn Any).downcast_ref())
+    }
+
+    pub fn find_mut<O: Observer>(&mut self) -> Option<&mut O> {
         self.observers
             .iter_mut()
             .find_map(|observer| (&mut **observer as &mut dyn Any).downcast_mut())

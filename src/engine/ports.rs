@@ -176,12 +176,14 @@ fn bare(field: &str) -> &str {
 macro_rules! ports {
     ($(
         $(#[doc = $doc:literal])*
+        $(#[allow($lint:meta)])?
         $visibility:vis struct $name:ident {$(
             $(#[doc = $port_doc:literal])*
             $port_visibility:vis $port:ident: $handle:ty $(= $default:expr)?
         ),* $(,)?}
     )*) => {$(
         $(#[doc = $doc])*
+        $(#[allow($lint)])?
         #[derive(Clone, Copy, Debug)]
         $visibility struct $name {$(
             $(#[doc = $port_doc])*

@@ -1,17 +1,13 @@
 //! Building one node: its attributes become slots.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::fmt::Display;
-use std::ops::Range;
-use std::sync::Arc;
-
-use foldhash::HashMap;
 
 use super::port_value::convert;
 use super::slots::Role;
 use super::{
-    Blackboard, Direction, ElementInfo, In, Kind, Model, Out, PortType, PortValue, Ports, ScopeId,
-    Slot, Value,
+    Access, Binder, Direction, ElementInfo, In, Kind, Model, Out, Place, PortType, PortValue,
+    Ports, Problem, ScopeId, Slot, Value,
 };
 
 /// The version of BehaviorTree.CPP whose rules a file follows.
@@ -33,111 +29,6 @@ pub(crate) fn entry_named<'a>(text: &'a str, port: &'a str, dialect: Dialect) ->
         Some("") => None,
         None if text == "=" => Some(port),
         key => key,
-    }
-}
-
-/// The part of an element that a problem is about.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Place {
-    Element,
-    Name(usize),
-    Value(usize),
-    /// A range of bytes within an attribute's value.
-    Within(usize, Range<usize>),
-}
-
-/// A mistake in the element being built. The loader knows where that is in the file.
-#[derive(Debug)]
-pub(crate) struct Problem {
-    pub is_error: bool,
-    pub code: &'static str,
-    pub message: String,
-    pub place: Place,
-    pub label: Option<String>,
-    pub note: Option<String>,
-}
-
-impl Problem {
-    pub fn suggest(&mut self, name: Option<&str>) {
-        self.label = name.map(|name| format!("did you mean `{name}`?"));
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Access {
-    Read,
-    Write,
-    /// Names the entry without needing a value in it, as `has(key)` does.
-    Probe,
-}
-
-/// What the setups of one load share.
-#[derive(Default)]
-pub(crate) struct Binder {
-    pub blackboard: Blackboard,
-    pub problems: Vec<Problem>,
-    /// For each attribute of the element being built, whether something has taken it.
-    pub claimed: Vec<bool>,
-    /// The index of that element in the outline.
-    pub element: u32,
-    /// Where each entry is first read.
-    pub first_reads: Vec<(Slot, u32, Place)>,
-    /// Whether some key is only known at run time, so that any entry might be written.
-    pub has_computed_keys: bool,
-    accesses: Vec<Accesses>,
-    /// Equal literals share a slot, which keeps a large tree in the cache.
-    literals: HashMap<TypeId, HashMap<Box<str>, Slot>>,
-    absent_ports: HashMap<Arc<str>, Slot>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Accesses {
-    read: bool,
-    written: bool,
-}
-
-impl Binder {
-    pub fn new(blackboard: Blackboard) -> Self {
-        Binder { blackboard, ..Binder::default() }
-    }
-
-    pub fn note_access(&mut self, slot: Slot, access: Access, place: impl FnOnce() -> Place) {
-        if self.accesses.len() <= slot.0 as usize {
-            self.accesses.resize(self.blackboard.cells.len(), Accesses::default());
-        }
-        let accesses = &mut self.accesses[slot.0 as usize];
-        if access == Access::Read && !std::mem::replace(&mut accesses.read, true) {
-            self.first_reads.push((slot, self.element, place()));
-        }
-        accesses.written |= access == Access::Write;
-        self.blackboard.about_mut(slot).used = true;
-        if let Some((whole, _)) = self.blackboard.whole_of(slot) {
-            let access = if access == Access::Write { access } else { Access::Probe };
-            self.note_access(whole, access, || Place::Element);
-        }
-    }
-
-    /// Whether anything can give the entry a value.
-    pub fn can_be_set(&self, slot: Slot) -> bool {
-        self.accesses.get(slot.0 as usize).is_some_and(|accesses| accesses.written)
-            || self.blackboard.held(slot).is_some()
-            || self.blackboard.whole_of(slot).is_some_and(|(whole, _)| self.can_be_set(whole))
-    }
-
-    /// The names of the entries that can have a value.
-    pub fn settable_keys(&self) -> impl Iterator<Item = &str> {
-        let slots = (0..self.blackboard.cells.len() as u32).map(Slot);
-        slots.filter(|slot| self.can_be_set(*slot)).map(|slot| &**self.blackboard.name_of(slot))
-    }
-
-    fn absent(&mut self, port: &str) -> Slot {
-        if let Some(slot) = self.absent_ports.get(port) {
-            return *slot;
-        }
-        let port: Arc<str> = port.into();
-        let slot = self.blackboard.add_slot(port.clone(), Role::Absent, None);
-        self.absent_ports.insert(port, slot);
-        slot
     }
 }
 

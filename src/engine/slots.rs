@@ -65,6 +65,11 @@ impl Blackboard {
         self.add_slot(self.about(Slot::NOWHERE).name.clone(), Role::Private, value)
     }
 
+    /// A slot that one script alone knows by `name`.
+    pub(crate) fn add_local(&mut self, name: &str) -> Slot {
+        self.add_slot(name.into(), Role::Private, None)
+    }
+
     #[inline]
     pub(super) fn cell(&self, slot: Slot) -> &Cell {
         &self.cells[slot.0 as usize]

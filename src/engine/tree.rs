@@ -193,8 +193,13 @@ impl Tree {
     }
 
     /// The first observer of type `O`.
-    pub fn observer<O: Observer>(&mut self) -> Option<&mut O> {
+    pub fn observer<O: Observer>(&self) -> Option<&O> {
         self.cx.journal.find()
+    }
+
+    /// The first observer of type `O`, to change.
+    pub fn observer_mut<O: Observer>(&mut self) -> Option<&mut O> {
+        self.cx.journal.find_mut()
     }
 
     /// A handle with which any thread can ask for a tick.
@@ -215,6 +220,20 @@ impl Tree {
     /// When the earliest timer is due. A host that ticks then keeps `Sleep` and the like exact.
     pub fn next_timer(&self) -> Option<Duration> {
         self.cx.timers.next_deadline()
+    }
+
+    /// [`take_wake_up`](Self::take_wake_up), but a yield does not count.
+    pub(crate) fn take_wake_up_from_outside(&mut self) -> bool {
+        self.cx.yielded = false;
+        self.cx.wake.take()
+    }
+
+    pub(crate) fn context(&self) -> &Context {
+        &self.cx
+    }
+
+    pub(crate) fn context_mut(&mut self) -> &mut Context {
+        &mut self.cx
     }
 
     /// The place for what the host lends to its own nodes.

@@ -7,8 +7,8 @@ use super::plan::{Planned, Planner, Role};
 use super::subtree::open_scope;
 use super::{Checks, Diagnostic, Report};
 use crate::engine::{
-    Access, Behavior, Binder, Blackboard, Dialect, Direction, GUARDS, Guards, Node, NodeKind,
-    Place, Placement, Problem, Result, ScopeId, Setup, entry_named, listed, nearest,
+    Access, Behavior, Binder, Dialect, Direction, GUARDS, Guards, Node, NodeKind, Place, Placement,
+    Problem, Result, ScopeId, Setup, entry_named, listed, nearest,
 };
 use crate::nodes::PassThrough;
 use crate::script::{Locals, Script};
@@ -34,7 +34,7 @@ impl<'a> Builder<'a> {
         plan: &'a Planner<'a>,
         library: &'a Library<'a>,
         checks: Checks,
-        blackboard: Blackboard,
+        binder: Binder,
         resource: Option<&'a mut dyn Any>,
         report: &'a mut Report,
     ) -> Self {
@@ -44,7 +44,7 @@ impl<'a> Builder<'a> {
             checks,
             resource,
             report,
-            binder: Binder::new(blackboard),
+            binder,
             placements: Vec::new(),
             is_built: vec![false; library.trees.len()],
             repeats_subtrees: true,
@@ -93,8 +93,7 @@ impl<'a> Builder<'a> {
         // It also stands in for what cannot be built, in a tree that will never be ticked.
         let pass_through = || Behavior::decorator(PassThrough);
         if self.has_failed[element as usize] {
-            let inner_scope = self.binder.blackboard.add_scope(Some(scope), true);
-            return (pass_through(), inner_scope);
+            return (pass_through(), scope);
         }
         self.binder.element = element;
         self.binder.claimed.clear();
@@ -143,26 +142,21 @@ impl<'a> Builder<'a> {
         {
             self.has_failed[element as usize] |= is_error;
             let diagnostic =
-                Diagnostic::error(code, planned.source, span_of(place, planned), message);
+                Diagnostic::error(code, planned.source, span_of(&place, planned), message);
             self.report.add(diagnostic.error_if(is_error).help(label).note(note));
         }
     }
 
     /// Warns of each entry that the trees built so far read, and that nothing gives a value.
     pub fn report_unwritten_entries(&mut self) {
-        if self.binder.has_computed_keys {
-            return;
-        }
-        for (slot, element, place) in
-            self.binder.first_reads.iter().filter(|(slot, ..)| !self.binder.can_be_set(*slot))
-        {
-            let (key, planned) =
-                (self.binder.blackboard.name_of(*slot), &self.plan.elements[*element as usize]);
+        for read in self.binder.unwritten_entries() {
+            let key = self.binder.blackboard.name_of(read.slot);
+            let planned = &self.plan.elements[read.element as usize];
             let message = format!("entry `{key}` is read but never written");
             let warning = Diagnostic::warning(
                 "unwritten-entry",
                 planned.source,
-                span_of(place.clone(), planned),
+                span_of(&read.place, planned),
                 message,
             );
             let similar = self
@@ -170,7 +164,7 @@ impl<'a> Builder<'a> {
                 .wants_suggestions()
                 .then(|| nearest(key, self.binder.settable_keys()))
                 .flatten();
-            let note = if self.binder.blackboard.is_root_entry(*slot) {
+            let note = if self.binder.blackboard.is_root_entry(read.slot) {
                 "a parameter, the config file or the host program has to set it"
             } else {
                 "it is the subtree's own: remap it in the `SubTree` element"
@@ -178,11 +172,24 @@ impl<'a> Builder<'a> {
             self.report.add(warning.suggest(similar).note(note.to_owned()));
         }
     }
+
+    /// Reports each path such as `battery.percentge` that the entry's message type does not have.
+    pub fn report_impossible_parts(&mut self) {
+        for (mention, cause) in self.binder.impossible_parts() {
+            let planned = &self.plan.elements[mention.element as usize];
+            self.report.add(Diagnostic::error(
+                "unknown-field",
+                planned.source,
+                span_of(&mention.place, planned),
+                cause,
+            ));
+        }
+    }
 }
 
-fn span_of(place: Place, planned: &Planned) -> Span {
+fn span_of(place: &Place, planned: &Planned) -> Span {
     let attribute = |position| planned.xml.ports().nth(position);
-    match place {
+    match place.clone() {
         Place::Element => None,
         Place::Name(position) => attribute(position).map(|port| port.name_span.clone()),
         Place::Value(position) => attribute(position).map(|port| port.value_span.clone()),
@@ -195,7 +202,7 @@ fn span_of(place: Place, planned: &Planned) -> Span {
 
 fn built(setup: &mut Setup, build: &dyn Fn(&mut Setup) -> Result<Behavior>) -> Option<Behavior> {
     let model = setup.model();
-    for port in model.ports.iter().filter(|port| port.required) {
+    for port in model.ports.iter().filter(|port| port.required && port.default.is_none()) {
         if setup.text(&port.name).is_none() {
             setup.error(
                 "missing-port",

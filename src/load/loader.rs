@@ -11,7 +11,7 @@ use super::library::{Group, Library, parse_document, read_group};
 use super::plan::Planner;
 use super::reachability::report_unreachable_nodes;
 use super::{Diagnostic, Files, LoadError, Registry, Report, described, dialect};
-use crate::engine::{Blackboard, Dialect, Model, Outline, ScopeId, Tree};
+use crate::engine::{Binder, Blackboard, Dialect, Model, Outline, PathCheck, ScopeId, Slot, Tree};
 use crate::xml::Source;
 
 /// What is loaded.
@@ -78,10 +78,10 @@ pub struct Loader<'a> {
     pub(crate) model_files: &'a [String],
     /// The scope of the main tree.
     pub(crate) scope: ScopeId,
+    /// Entries that the host writes, with what it puts in them.
+    pub(crate) typed_entries: Vec<(Slot, PathCheck)>,
     /// What the host lends to the builders of its own nodes.
     pub(crate) resource: Option<&'a mut dyn Any>,
-    /// The IDs of all trees in the files, filled in by the load.
-    pub(crate) tree_ids: Option<&'a mut Vec<String>>,
 }
 
 impl<'a> Loader<'a> {
@@ -94,8 +94,8 @@ impl<'a> Loader<'a> {
             checks: Checks::default(),
             model_files: &[],
             scope: ScopeId::ROOT,
+            typed_entries: Vec::new(),
             resource: None,
-            tree_ids: None,
         }
     }
 
@@ -161,9 +161,26 @@ impl<'a> Loader<'a> {
         Ok(tree)
     }
 
+    /// The IDs of the trees in a file and its includes, and that of the main one if there is one.
+    /// What is wrong with them is left for [`Self::run`] to report.
+    pub(crate) fn survey(
+        self,
+        subject: Subject,
+        files: &mut Files,
+    ) -> (Vec<String>, Option<String>) {
+        let report = &mut Report::default();
+        let group = subject.source(files, report).and_then(|top| read_group(top, files, report));
+        let mut library = Library::default();
+        for group in self.registry.groups.iter().chain(&group) {
+            library.add(group, Dialect::V4, report);
+        }
+        let main = library.main_tree(self.main_tree.as_deref(), group.as_ref()).ok();
+        (library.ids().map(String::from).collect(), main.map(|main| library.trees[main].id.into()))
+    }
+
     /// The tree, unless this is a check or `report` has an error.
     pub(crate) fn run(
-        mut self,
+        self,
         subject: Subject,
         files: &mut Files,
         report: &mut Report,
@@ -180,9 +197,6 @@ impl<'a> Loader<'a> {
                 self.registry.factories.get(id).filter(|_| !described.contains_key(id))?.origin
             };
             library.add(group, dialect::decide(group, self.dialect, built_in, report), report);
-        }
-        if let Some(ids) = self.tree_ids.take() {
-            ids.extend(library.ids().map(String::from));
         }
         let main = library.main_tree(self.main_tree.as_deref(), group.as_ref()).map_err(|error| {
             // A file of subtrees for others to include is fine to check, but cannot be run.
@@ -232,15 +246,19 @@ impl<'a> Loader<'a> {
         }
 
         self.blackboard.constants = self.registry.constants.clone();
+        let mut binder = Binder::new(self.blackboard);
+        for (slot, check) in self.typed_entries {
+            binder.note_typed_writer(slot, check);
+        }
         let resource = self.resource.as_deref_mut();
-        let mut builder =
-            Builder::new(&plan, library, self.checks, self.blackboard, resource, report);
+        let mut builder = Builder::new(&plan, library, self.checks, binder, resource, report);
         builder.placements.reserve_exact(node_count as usize);
         let root = main.and_then(|main| builder.main_tree(main, self.scope));
         if self.checks.lints {
             builder.report_unwritten_entries();
         }
         others.into_iter().for_each(|tree| builder.other_tree(tree));
+        builder.report_impossible_parts();
 
         let (mut blackboard, nodes) = (builder.binder.blackboard, builder.placements);
         let root = root.filter(|_| !self.checks.is_check && !report.has_errors())?;

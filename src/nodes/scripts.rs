@@ -12,7 +12,7 @@ pub(super) fn all() -> Vec<BuiltIn> {
     vec![
         BuiltIn::new::<CodePorts>("Script", NodeKind::Action, Origin::V4, |setup| {
             let text = setup.text("code").unwrap_or_default();
-            ScriptAction::build(setup, "code", text)
+            ScriptAction::build(setup, "code", text, Locals::default())
         })
         .described("Runs a script, and succeeds.")
         .requiring(&["code"]),
@@ -25,7 +25,7 @@ pub(super) fn all() -> Vec<BuiltIn> {
                     "a condition needs a script, and this one is empty",
                 );
             }
-            ScriptCondition::build(setup, "code", text.unwrap_or_default())
+            ScriptCondition::build(setup, "code", text.unwrap_or_default(), Locals::default())
         })
         .described("Succeeds if the value of a script is true.")
         .requiring(&["code"]),
@@ -36,7 +36,7 @@ pub(super) fn all() -> Vec<BuiltIn> {
             |setup| {
                 let text = setup.text("if").unwrap_or_default();
                 Behavior::decorator(Precondition {
-                    condition: Code::load(setup, "if", text),
+                    condition: Code::load(setup, "if", text, Locals::default()),
                     otherwise: setup.input("else"),
                 })
             },
@@ -68,13 +68,10 @@ struct Code {
 }
 
 impl Code {
-    fn load(setup: &mut Setup, port: &str, text: &str) -> Code {
+    fn load(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Code {
         // `{a} > {b}` begins and ends like a key, but is a script with a mistake in it.
         if text.matches('{').count() != 1 || entry_named(text, port, setup.dialect()).is_none() {
-            return Code {
-                script: Script::load(setup, port, text, Locals::default()),
-                source: None,
-            };
+            return Code { script: Script::load(setup, port, text, locals), source: None };
         }
         setup.binder.has_computed_keys = true;
         Code {
@@ -104,8 +101,8 @@ impl Code {
 pub(crate) struct ScriptAction(Code);
 
 impl ScriptAction {
-    pub fn build(setup: &mut Setup, port: &str, text: &str) -> Behavior {
-        Behavior::sync_action(ScriptAction(Code::load(setup, port, text)))
+    pub fn build(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Behavior {
+        Behavior::sync_action(ScriptAction(Code::load(setup, port, text, locals)))
     }
 }
 
@@ -120,8 +117,8 @@ impl SyncAction for ScriptAction {
 pub(crate) struct ScriptCondition(Code);
 
 impl ScriptCondition {
-    pub fn build(setup: &mut Setup, port: &str, text: &str) -> Behavior {
-        Behavior::sync_action(ScriptCondition(Code::load(setup, port, text)))
+    pub fn build(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Behavior {
+        Behavior::sync_action(ScriptCondition(Code::load(setup, port, text, locals)))
     }
 }
 

@@ -11,7 +11,7 @@ use super::parts::Part;
 use super::syntax::{Assign, Binary, Expr, Place, Relation, Selector};
 use super::{Locals, Mistake, Script};
 use crate::engine::{
-    Access, Blackboard, ScopeId, Slot, Status, Step, Value, did_you_mean, nearest,
+    Access, Blackboard, Path, ScopeId, Slot, Status, Step, Value, did_you_mean, nearest,
 };
 
 /// A longer chain of operators runs as a loop, so that its length cannot overflow the stack.
@@ -25,6 +25,8 @@ pub(super) struct Compiler<'a> {
     spare: Vec<Slot>,
     taken: Vec<Slot>,
     pub accesses: Vec<(Slot, Access, Range<usize>)>,
+    /// The parts named by a path that no entry's key spells, as far as the path is fixed.
+    pub parts: Vec<(Slot, Path, Access, Range<usize>)>,
     /// What is legal, but unlikely to be meant.
     pub doubts: Vec<Mistake>,
 }
@@ -43,6 +45,7 @@ impl<'a> Compiler<'a> {
             spare,
             taken: Vec::new(),
             accesses: Vec::new(),
+            parts: Vec::new(),
             doubts: Vec::new(),
         }
     }
@@ -124,7 +127,12 @@ impl<'a> Compiler<'a> {
                 path.iter().fold(place.name.to_owned(), |key, step| key + "." + &step.to_string());
             self.entry(&key, place, access)
         });
-        let whole = self.slot(place, if has_key { Access::Probe } else { access });
+        let is_read_whole = access == Access::Read && !has_key;
+        let whole = self.slot(place, if is_read_whole { Access::Read } else { Access::Probe });
+        if !has_key {
+            let fixed = indexes.first().map_or(path.len(), |(position, _)| *position);
+            self.parts.push((whole, Path::from(&path[..fixed]), access, place.span.clone()));
+        }
         Part { whole, own_entry, path: RefCell::new(path), indexes, scratch: self.scratch() }
     }
 

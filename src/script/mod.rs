@@ -67,9 +67,12 @@ impl Script {
         let mut compiler =
             Compiler::new(&mut setup.binder.blackboard, setup.scope, locals, Vec::new());
         let script = compiler.script(&statements);
-        let Compiler { accesses, doubts, .. } = compiler;
+        let Compiler { accesses, parts, doubts, .. } = compiler;
         for (slot, access, span) in accesses {
-            setup.binder.note_access(slot, access, || place(span));
+            setup.binder.note_access(slot, access, || place(span.clone()));
+        }
+        for (whole, path, access, span) in parts {
+            setup.binder.note_part(whole, path, access, place(span));
         }
         for Mistake { span, message } in doubts {
             setup.warning("doubtful-script", place(span), message);

@@ -1,0 +1,174 @@
+//! What a load learns as it connects ports: who reads and writes each entry, and what is wrong.
+
+use std::any::TypeId;
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::slots::Role;
+use super::{Blackboard, FieldError, Path, Slot, Step};
+
+/// The part of an element that a problem is about.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Place {
+    Element,
+    Name(usize),
+    Value(usize),
+    /// A range of bytes within an attribute's value.
+    Within(usize, Range<usize>),
+}
+
+/// A mistake in the element being built. The loader knows where that is in the file.
+#[derive(Debug)]
+pub(crate) struct Problem {
+    pub is_error: bool,
+    pub code: &'static str,
+    pub message: String,
+    pub place: Place,
+    pub label: Option<String>,
+    pub note: Option<String>,
+}
+
+impl Problem {
+    pub fn suggest(&mut self, name: Option<&str>) {
+        self.label = name.map(|name| format!("did you mean `{name}`?"));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// Names the entry without needing a value in it, as `has(key)` does.
+    Probe,
+}
+
+/// Says whether the values that one writer gives an entry have a part.
+pub(crate) type PathCheck = Box<dyn Fn(&[Step]) -> Result<(), FieldError>>;
+
+/// Where an entry, or a part of one, is named.
+pub(crate) struct Mention {
+    pub slot: Slot,
+    /// The element's index in the outline.
+    pub element: u32,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Accesses {
+    is_read: bool,
+    is_part_written: bool,
+    writers: u32,
+}
+
+/// What the setups of one load share.
+#[derive(Default)]
+pub(crate) struct Binder {
+    pub blackboard: Blackboard,
+    pub problems: Vec<Problem>,
+    /// For each attribute of the element being built, whether something has taken it.
+    pub claimed: Vec<bool>,
+    /// The index of that element in the outline.
+    pub element: u32,
+    /// Whether some key is only known at run time, so that any entry might be written.
+    pub has_computed_keys: bool,
+    /// Equal literals share a slot, which keeps a large tree in the cache.
+    pub(super) literals: HashMap<TypeId, HashMap<Box<str>, Slot>>,
+    absent_ports: HashMap<Arc<str>, Slot>,
+    accesses: Vec<Accesses>,
+    first_reads: Vec<Mention>,
+    parts: Vec<(Mention, Path)>,
+    path_checks: HashMap<Slot, Vec<PathCheck>>,
+}
+
+impl Binder {
+    pub fn new(blackboard: Blackboard) -> Self {
+        Binder { blackboard, ..Binder::default() }
+    }
+
+    fn accesses(&mut self, slot: Slot) -> &mut Accesses {
+        self.blackboard.about_mut(slot).used = true;
+        if self.accesses.len() <= slot.0 as usize {
+            self.accesses.resize(self.blackboard.cells.len(), Accesses::default());
+        }
+        &mut self.accesses[slot.0 as usize]
+    }
+
+    pub fn note_access(&mut self, slot: Slot, access: Access, place: impl Fn() -> Place) {
+        let accesses = self.accesses(slot);
+        accesses.writers += u32::from(access == Access::Write);
+        if access == Access::Read && !std::mem::replace(&mut accesses.is_read, true) {
+            self.first_reads.push(Mention { slot, element: self.element, place: place() });
+        }
+        if let Some((whole, path)) = self.blackboard.whole_of(slot) {
+            self.note_part(whole, path.clone(), access, place());
+        }
+    }
+
+    pub fn note_part(&mut self, whole: Slot, path: Path, access: Access, place: Place) {
+        self.accesses(whole).is_part_written |= access == Access::Write;
+        match self.blackboard.whole_of(whole) {
+            Some((outer, outer_path)) => {
+                let path = outer_path.iter().chain(path.iter()).cloned().collect();
+                self.note_part(outer, path, access, place);
+            }
+            None => self.parts.push((Mention { slot: whole, element: self.element, place }, path)),
+        }
+    }
+
+    /// Says what one of the entry's writers, which has been noted, puts in it.
+    pub fn note_type(&mut self, slot: Slot, check: PathCheck) {
+        self.path_checks.entry(slot).or_default().push(check);
+    }
+
+    /// Notes a writer that is no port, such as a topic, and what it puts in the entry.
+    pub fn note_typed_writer(&mut self, slot: Slot, check: PathCheck) {
+        self.accesses(slot).writers += 1;
+        self.note_type(slot, check);
+    }
+
+    fn can_be_set(&self, slot: Slot) -> bool {
+        let accesses = self.accesses.get(slot.0 as usize).copied().unwrap_or_default();
+        accesses.writers > 0
+            || accesses.is_part_written
+            || self.blackboard.held(slot).is_some()
+            || self.blackboard.whole_of(slot).is_some_and(|(whole, _)| self.can_be_set(whole))
+    }
+
+    /// The first read of each entry that nothing gives a value.
+    pub fn unwritten_entries(&self) -> impl Iterator<Item = &Mention> {
+        self.first_reads
+            .iter()
+            .filter(|read| !self.has_computed_keys && !self.can_be_set(read.slot))
+    }
+
+    /// The names of the entries that can have a value.
+    pub fn settable_keys(&self) -> impl Iterator<Item = &str> {
+        let slots = (0..self.blackboard.cells.len() as u32).map(Slot);
+        slots.filter(|slot| self.can_be_set(*slot)).map(|slot| &**self.blackboard.name_of(slot))
+    }
+
+    /// The parts that no value of their entry can have, where the type of every writer is known.
+    pub fn impossible_parts(&self) -> impl Iterator<Item = (&Mention, FieldError)> {
+        self.parts.iter().filter_map(|(mention, path)| {
+            let checks = self.path_checks.get(&mention.slot)?;
+            if checks.len() < self.accesses[mention.slot.0 as usize].writers as usize {
+                return None;
+            }
+            let mut errors = checks.iter().map(|check| check(path).err());
+            let first = errors.next()??;
+            errors.all(|error| error.is_some()).then_some((mention, first))
+        })
+    }
+
+    pub(crate) fn absent(&mut self, port: &str) -> Slot {
+        if let Some(slot) = self.absent_ports.get(port) {
+            return *slot;
+        }
+        let port: Arc<str> = port.into();
+        let slot = self.blackboard.add_slot(port.clone(), Role::Absent, None);
+        self.absent_ports.insert(port, slot);
+        slot
+    }
+}
