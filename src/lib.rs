@@ -50,6 +50,7 @@ mod engine;
 mod load;
 pub mod message;
 mod nodes;
+pub mod robot;
 mod script;
 mod xml;
 

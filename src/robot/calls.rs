@@ -1,0 +1,162 @@
+//! Service calls that wait for their server or their reply.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::clock::Now;
+use super::goals::Route;
+use super::outcome::deadline;
+use super::protocol::{CallId, Command, EndpointId};
+use super::{Ending, Outcome, Timeouts};
+use crate::message::Message;
+
+struct Call {
+    route: Route,
+    /// Until it is sent.
+    request: Option<Message>,
+    timeouts: Timeouts,
+    /// On the steady clock: for the server to be found, and then for its reply.
+    deadline: Duration,
+    ending: Option<Ending>,
+}
+
+impl Call {
+    fn limit(&self) -> Duration {
+        if self.request.is_some() { self.timeouts.server } else { self.timeouts.work }
+    }
+
+    /// Tells the host to stop waiting for the reply, if it is.
+    fn forget(&self, call: CallId, out: &mut Vec<Command>) {
+        if self.request.is_none() && self.ending.is_none() {
+            out.push(Command::ForgetCall { client: self.route.client, call });
+        }
+    }
+
+    fn fail(&mut self, call: CallId, outcome: Outcome, what: &str, out: &mut Vec<Command>) {
+        self.forget(call, out);
+        self.ending =
+            Some(Ending::new(outcome, format!("the service `{}` {what}", self.route.server)));
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Calls {
+    calls: BTreeMap<CallId, Call>,
+    made: u64,
+    is_paused: bool,
+}
+
+impl Calls {
+    /// Asks for a call, which [`Self::dispatch`] sends once the tick is over.
+    pub fn request(
+        &mut self,
+        route: Route,
+        request: Message,
+        timeouts: Timeouts,
+        now: Now,
+    ) -> CallId {
+        self.made += 1;
+        let deadline = deadline(now.steady, timeouts.server);
+        self.calls.insert(
+            CallId(self.made),
+            Call { route, request: Some(request), timeouts, deadline, ending: None },
+        );
+        CallId(self.made)
+    }
+
+    pub fn is_open(&self, call: CallId) -> bool {
+        self.calls.contains_key(&call)
+    }
+
+    /// How the call ended, which closes it.
+    pub fn take_ending(&mut self, call: CallId) -> Option<Ending> {
+        let ending = self.calls.get_mut(&call)?.ending.take()?;
+        self.calls.remove(&call);
+        Some(ending)
+    }
+
+    pub fn withdraw(&mut self, id: CallId, out: &mut Vec<Command>) {
+        if let Some(call) = self.calls.remove(&id) {
+            call.forget(id, out);
+        }
+    }
+
+    pub fn withdraw_orphans(&mut self, is_running: impl Fn(u32) -> bool, out: &mut Vec<Command>) {
+        for (id, call) in self.calls.extract_if(.., |_, call| !is_running(call.route.owner)) {
+            call.forget(id, out);
+        }
+    }
+
+    /// A call cannot be taken back, so one that was sent keeps its reply for after the pause.
+    pub fn pause(&mut self) {
+        self.is_paused = true;
+    }
+
+    pub fn resume(&mut self, now: Now) {
+        self.is_paused = false;
+        for call in self.calls.values_mut() {
+            call.deadline = deadline(now.steady, call.limit());
+        }
+    }
+
+    fn open(&mut self) -> impl Iterator<Item = (CallId, &mut Call)> {
+        self.calls
+            .iter_mut()
+            .filter(|(_, call)| call.ending.is_none())
+            .map(|(id, call)| (*id, call))
+    }
+
+    pub fn dispatch(
+        &mut self,
+        is_up: impl Fn(EndpointId) -> bool,
+        now: Now,
+        out: &mut Vec<Command>,
+    ) {
+        let is_paused = self.is_paused;
+        for (id, call) in self.open().filter(|(_, call)| !is_paused && is_up(call.route.client)) {
+            if let Some(request) = call.request.take() {
+                call.deadline = deadline(now.steady, call.limit());
+                out.push(Command::Call { client: call.route.client, call: id, request });
+            }
+        }
+    }
+
+    /// Acts on the limits that have passed, and says whether a node has news.
+    pub fn expire(&mut self, now: Now, out: &mut Vec<Command>) -> bool {
+        let (is_paused, mut has_news) = (self.is_paused, false);
+        for (id, call) in self.open().filter(|(_, call)| !is_paused && now.steady >= call.deadline)
+        {
+            let (outcome, what) = match call.request {
+                Some(_) => (Outcome::NoServer, "was not found"),
+                None => (Outcome::Timeout, "did not reply"),
+            };
+            call.fail(id, outcome, &format!("{what} within {} ms", call.limit().as_millis()), out);
+            has_news = true;
+        }
+        has_news
+    }
+
+    pub fn next_deadline(&self) -> Duration {
+        let open = self.calls.values().filter(|call| call.ending.is_none() && !self.is_paused);
+        open.map(|call| call.deadline).min().unwrap_or(Duration::MAX)
+    }
+
+    pub fn on_reply(&mut self, id: CallId, response: Message) {
+        if let Some(call) = self.calls.get_mut(&id) {
+            let reason = format!("the service `{}` replied", call.route.server);
+            call.ending.get_or_insert(Ending {
+                outcome: Outcome::Succeeded,
+                message: Some(response),
+                reason,
+            });
+        }
+    }
+
+    pub fn on_server_down(&mut self, client: EndpointId, out: &mut Vec<Command>) {
+        for (id, call) in
+            self.open().filter(|(_, call)| call.route.client == client && call.request.is_none())
+        {
+            call.fail(id, Outcome::ServerLost, "went away before it replied", out);
+        }
+    }
+}

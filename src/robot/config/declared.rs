@@ -1,0 +1,307 @@
+//! The nodes of the config file. Each is a `Ros*` node or a script behind ports of its own.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_saphyr::Spanned;
+
+use super::error;
+use crate::engine::{
+    Access, Behavior, Direction, Model, NodeKind, Port, Setup, Value, entry_named, listed, nearest,
+};
+use crate::load::{Diagnostic, Registry, Report};
+use crate::nodes::{ScriptAction, ScriptCondition, number_or_text};
+use crate::robot::nodes::{self, RosNode, Wire, Wires};
+use crate::script::Locals;
+use crate::xml::Source;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Declaration {
+    action: Option<Spanned<String>>,
+    service: Option<Spanned<String>>,
+    subscribe: Option<Spanned<String>>,
+    publish: Option<Spanned<String>>,
+    log: Option<Spanned<String>>,
+    script: Option<Spanned<String>>,
+    condition: Option<Spanned<String>>,
+    #[serde(rename = "type")]
+    type_name: Option<Spanned<String>>,
+    #[serde(default)]
+    description: String,
+    #[serde(default)]
+    set: BTreeMap<String, Spanned<Value>>,
+    #[serde(default)]
+    ports: BTreeMap<String, Spanned<ShortOrLong>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct DeclaredPort {
+    /// The port of the `Ros*` node that this feeds. With none, it is accepted and unused.
+    field: Option<String>,
+    lookup: Option<String>,
+    default: Option<Value>,
+    description: String,
+}
+
+/// A port, or its field alone.
+struct ShortOrLong(DeclaredPort);
+
+impl<'de> Deserialize<'de> for ShortOrLong {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+
+        impl<'de> Visitor<'de> for Either {
+            type Value = DeclaredPort;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a field's path, or a mapping with `field`, `lookup`, `default` or `description`")
+            }
+
+            fn visit_unit<E>(self) -> Result<DeclaredPort, E> {
+                Ok(DeclaredPort::default())
+            }
+
+            fn visit_str<E>(self, field: &str) -> Result<DeclaredPort, E> {
+                Ok(DeclaredPort { field: Some(field.into()), ..DeclaredPort::default() })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<DeclaredPort, A::Error> {
+                DeclaredPort::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+
+        deserializer.deserialize_any(Either).map(ShortOrLong)
+    }
+}
+
+/// A value of the file as the text of an XML attribute.
+fn as_attribute(value: &Value) -> String {
+    match value {
+        Value::List(_) | Value::Struct(_) => format!("json:{value}"),
+        scalar => scalar.to_string(),
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    /// With the port that the declaration's own key gives.
+    Ros(RosNode, &'static str),
+    Script(NodeKind),
+}
+
+pub(super) fn register(
+    id: &str,
+    spanned: &Spanned<Declaration>,
+    source: &Arc<Source>,
+    registry: &mut Registry,
+    report: &mut Report,
+) {
+    let declaration = &spanned.value;
+    let meanings = [
+        ("action", &declaration.action, Meaning::Ros(nodes::ACTION, "action")),
+        ("service", &declaration.service, Meaning::Ros(nodes::SERVICE, "service")),
+        ("subscribe", &declaration.subscribe, Meaning::Ros(nodes::SUBSCRIBE, "topic")),
+        ("publish", &declaration.publish, Meaning::Ros(nodes::PUBLISH, "topic")),
+        ("log", &declaration.log, Meaning::Ros(nodes::LOG, "text")),
+        ("script", &declaration.script, Meaning::Script(NodeKind::Action)),
+        ("condition", &declaration.condition, Meaning::Script(NodeKind::Condition)),
+    ];
+    let mut given =
+        meanings.iter().filter_map(|(_, text, meaning)| Some((text.as_ref()?, *meaning)));
+    let (Some((text, meaning)), None) = (given.next(), given.next()) else {
+        let message =
+            format!("`{id}` needs exactly one of {}", listed(meanings.map(|(key, ..)| key)));
+        return report.add(error(source, "bad-node", spanned, message));
+    };
+    let mut reader = Reader { id, spanned, source, report };
+    let registered = match meaning {
+        Meaning::Ros(node, port) => {
+            let (model, build) = reader.ros_node(node, port, text);
+            registry.builder(model, build)
+        }
+        Meaning::Script(kind) => {
+            let (model, text, place) =
+                (reader.script_model(kind), text.value.clone(), reader.place(text));
+            registry.builder(model, move |setup| Ok(build_script(setup, &text, &place)))
+        }
+    };
+    if let Err(cause) = registered {
+        report.add(error(source, "bad-node", spanned, cause));
+    }
+}
+
+struct Reader<'a> {
+    id: &'a str,
+    spanned: &'a Spanned<Declaration>,
+    source: &'a Arc<Source>,
+    report: &'a mut Report,
+}
+
+impl Reader<'_> {
+    fn place<T>(&self, at: &Spanned<T>) -> String {
+        format!("{}:{}", self.source.name, at.referenced.line())
+    }
+
+    fn wire<T>(&self, port: &str, text: &str, at: &Spanned<T>) -> Wire {
+        Wire { declared_at: Some(self.place(at)), ..Wire::new(port, text) }
+    }
+
+    fn bad<T>(&self, at: &Spanned<T>, message: String) -> Diagnostic {
+        error(self.source, "bad-node", at, message)
+    }
+
+    fn model(&self, kind: NodeKind, port: impl Fn(&str, &DeclaredPort) -> Port) -> Model {
+        let Declaration { description, ports, .. } = &self.spanned.value;
+        let ports = ports.iter().map(|(name, Spanned { value: ShortOrLong(declared), .. })| Port {
+            default: declared.default.as_ref().map(as_attribute),
+            ..port(name, declared).described(&declared.description)
+        });
+        Model { ports: ports.collect(), ..Model::new(self.id, kind).described(description) }
+    }
+
+    fn script_model(&mut self, kind: NodeKind) -> Model {
+        let Declaration { type_name, set, ports, .. } = &self.spanned.value;
+        let has_fields = ports
+            .values()
+            .any(|port| port.value.0.field.is_some() || port.value.0.lookup.is_some());
+        if type_name.is_some() || !set.is_empty() || has_fields {
+            let message = format!(
+                "`{}` is a script, so it has no `type`, `set`, `field` or `lookup`",
+                self.id
+            );
+            self.report.add(self.bad(self.spanned, message));
+        }
+        let direction =
+            if kind == NodeKind::Condition { Direction::Input } else { Direction::InOut };
+        self.model(kind, |name, _| Port::new::<Value>(name, direction))
+    }
+
+    fn ros_node(
+        &mut self,
+        node: RosNode,
+        own_port: &str,
+        text: &Spanned<String>,
+    ) -> (Model, impl Fn(&mut Setup) -> crate::Result<Behavior> + Send + Sync + use<>) {
+        let (declaration, inner) = (&self.spanned.value, (node.model)());
+        let mut fixed = vec![self.wire(own_port, &text.value, text)];
+        match (&declaration.type_name, inner.port("type")) {
+            (Some(type_name), Some(_)) => {
+                fixed.push(self.wire("type", &type_name.value, type_name))
+            }
+            (Some(type_name), None) => self
+                .report
+                .add(self.bad(type_name, format!("`{}` logs, so it has no `type`", self.id))),
+            (None, Some(_)) => {
+                self.report.add(self.bad(self.spanned, format!("`{}` needs a `type`", self.id)))
+            }
+            (None, None) => {}
+        }
+        for (port, value) in &declaration.set {
+            let wire = self.wire(port, &as_attribute(&value.value), value);
+            fixed.extend(self.is_known(&wire, &inner, node, value).then_some(wire));
+        }
+        let mut mapped = Vec::new();
+        for (name, port) in &declaration.ports {
+            let DeclaredPort { field, lookup, .. } = &port.value.0;
+            let wire = Wire {
+                attribute: name.clone(),
+                lookup: lookup.clone(),
+                ..self.wire(field.as_deref().unwrap_or_default(), "", port)
+            };
+            if lookup.is_some() && !is_field(&wire.port, node, false) {
+                self.report.add(
+                    self.bad(port, "`lookup` needs a `field` of the message that is sent".into()),
+                );
+            } else if field.is_some() && self.is_known(&wire, &inner, node, port) {
+                mapped.push(wire);
+            }
+        }
+        let model = self.model(NodeKind::Action, |name, declared| {
+            let field = Wire::new(declared.field.as_deref().unwrap_or_default(), "").port;
+            match inner.port(&field) {
+                Some(port) => Port { name: name.into(), required: false, ..port.clone() },
+                None if is_field(&field, node, true) => Port::new::<Value>(name, Direction::Output),
+                None => Port {
+                    required: declared.lookup.is_some(),
+                    ..Port::new::<Value>(name, Direction::Input)
+                },
+            }
+        });
+        let build = move |setup: &mut Setup| {
+            let given = |wire: &Wire| {
+                Some(Wire {
+                    text: setup.text(&wire.attribute).filter(|text| !text.is_empty())?.into(),
+                    ..wire.clone()
+                })
+            };
+            let mut wires: Vec<_> = mapped.iter().filter_map(given).collect();
+            // A port that is given wins over `set`.
+            let unchanged: Vec<_> = fixed
+                .iter()
+                .filter(|set| wires.iter().all(|wire| wire.port != set.port))
+                .cloned()
+                .collect();
+            wires.extend(unchanged);
+            Wires::build(setup, node, &inner, wires)
+        };
+        (model, build)
+    }
+
+    /// Whether the `Ros*` node has the wire's port. Fields are checked when a tree uses the node.
+    fn is_known<T>(&mut self, wire: &Wire, inner: &Model, node: RosNode, at: &Spanned<T>) -> bool {
+        if inner.port(&wire.port).is_some()
+            || is_field(&wire.port, node, true)
+            || is_field(&wire.port, node, false)
+        {
+            return true;
+        }
+        let ports = || inner.ports.iter().map(|port| &*port.name);
+        let root = wire.port.split('.').next().unwrap_or_default();
+        let message = format!("`{}` has no port `{}`", inner.id, wire.port);
+        let unknown =
+            error(self.source, "unknown-port", at, message).suggest(nearest(root, ports()));
+        self.report.add(unknown.note(format!("its ports are {}", listed(ports()))));
+        false
+    }
+}
+
+/// Whether `port` is one of the node's messages, or a field of one, and flows that way.
+fn is_field(port: &str, node: RosNode, is_written: bool) -> bool {
+    node.messages.contains(&(port.split('.').next().unwrap_or_default(), is_written))
+}
+
+/// The script sees each port under its name.
+fn build_script(setup: &mut Setup, text: &str, place: &str) -> Behavior {
+    let model = setup.model();
+    let access = if model.kind == NodeKind::Condition { Access::Read } else { Access::Write };
+    let slots = model.ports.iter().map(|Port { name, .. }| {
+        let given = setup.text(name);
+        let slot = match given.and_then(|text| entry_named(text, name, setup.dialect())) {
+            Some(key) => setup.slot(name, key, access),
+            None => {
+                let literal =
+                    |text: &str| text.parse().map_or_else(|_| number_or_text(text), Value::Bool);
+                let slot = setup.binder.blackboard.add_local(name);
+                *setup.binder.blackboard.held_mut(slot) = given.map(literal);
+                slot
+            }
+        };
+        (&**name, slot)
+    });
+    let slots: Vec<_> = slots.collect();
+    let wire = Wire { declared_at: Some(place.into()), ..Wire::new("script", text) };
+    let build = if model.kind == NodeKind::Condition {
+        ScriptCondition::build
+    } else {
+        ScriptAction::build
+    };
+    wire.pointing_at_config(setup, |setup| {
+        build(setup, "", text, Locals { slots: &slots, constants: &[] })
+    })
+}

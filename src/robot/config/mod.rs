@@ -1,0 +1,108 @@
+//! The config file: what a team's node IDs mean, topics to keep on the blackboard, first values,
+//! and trees to serve.
+
+mod declared;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+use super::Qos;
+use super::yaml::{self, Booleans};
+use crate::engine::Value;
+use crate::load::{Diagnostic, Registry, Report};
+use crate::xml::Source;
+use declared::Declaration;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Sections {
+    nodes: BTreeMap<String, Spanned<Declaration>>,
+    topics: BTreeMap<String, Topic>,
+    blackboard: BTreeMap<String, Spanned<Value>>,
+    serve: BTreeMap<String, Served>,
+}
+
+/// A topic whose newest message is a root entry.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Topic {
+    pub topic: Spanned<String>,
+    #[serde(rename = "type")]
+    pub type_name: Spanned<String>,
+    #[serde(default)]
+    pub qos: Qos,
+    /// 0 is no limit.
+    #[serde(default)]
+    pub max_age_ms: u64,
+    #[serde(default = "default_wait_ms")]
+    pub wait_ms: u64,
+}
+
+fn default_wait_ms() -> u64 {
+    5000
+}
+
+/// A tree as an action server.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Served {
+    #[serde(rename = "type")]
+    pub type_name: Spanned<String>,
+    pub tree: Option<Spanned<String>>,
+    pub on_busy: Option<OnBusy>,
+}
+
+/// What becomes of a goal that comes while a tree runs.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum OnBusy {
+    Reject,
+    Queue,
+    Preempt,
+}
+
+pub(super) struct Config {
+    source: Arc<Source>,
+    pub topics: BTreeMap<String, Topic>,
+    pub blackboard: BTreeMap<String, Spanned<Value>>,
+    pub serve: BTreeMap<String, Served>,
+}
+
+impl Config {
+    /// Reads the file, and adds its nodes to `registry`, but for those that `is_replaced` names.
+    pub fn read(
+        source: Arc<Source>,
+        registry: &mut Registry,
+        is_replaced: impl Fn(&str) -> bool,
+        report: &mut Report,
+    ) -> Option<Config> {
+        let Sections { nodes, topics, blackboard, serve } =
+            yaml::parse(&source, Booleans::Strict).map_err(|error| report.add(*error)).ok()?;
+        for (id, declaration) in nodes.iter().filter(|(id, _)| !is_replaced(id)) {
+            declared::register(id, declaration, &source, registry, report);
+        }
+        Some(Config { source, topics, blackboard, serve })
+    }
+
+    /// An error at a value of the file.
+    pub fn error<T>(
+        &self,
+        code: &'static str,
+        at: &Spanned<T>,
+        message: impl std::fmt::Display,
+    ) -> Diagnostic {
+        error(&self.source, code, at, message)
+    }
+}
+
+fn error<T>(
+    source: &Arc<Source>,
+    code: &'static str,
+    at: &Spanned<T>,
+    message: impl std::fmt::Display,
+) -> Diagnostic {
+    Diagnostic::error(code, source, yaml::span(at.referenced, source), message)
+}

@@ -1,0 +1,29 @@
+//! Actions, services and topics for nodes, with no I/O of their own.
+//!
+//! A node holds an [`ActionClient`], [`ServiceClient`], [`Subscription`] or [`Publisher`], made in
+//! its [builder](crate::Registry::builder). The `Ros*` nodes are written with these, and yours get
+//! the same promise: a goal whose node is no longer RUNNING is cancelled, whatever the node does.
+//! They work under `tickwood::ros::main` and `tickwood::cli::main`, which carry the traffic.
+
+mod calls;
+mod clock;
+mod config;
+mod goals;
+mod handles;
+mod link;
+mod mission;
+mod nodes;
+mod outcome;
+mod parameters;
+pub(crate) mod protocol;
+mod runner;
+mod serve;
+mod tracker;
+pub(crate) mod yaml;
+
+pub use handles::{ActionClient, Publisher, Received, ServiceClient, Subscription};
+pub(crate) use mission::{Mission, Sources};
+pub use outcome::{Ending, Outcome, Timeouts};
+pub use protocol::Qos;
+pub(crate) use runner::{NamedChange, OnFinish, Order, RootState, Runner, Settings};
+pub(crate) use tracker::{Change, NodeState};

@@ -1,0 +1,200 @@
+//! `RosSubscribe`, `RosPublish` and `RosLog`.
+
+use std::time::Duration;
+
+use log::Level;
+
+use super::Wires;
+use super::fields::{Incoming, Outgoing};
+use crate::engine::{
+    Action, Behavior, Context, In, Model, NodeKind, Out, PortValue, Result, Status, SyncAction,
+    Value,
+};
+use crate::ports;
+use crate::robot::{Publisher, Qos, Subscription};
+
+// These give the models. The ports are connected through `Wires`, so the fields go unread.
+ports! {
+    /// Succeeds with the newest message of a topic.
+    #[allow(dead_code)]
+    struct SubscribePorts {
+        /// The topic's name.
+        topic: In<String>,
+        /// Its type, such as `sensor_msgs/msg/BatteryState`.
+        r#type: In<String>,
+        /// The message. `message.a.b` is one field.
+        message: Out<Value>,
+        /// `auto`, `reliable`, `best_effort` or `latched`.
+        qos: In<Qos> = "auto",
+        /// A message that came longer ago does not count. 0 is no limit.
+        max_age_ms: In<Duration> = 0,
+        /// Whether to run until there is a message, in place of failing.
+        wait: In<bool> = false,
+        /// Whether to run until a message comes after this node has started.
+        fresh: In<bool> = false,
+    }
+
+    /// Publishes a message, and succeeds.
+    #[allow(dead_code)]
+    struct PublishPorts {
+        /// The topic's name.
+        topic: In<String>,
+        /// Its type, such as `std_msgs/msg/String`.
+        r#type: In<String>,
+        /// The whole message. `message.a.b` is one field.
+        message: In<Value>,
+        /// `auto` (reliable), `reliable`, `best_effort` or `latched`.
+        qos: In<Qos> = "auto",
+    }
+
+    /// Writes to the log, and succeeds.
+    struct RosLog {
+        /// Text, or an entry of any type.
+        text: In<Value>,
+        /// `debug`, `info`, `warn` or `error`.
+        level: In<Level> = "info",
+    }
+}
+
+impl PortValue for Qos {
+    const TYPE_NAME: &str = "QoS";
+
+    fn parse(text: &str) -> Result<Self> {
+        match text.trim() {
+            "auto" => Ok(Qos::Auto),
+            "reliable" => Ok(Qos::Reliable),
+            "best_effort" => Ok(Qos::BestEffort),
+            "latched" => Ok(Qos::Latched),
+            _ => Err("expected `auto`, `reliable`, `best_effort` or `latched`".into()),
+        }
+    }
+}
+
+impl PortValue for Level {
+    const TYPE_NAME: &str = "level";
+
+    fn parse(text: &str) -> Result<Self> {
+        let level = text.trim().parse().ok().filter(|level| *level != Level::Trace);
+        Ok(level.ok_or("expected `debug`, `info`, `warn` or `error`")?)
+    }
+}
+
+pub(super) fn subscribe_model() -> Model {
+    Model::of::<SubscribePorts>("RosSubscribe", NodeKind::Action).requiring(&["topic", "type"])
+}
+
+pub(super) fn publish_model() -> Model {
+    Model::of::<PublishPorts>("RosPublish", NodeKind::Action).requiring(&["topic", "type"])
+}
+
+pub(super) fn log_model() -> Model {
+    Model::of::<RosLog>("RosLog", NodeKind::Action).requiring(&["text"])
+}
+
+struct RosSubscribe {
+    subscription: Subscription,
+    topic: String,
+    message: Incoming,
+    max_age: In<Duration>,
+    wait: In<bool>,
+    fresh: In<bool>,
+    count_at_start: u64,
+}
+
+pub(super) fn build_subscribe(wires: &mut Wires) -> Result<Behavior> {
+    let qos = wires.literal("qos").unwrap_or_default();
+    let (subscription, topic) = wires
+        .open("topic", |setup, topic, type_name| Subscription::new(setup, topic, type_name, qos))?;
+    Ok(Behavior::action(RosSubscribe {
+        message: Incoming::bind(wires, "message", subscription.schema()),
+        max_age: wires.input("max_age_ms"),
+        wait: wires.input("wait"),
+        fresh: wires.input("fresh"),
+        count_at_start: 0,
+        subscription,
+        topic,
+    }))
+}
+
+impl Action for RosSubscribe {
+    fn on_start(&mut self, cx: &mut Context) -> Result<Status> {
+        self.count_at_start = self.subscription.newest(cx).map_or(0, |newest| newest.count);
+        self.on_running(cx)
+    }
+
+    fn on_running(&mut self, cx: &mut Context) -> Result<Status> {
+        let (max_age, wait, fresh) =
+            match (cx.get(self.max_age), cx.get(self.wait), cx.get(self.fresh)) {
+                (Ok(max_age), Ok(wait), Ok(fresh)) => (max_age, wait, fresh),
+                (Err(error), ..) | (_, Err(error), _) | (.., Err(error)) => {
+                    return Ok(cx.fail(error));
+                }
+            };
+        let topic = &self.topic;
+        let message = match self
+            .subscription
+            .newest(cx)
+            .filter(|newest| !fresh || newest.count > self.count_at_start)
+        {
+            Some(newest) if max_age.is_zero() || newest.age <= max_age => newest.message.clone(),
+            _ if wait || fresh => return Ok(Status::Running),
+            Some(_) => {
+                return Ok(cx.fail(format_args!(
+                    "the last message on `{topic}` is older than {} ms",
+                    max_age.as_millis()
+                )));
+            }
+            None => return Ok(cx.fail(format_args!("no message has come on `{topic}`"))),
+        };
+        Ok(self
+            .message
+            .write(&message, cx)
+            .map_or_else(|reason| cx.fail(reason), |()| Status::Success))
+    }
+
+    fn on_halted(&mut self, _: &mut Context) {}
+}
+
+struct RosPublish {
+    publisher: Publisher,
+    message: Outgoing,
+}
+
+pub(super) fn build_publish(wires: &mut Wires) -> Result<Behavior> {
+    let qos = wires.literal("qos").unwrap_or_default();
+    let (publisher, _) = wires
+        .open("topic", |setup, topic, type_name| Publisher::new(setup, topic, type_name, qos))?;
+    Ok(Behavior::sync_action(RosPublish {
+        message: Outgoing::bind(wires, "message", publisher.schema())?,
+        publisher,
+    }))
+}
+
+impl SyncAction for RosPublish {
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        match self.message.read(cx) {
+            Ok(message) => self.publisher.publish(cx, message).map(|()| true),
+            Err(reason) => {
+                cx.explain(reason);
+                Ok(false)
+            }
+        }
+    }
+}
+
+pub(super) fn build_log(wires: &mut Wires) -> Result<Behavior> {
+    Ok(Behavior::sync_action(RosLog { text: wires.input("text"), level: wires.input("level") }))
+}
+
+impl SyncAction for RosLog {
+    /// A log line is no reason to stop a mission, so one that cannot be read says so and succeeds.
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        match (cx.get(self.level), cx.get_ref(self.text)) {
+            (Ok(level), Ok(text)) => log::log!(level, "{text}"),
+            (Err(error), _) | (_, Err(error)) => {
+                log::warn!("`{}` has nothing to log: {error}", cx.node().path())
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,118 @@
+//! The tree that the runner has now, with the link lent to it and a tracker watching it.
+
+use std::task::Waker;
+
+use crate::engine::Tree;
+use crate::robot::Change;
+use crate::robot::link::Link;
+use crate::robot::tracker::Tracker;
+
+/// A transition with its node's path and ID, which outlive a tree that is replaced.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct NamedChange {
+    pub path: String,
+    pub id: String,
+    pub change: Change,
+}
+
+pub(super) struct Stage {
+    pub tree: Tree,
+    pub generation: u64,
+    pub states_version: u64,
+    pub transitions: Vec<Vec<NamedChange>>,
+    watches_transitions: bool,
+    waker: Option<Waker>,
+}
+
+impl Stage {
+    pub fn new(mut tree: Tree, link: Box<Link>) -> Self {
+        *tree.resource() = Some(link);
+        tree.observe(Tracker::new(tree.nodes().count()));
+        Stage {
+            tree,
+            generation: 0,
+            states_version: 0,
+            transitions: Vec::new(),
+            watches_transitions: false,
+            waker: None,
+        }
+    }
+
+    /// The tree that is replaced must have been halted.
+    pub fn replace(&mut self, mut tree: Tree) {
+        *tree.resource() = self.tree.resource().take();
+        tree.observe(Tracker::default());
+        self.waker.iter().for_each(|waker| tree.set_waker(waker.clone()));
+        self.tree = tree;
+        self.generation += 1;
+        self.forget_states();
+    }
+
+    /// Shows every node as IDLE again.
+    pub fn forget_states(&mut self) {
+        *self.tracker_mut() = Tracker::new(self.tree.nodes().count());
+        self.watch_transitions(self.watches_transitions);
+        self.states_version += 1;
+    }
+
+    pub fn link(&mut self) -> &mut Link {
+        self.tree.context_mut().resource_mut().expect("the stage gave its tree the link")
+    }
+
+    pub fn link_ref(&self) -> &Link {
+        self.tree.context().resource().expect("the stage gave its tree the link")
+    }
+
+    /// Lends the link out of the tree, for building another from this one's blackboard.
+    pub fn with_link<T>(&mut self, work: impl FnOnce(&Tree, &mut Link) -> T) -> T {
+        let mut lent = self.tree.resource().take();
+        let link = lent
+            .as_mut()
+            .and_then(|link| link.downcast_mut())
+            .expect("the stage gave its tree the link");
+        let result = work(&self.tree, link);
+        *self.tree.resource() = lent;
+        result
+    }
+
+    pub fn tracker(&self) -> &Tracker {
+        self.tree.observer().expect("the stage gave its tree a tracker")
+    }
+
+    fn tracker_mut(&mut self) -> &mut Tracker {
+        self.tree.observer_mut().expect("the stage gave its tree a tracker")
+    }
+
+    /// Ticks or halts the tree, and then cancels what nodes that no longer run have left behind.
+    pub fn with_tree<T>(&mut self, work: impl FnOnce(&mut Tree) -> T) -> T {
+        let result = work(&mut self.tree);
+        self.settle();
+        result
+    }
+
+    fn settle(&mut self) {
+        self.with_link(|tree, link| {
+            let tracker = tree.observer::<Tracker>();
+            link.withdraw_orphans(|uid| tracker.is_some_and(|tracker| tracker.is_running(uid)));
+        });
+        self.states_version += u64::from(self.tracker_mut().settle());
+        let changes = std::mem::take(&mut self.tracker_mut().changes);
+        if !changes.is_empty() {
+            let named = changes.into_iter().filter_map(|change| {
+                let node = self.tree.node(change.uid)?;
+                Some(NamedChange { path: node.path(), id: node.id().into(), change })
+            });
+            self.transitions.push(named.collect());
+        }
+    }
+
+    pub fn watch_transitions(&mut self, is_wanted: bool) {
+        self.watches_transitions = is_wanted;
+        self.tracker_mut().keeps_changes = is_wanted;
+    }
+
+    pub fn set_waker(&mut self, waker: Waker) {
+        self.tree.set_waker(waker.clone());
+        self.waker = Some(waker);
+    }
+}
