@@ -51,6 +51,8 @@ mod load;
 pub mod message;
 mod nodes;
 pub mod robot;
+#[cfg(feature = "ros")]
+pub mod ros;
 mod script;
 mod xml;
 

@@ -1,0 +1,196 @@
+//! The command line: parameter overrides and remapping rules.
+//!
+//! r2r parses it too, but panics on a mistake and ignores most wildcards, so it is read here first.
+
+use std::collections::HashSet;
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::{ptr, slice};
+
+use r2r_rcl::*;
+
+use super::error::{Error, Result, rcl_cause};
+use crate::engine::Value;
+
+/// The arguments of this process, as rcl understands them.
+pub(super) struct Arguments {
+    words: Vec<CString>,
+    parsed: rcl_arguments_t,
+}
+
+// SAFETY: rcl's parsed arguments are plain heap data, tied to no thread.
+unsafe impl Send for Arguments {}
+
+impl Arguments {
+    pub fn of_this_process() -> Result<Self> {
+        let words = std::env::args_os().map(|word| {
+            let text = word.to_str().and_then(|text| CString::new(text).ok());
+            text.ok_or_else(|| Error::Arguments { cause: format!("{word:?} is not UTF-8") })
+        });
+        Self::parse(words.collect::<Result<_>>()?)
+    }
+
+    fn parse(words: Vec<CString>) -> Result<Self> {
+        let argv: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+        // SAFETY: `argv` holds as many C strings as rcl is told, and rcl copies what it keeps.
+        let arguments = unsafe {
+            let mut parsed = rcl_get_zero_initialized_arguments();
+            let allocator = rcutils_get_default_allocator();
+            if rcl_parse_arguments(argv.len() as c_int, argv.as_ptr(), allocator, &mut parsed) != 0
+            {
+                return Err(Error::Arguments { cause: rcl_cause() });
+            }
+            Arguments { words, parsed }
+        };
+        match arguments.first_unknown() {
+            Some(index) => {
+                let word = arguments.words[index].to_string_lossy();
+                Err(Error::Arguments { cause: format!("`{word}` is not a ROS argument") })
+            }
+            None => Ok(arguments),
+        }
+    }
+
+    /// The position of the first word after `--ros-args` that rcl passed over.
+    fn first_unknown(&self) -> Option<usize> {
+        let mut indices = ptr::null_mut();
+        // SAFETY: rcl leaves `indices` null, or points it at one or more, which are ours to free.
+        unsafe {
+            let allocator = rcutils_get_default_allocator();
+            rcl_arguments_get_unparsed_ros(&self.parsed, allocator, &mut indices);
+            let first = indices.as_ref().map(|&index| index as usize);
+            allocator.deallocate?(indices.cast(), allocator.state);
+            first
+        }
+    }
+
+    pub fn as_rcl(&self) -> &rcl_arguments_t {
+        &self.parsed
+    }
+
+    /// The parameters given to the node with this full name. Of two with one name, the later holds.
+    pub fn overrides(&self, node: &str) -> Result<Vec<(String, Value)>> {
+        // rcl merges all sections of one name, which lets a file win over a later `-p`. So each
+        // argument is parsed alone.
+        let mut overrides = Vec::new();
+        let mut is_for_ros = false;
+        for pair in self.words.windows(2) {
+            match pair[0].as_bytes() {
+                b"--ros-args" => is_for_ros = true,
+                b"--" => is_for_ros = false,
+                b"-p" | b"--param" | b"--params-file" if is_for_ros => {
+                    let alone = Self::parse([&[c"--ros-args".into()], pair].concat())?;
+                    overrides.extend(alone.sections_for(node)?);
+                }
+                _ => {}
+            }
+        }
+        let mut seen = HashSet::new();
+        overrides.reverse();
+        overrides.retain(|(name, _)| seen.insert(name.clone()));
+        overrides.reverse();
+        Ok(overrides)
+    }
+
+    fn sections_for(&self, node: &str) -> Result<Vec<(String, Value)>> {
+        let mut overrides = Vec::new();
+        let mut table = ptr::null_mut();
+        // SAFETY: rcl leaves `table` null, or points it at a copy that is ours to free, in which
+        // each array has the length stored beside it.
+        unsafe {
+            if rcl_arguments_get_param_overrides(&self.parsed, &mut table) != 0 {
+                return Err(Error::Arguments { cause: rcl_cause() });
+            }
+            let Some(sections) = table.as_ref() else { return Ok(overrides) };
+            let patterns = items(sections.node_names, sections.num_nodes);
+            for (&pattern, section) in patterns.iter().zip(items(sections.params, patterns.len())) {
+                if applies_to(&text(pattern), node) {
+                    let names = items(section.parameter_names, section.num_params);
+                    let values = items(section.parameter_values, section.num_params);
+                    let pairs = names.iter().zip(values);
+                    overrides.extend(pairs.map(|(&name, value)| (text(name), value_of(value))));
+                }
+            }
+            rcl_yaml_node_struct_fini(table);
+        }
+        Ok(overrides)
+    }
+}
+
+impl Drop for Arguments {
+    fn drop(&mut self) {
+        // SAFETY: `rcl_parse_arguments` filled this in, and nothing uses it afterwards.
+        unsafe { rcl_arguments_fini(&mut self.parsed) };
+    }
+}
+
+/// Whether a section of a parameter file is meant for `node`. `*` is one level, `**` any number.
+fn applies_to(pattern: &str, node: &str) -> bool {
+    let levels = |name| str::split(name, '/').filter(|level| !level.is_empty());
+    let node: Vec<_> = levels(node).collect();
+    // Which prefixes of the node's name the pattern so far can stand for, by length.
+    let mut matched: Vec<_> = (0..=node.len()).map(|length| length == 0).collect();
+    for level in levels(pattern) {
+        let extends = |length: usize| match (level, length.checked_sub(1)) {
+            ("**", _) => matched[..=length].contains(&true),
+            (_, Some(last)) => matched[last] && (level == "*" || level == node[last]),
+            (_, None) => false,
+        };
+        matched = (0..=node.len()).map(extends).collect();
+    }
+    matched[node.len()]
+}
+
+/// # Safety
+/// `variant` comes from rcl's parser, which sets one pointer at most: none for an empty list.
+unsafe fn value_of(variant: &rcl_variant_t) -> Value {
+    // SAFETY: a pointer that is set is valid, and each array has the length stored beside it.
+    unsafe {
+        if let Some(&flag) = variant.bool_value.as_ref() {
+            flag.into()
+        } else if let Some(&int) = variant.integer_value.as_ref() {
+            int.into()
+        } else if let Some(&real) = variant.double_value.as_ref() {
+            real.into()
+        } else if !variant.string_value.is_null() {
+            text(variant.string_value).into()
+        } else if let Some(flags) = variant.bool_array_value.as_ref() {
+            items(flags.values, flags.size).to_vec().into()
+        } else if let Some(ints) = variant.integer_array_value.as_ref() {
+            items(ints.values, ints.size).to_vec().into()
+        } else if let Some(reals) = variant.double_array_value.as_ref() {
+            items(reals.values, reals.size).to_vec().into()
+        } else if let Some(texts) = variant.string_array_value.as_ref() {
+            Vec::from_iter(items(texts.data, texts.size).iter().map(|&item| text(item))).into()
+        } else {
+            Vec::<Value>::new().into()
+        }
+    }
+}
+
+/// # Safety
+/// `first` is null or points at `count` items that outlive the slice.
+unsafe fn items<'a, T>(first: *const T, count: usize) -> &'a [T] {
+    // SAFETY: the caller's promise.
+    if first.is_null() { &[] } else { unsafe { slice::from_raw_parts(first, count) } }
+}
+
+/// # Safety
+/// `text` is a C string.
+unsafe fn text(text: *const c_char) -> String {
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
+}
+
+#[test]
+fn sections_apply_by_name_and_by_wildcard() {
+    let node = "/fleet/robot1/tickwood";
+    for pattern in ["/**", "**", node, "fleet/robot1/tickwood", "/fleet/**", "/*/*/tickwood"] {
+        assert!(applies_to(pattern, node), "{pattern}");
+    }
+    for pattern in ["/**/tickwood", "/fleet/robot1/*", "/**/robot1/**/tickwood"] {
+        assert!(applies_to(pattern, node), "{pattern}");
+    }
+    for pattern in ["tickwood", "/*", "/fleet/*", "/**/other", "/fleet/robot1", "/*/*/*/*"] {
+        assert!(!applies_to(pattern, node), "{pattern}");
+    }
+}

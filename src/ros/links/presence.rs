@@ -1,0 +1,98 @@
+//! Whether a client's server is there, and what the runner has been told of it.
+//!
+//! What the runner was told is always a little old. So a goal or a call is held until the graph has
+//! been looked at again, and for as long as the server is away, instead of being sent into the void.
+
+use r2r::Node;
+
+use crate::robot::protocol::{EndpointId, Event};
+use crate::ros::wire::{Pending, take_answer};
+
+/// Asks whether one service can be reached. r2r answers at the start of a spin, and only with yes.
+#[derive(Default)]
+pub(super) struct Probe(Option<Pending<()>>);
+
+impl Probe {
+    /// Discards an old answer. An open question is reused, since r2r would keep each for good.
+    pub fn renew(&mut self, ask: impl FnOnce() -> r2r::Result<Pending<()>>) {
+        take_answer(&mut self.0);
+        if self.0.is_none() {
+            self.0 = ask().ok();
+        }
+    }
+
+    pub fn succeeded(&mut self) -> bool {
+        take_answer(&mut self.0).is_some()
+    }
+}
+
+/// What a look at the graph found.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sight {
+    Absent,
+    Present,
+    /// A server is there, but not the one that was.
+    Replaced,
+}
+
+pub(super) struct Presence {
+    client: EndpointId,
+    reported_up: bool,
+}
+
+impl Presence {
+    pub fn new(client: EndpointId) -> Self {
+        Presence { client, reported_up: false }
+    }
+
+    /// Tells the runner of a change, and returns whether that was the server's loss.
+    ///
+    /// With `all_held`, the runner waits only for requests that have not gone out. The loss would
+    /// fail them, so it is kept back: they go to the next server, or meet their own time-out.
+    pub fn report(&mut self, sight: Sight, all_held: bool, events: &mut Vec<Event>) -> bool {
+        let is_lost = self.reported_up && sight != Sight::Present && !all_held;
+        if is_lost {
+            self.reported_up = false;
+            events.push(Event::ServerDown { client: self.client });
+        }
+        if !self.reported_up && sight != Sight::Absent {
+            self.reported_up = true;
+            events.push(Event::ServerUp { client: self.client });
+        }
+        is_lost
+    }
+}
+
+/// Tells a restarted action server from the old one by the publisher of its status topic. A killed
+/// server's publisher stays in the graph until its lease runs out, beside that of the new one.
+pub(super) struct Identity {
+    status_topic: String,
+    known: Vec<Vec<u8>>,
+    /// Those that appeared last.
+    current: Vec<Vec<u8>>,
+}
+
+impl Identity {
+    pub fn new(status_topic: String) -> Self {
+        Identity { status_topic, known: Vec::new(), current: Vec::new() }
+    }
+
+    pub fn look(&mut self, node: &Node, is_reachable: bool) -> Sight {
+        let publishers = node.get_publishers_info_by_topic(&self.status_topic, false);
+        let found: Vec<_> =
+            publishers.iter().flatten().map(|publisher| publisher.endpoint_gid.to_vec()).collect();
+        let newcomers: Vec<_> =
+            found.iter().filter(|gid| !self.known.contains(gid)).cloned().collect();
+        let has_left = !self.current.iter().any(|gid| found.contains(gid));
+        let is_same = newcomers.is_empty() && !has_left;
+        if !is_same {
+            self.current = if newcomers.is_empty() { found.clone() } else { newcomers };
+        }
+        self.known = found;
+        match (is_same, is_reachable && !self.known.is_empty()) {
+            (true, true) => Sight::Present,
+            (false, true) => Sight::Replaced,
+            (_, false) => Sight::Absent,
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The ROS 2 node: the runner, fed from a live graph.
+//!
+//! This is the only module that names r2r, and the only one with `unsafe`.
+
+#![allow(unsafe_code)]
+
+mod arguments;
+mod clock;
+mod error;
+mod host;
+mod links;
+mod logging;
+mod names;
+mod parameters;
+mod reports;
+mod service;
+mod threads;
+mod wire;
+
+use std::panic;
+use std::process::ExitCode;
+
+use r2r::{Context, Node};
+
+use self::arguments::Arguments;
+use self::error::{Error, Result, without_source_location};
+use self::host::Host;
+use self::links::Links;
+use self::names::Names;
+use self::parameters::OwnParameters;
+use self::threads::Background;
+use crate::Registry;
+use crate::message::Interfaces;
+use crate::robot::Runner;
+
+const BAD_INPUT: u8 = 2;
+
+/// Runs the `tickwood` node with the nodes in `registry`, until its tree ends or a signal comes.
+///
+/// It reads the ROS arguments of the process, catches SIGINT and SIGTERM, and becomes the logger of
+/// the [`log`] crate unless there is one already. Nodes are built and ticked within a tokio runtime,
+/// so they may use its timers and spawn tasks. Call it once, outside any runtime, and return its
+/// code from `main`.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     let registry = tickwood::Registry::new();
+///     tickwood::ros::main(registry)
+/// }
+/// ```
+pub fn main(registry: Registry) -> ExitCode {
+    let code = match start() {
+        Ok((mut background, arguments, mut node)) => {
+            run(registry, &mut background, arguments, &mut node).unwrap_or_else(|error| {
+                logging::fatal(&error);
+                BAD_INPUT
+            })
+        }
+        Err(error) => {
+            logging::fatal(&error);
+            BAD_INPUT
+        }
+    };
+    code.into()
+}
+
+/// Everything that comes before there is a logger.
+fn start() -> Result<(Background, Arguments, Node)> {
+    let background = Background::new()?;
+    let arguments = Arguments::of_this_process()?;
+    let mut node = Node::create(create_context()?, "tickwood", "")?;
+    logging::install(&mut node)?;
+    Ok((background, arguments, node))
+}
+
+fn run(
+    registry: Registry,
+    background: &mut Background,
+    arguments: Arguments,
+    node: &mut Node,
+) -> Result<u8> {
+    let runtime = background.handle();
+    let _context = runtime.enter();
+    let own = OwnParameters::new(arguments.overrides(&node.fully_qualified_name()?)?)?;
+    let runner = Runner::load(registry, own.settings()?, Interfaces::from_env(&[])?)?;
+    let links = Links::new(Names::new(arguments, node)?);
+    let host = Host::new(node, runner, links, own)?;
+    threads::run(node, host, background)
+}
+
+/// r2r panics when rcl refuses to start, as it does for a `ROS_DOMAIN_ID` that is no number.
+fn create_context() -> Result<Context> {
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let context = panic::catch_unwind(Context::create);
+    panic::set_hook(hook);
+    let cause = match context {
+        Ok(Ok(context)) => return Ok(context),
+        Ok(Err(error)) => Error::from(error).to_string(),
+        Err(panic) => panic.downcast().map_or_else(|_| String::new(), |text| *text),
+    };
+    Err(Error::Start { cause: without_source_location(&cause).into() })
+}

@@ -1,0 +1,146 @@
+//! The node's own parameters, which are fixed at start.
+
+use std::time::Duration;
+
+use crate::engine::{Dialect, Value, did_you_mean, nearest};
+use crate::robot::{OnFinish, Settings, Sources};
+use crate::ros::error::{Error, Result};
+
+/// What the name of a parameter starts with if it is a root entry of the blackboard.
+pub(super) const BLACKBOARD: &str = "blackboard.";
+
+const TICK_HZ: std::ops::RangeInclusive<f64> = 0.001..=10_000.0;
+
+pub(super) struct Own {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// Always of the default's type.
+    pub value: Value,
+}
+
+pub(in crate::ros) struct OwnParameters {
+    pub(super) all: Vec<Own>,
+    /// The `blackboard.` overrides, without that prefix.
+    blackboard: Vec<(String, Value)>,
+}
+
+impl OwnParameters {
+    /// A name that is not ours only gets a warning: a `/**` section is read by every node.
+    pub fn new(overrides: Vec<(String, Value)>) -> Result<Self> {
+        let own = |name, value: Value, description| Own { name, description, value };
+        let all = vec![
+            own("tree_file", "".into(), "The XML file: a path or package://pkg/..."),
+            own("main_tree", "".into(), "The ID of the tree to run, if not the file's main tree"),
+            own("dialect", 0.into(), "The XML's version, 3 or 4; 0 takes it from the file"),
+            own("config_file", "".into(), "The YAML config file: a path or package://pkg/..."),
+            own("tick_hz", 100.0.into(), "The slowest pace of ticks while a tree runs"),
+            own("autostart", true.into(), "Whether the tree starts without a call of ~/start"),
+            own("on_finish", "exit".into(), "What follows the tree's end: exit, idle or repeat"),
+            own("use_sim_time", false.into(), "Whether ticks and timers follow /clock"),
+        ];
+        let mut parameters = OwnParameters { all, blackboard: Vec::new() };
+        for (name, value) in overrides {
+            if let Some(key) = name.strip_prefix(BLACKBOARD) {
+                parameters.blackboard.push((key.into(), value));
+            } else if let Some(own) = parameters.all.iter_mut().find(|own| own.name == name) {
+                own.value =
+                    like(&own.value, &value).map_err(|wanted| must_be(&name, wanted, &value))?;
+            } else {
+                log::warn!("{}", parameters.unknown(&name));
+            }
+        }
+        Ok(parameters)
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<&Own> {
+        self.all.iter().find(|own| own.name == name)
+    }
+
+    pub(super) fn unknown(&self, name: &str) -> String {
+        let own = nearest(name, self.all.iter().map(|own| own.name)).map(String::from);
+        let entry =
+            || name.split_once('.').filter(|(head, _)| nearest(head, ["blackboard"]).is_some());
+        let key = entry().map_or(name, |(_, key)| key);
+        match own {
+            Some(_) => format!("there is no parameter `{name}`{}", did_you_mean(own)),
+            None => {
+                format!("there is no parameter `{name}`; a blackboard entry is `{BLACKBOARD}{key}`")
+            }
+        }
+    }
+
+    pub fn use_sim_time(&self) -> bool {
+        self.flag("use_sim_time")
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let refuse = |name, wanted| must_be(name, wanted, self.value(name));
+        let tree_file = self.text("tree_file").ok_or_else(|| Error::Parameter {
+            name: "tree_file".into(),
+            problem: "is required, as in `--ros-args -p tree_file:=mission.xml`".into(),
+        })?;
+        let dialect = match self.value("dialect").as_i64() {
+            Some(0) => None,
+            Some(3) => Some(Dialect::V3),
+            Some(4) => Some(Dialect::V4),
+            _ => return Err(refuse("dialect", "0, 3 or 4")),
+        };
+        let on_finish = match self.value("on_finish").as_str() {
+            Some("exit") => OnFinish::Exit,
+            Some("idle") => OnFinish::Idle,
+            Some("repeat") => OnFinish::Repeat,
+            _ => return Err(refuse("on_finish", "`exit`, `idle` or `repeat`")),
+        };
+        let tick_hz = self.value("tick_hz").as_f64().filter(|hz| TICK_HZ.contains(hz));
+        let tick_hz = tick_hz.ok_or_else(|| refuse("tick_hz", "from 0.001 to 10000"))?;
+        let sources = Sources {
+            tree_file,
+            config_file: self.text("config_file"),
+            main_tree: self.text("main_tree"),
+            dialect,
+            parameters: self.blackboard.clone(),
+            ..Sources::default()
+        };
+        Ok(Settings {
+            sources,
+            tick_period: Duration::from_secs_f64(tick_hz.recip()),
+            autostart: self.flag("autostart"),
+            on_finish,
+            use_sim_time: self.use_sim_time(),
+            goal_seed: uuid::Uuid::new_v4().as_u128(),
+        })
+    }
+
+    fn value(&self, name: &str) -> &Value {
+        &self.find(name).expect("the name is in the table").value
+    }
+
+    fn flag(&self, name: &str) -> bool {
+        matches!(self.value(name), Value::Bool(true))
+    }
+
+    /// Empty text means none.
+    fn text(&self, name: &str) -> Option<String> {
+        self.value(name).as_str().filter(|text| !text.is_empty()).map(String::from)
+    }
+}
+
+/// `value` in the type of `default`, or what it should have been.
+fn like(default: &Value, value: &Value) -> Result<Value, &'static str> {
+    match (default, value) {
+        (Value::Bool(_), Value::Bool(_))
+        | (Value::Int(_), Value::Int(_))
+        | (Value::Real(_), Value::Real(_))
+        | (Value::Text(_), Value::Text(_)) => Ok(value.clone()),
+        (Value::Real(_), &Value::Int(int)) => Ok(Value::Real(int as f64)),
+        (Value::Bool(_), _) => Err("true or false"),
+        (Value::Int(_), _) => Err("an integer"),
+        (Value::Real(_), _) => Err("a number"),
+        _ => Err("text"),
+    }
+}
+
+fn must_be(name: &str, wanted: &str, value: &Value) -> Error {
+    let problem = format!("must be {wanted}, not {}", value.describe());
+    Error::Parameter { name: name.into(), problem }
+}

@@ -1,0 +1,135 @@
+//! The topics that show the tree: `~/status`, `~/nodes`, `~/transitions` and `~/description`.
+
+use std::time::{Duration, Instant};
+
+use r2r::diagnostic_msgs::msg::{DiagnosticArray, DiagnosticStatus, KeyValue};
+use r2r::std_msgs::msg::{Header, String as Text};
+use r2r::{Node, Publisher, QosProfile};
+
+use super::clock::stamp;
+use super::error::{Result, sent};
+use super::logging::c_safe;
+use super::wire::LATCHED_QOS;
+use crate::robot::{NamedChange, Runner};
+
+const NODES_PERIOD: Duration = Duration::from_millis(50);
+
+/// Ticks by which a listener may fall behind. Keeping all would let a stuck one block the tree.
+const TRANSITIONS_KEPT: usize = 5000;
+
+pub(super) struct Reports {
+    status: Publisher<Text>,
+    nodes: Publisher<DiagnosticArray>,
+    transitions: Publisher<DiagnosticArray>,
+    description: Publisher<Text>,
+    /// The runner's counters, as last published.
+    generation: Option<u64>,
+    version: Option<u64>,
+    /// Each served goal brings a new tree, mostly with the same description.
+    described: String,
+    /// When `~/nodes` may next show a change, and when the end of a run.
+    change_allowed_at: Instant,
+    end_allowed_at: Instant,
+}
+
+impl Reports {
+    pub fn open(node: &mut Node) -> Result<Self> {
+        let transitions = QosProfile::default().keep_last(TRANSITIONS_KEPT);
+        Ok(Reports {
+            status: node.create_publisher("~/status", LATCHED_QOS)?,
+            nodes: node.create_publisher("~/nodes", LATCHED_QOS)?,
+            transitions: node.create_publisher("~/transitions", transitions)?,
+            description: node.create_publisher("~/description", LATCHED_QOS)?,
+            generation: None,
+            version: None,
+            described: String::new(),
+            change_allowed_at: Instant::now(),
+            end_allowed_at: Instant::now(),
+        })
+    }
+
+    pub fn has_transition_listeners(&self) -> bool {
+        self.transitions.get_inter_process_subscription_count().is_ok_and(|count| count > 0)
+    }
+
+    /// Publishes what has changed. The status goes last, so that the rest is there to explain it.
+    pub fn publish(&mut self, runner: &mut Runner, now: Duration) {
+        let header = || Header { stamp: stamp(now), frame_id: String::new() };
+        let generation = runner.tree_generation();
+        if self.generation.replace(generation) != Some(generation) {
+            self.describe(runner.description());
+        }
+        for changes in runner.take_transitions() {
+            let status = changes.iter().map(transition_item).collect();
+            let message = DiagnosticArray { header: header(), status };
+            sent("~/transitions", self.transitions.publish(&message));
+        }
+        let states: Vec<_> = runner.take_state_changes().collect();
+        let has_ended = states.last().is_some_and(|state| !state.is_under_way());
+        if self.next_due(runner).is_some() && self.may_show_nodes(has_ended) {
+            self.version = Some(runner.node_states_version());
+            let message = DiagnosticArray { header: header(), status: node_items(runner) };
+            sent("~/nodes", self.nodes.publish(&message));
+        }
+        for state in states {
+            sent("~/status", self.status.publish(&Text { data: state.as_str().into() }));
+        }
+    }
+
+    /// When `~/nodes` is to show a change that came too soon after the last.
+    pub fn next_due(&self, runner: &Runner) -> Option<Instant> {
+        (self.version != Some(runner.node_states_version())).then_some(self.change_allowed_at)
+    }
+
+    /// The end of a run need not wait for the last change, but a tree that repeats ends too often.
+    fn may_show_nodes(&mut self, has_ended: bool) -> bool {
+        let now = Instant::now();
+        let is_allowed = now >= self.change_allowed_at || (has_ended && now >= self.end_allowed_at);
+        if is_allowed {
+            self.change_allowed_at = now + NODES_PERIOD;
+        }
+        if has_ended {
+            self.end_allowed_at = now + NODES_PERIOD;
+        }
+        is_allowed
+    }
+
+    fn describe(&mut self, description: String) {
+        if description != self.described {
+            sent("~/description", self.description.publish(&Text { data: c_safe(&description) }));
+            self.described = description;
+        }
+    }
+}
+
+fn node_items(runner: &Runner) -> Vec<DiagnosticStatus> {
+    let nodes = runner.tree().nodes().zip(runner.node_states());
+    let items = nodes.map(|((node, _), state)| {
+        item(&node.path(), node.uid(), node.id(), state.word, state.reason.as_deref())
+    });
+    items.collect()
+}
+
+fn transition_item(NamedChange { path, id, change }: &NamedChange) -> DiagnosticStatus {
+    let mut item = item(path, change.uid, id, change.word(), change.reason.as_deref());
+    item.values.push(pair("previous", change.previous.as_str()));
+    item
+}
+
+fn item(path: &str, uid: u32, id: &str, status: &str, reason: Option<&str>) -> DiagnosticStatus {
+    let mut values = vec![pair("id", id)];
+    values.extend(reason.map(|reason| pair("reason", reason)));
+    // A plain FAILURE is how a tree makes choices. One with a reason is worth a look.
+    let level = reason.map_or(DiagnosticStatus::OK as u8, |_| DiagnosticStatus::WARN as u8);
+    DiagnosticStatus {
+        level,
+        name: c_safe(path),
+        message: status.into(),
+        hardware_id: uid.to_string(),
+        values,
+    }
+}
+
+fn pair(key: &str, value: &str) -> KeyValue {
+    KeyValue { key: key.into(), value: c_safe(value) }
+}
