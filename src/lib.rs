@@ -44,7 +44,12 @@
 //! - Tick the tree with a time of your choice, let a [`Driver`] do it, or hand the registry to
 //!   `ros::main` or `cli::main`.
 
+// The core has parts that only one of the hosts uses.
+#![cfg_attr(not(all(feature = "cli", feature = "ros")), allow(dead_code, unused_imports))]
+
 mod bag;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod driver;
 mod engine;
 mod load;
@@ -54,6 +59,10 @@ pub mod robot;
 #[cfg(feature = "ros")]
 pub mod ros;
 mod script;
+#[cfg(feature = "cli")]
+mod sim;
+#[cfg(feature = "cli")]
+mod view;
 mod xml;
 
 pub use driver::Driver;

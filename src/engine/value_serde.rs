@@ -114,3 +114,17 @@ impl fmt::Display for Value {
         }
     }
 }
+
+impl Value {
+    /// As JSON, cut short after a line's worth. The rest of a large message is not even decoded.
+    pub(crate) fn abridged(&self) -> String {
+        if let Value::Real(_) = self {
+            return self.to_string();
+        }
+        let mut room = [0; 200];
+        let mut json = std::io::Cursor::new(&mut room[..]);
+        let ellipsis = if serde_json::to_writer(&mut json, self).is_ok() { "" } else { "…" };
+        let length = json.position() as usize;
+        room[..length].utf8_chunks().map(|chunk| chunk.valid()).chain([ellipsis]).collect()
+    }
+}

@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use foldhash::HashSet;
 use serde::Serialize;
 
-use crate::xml::{Source, Span};
+use crate::xml::{Source, SourceError, Span};
 
 /// How many of each severity are kept. Past that they are only counted.
 const MAX_DIAGNOSTICS: usize = 1000;
@@ -64,6 +64,10 @@ impl Diagnostic {
             note: None,
             place: None,
         }
+    }
+
+    pub(crate) fn unreadable(file: &str, cause: SourceError) -> Self {
+        Diagnostic::of_file("unreadable-file", file, format!("cannot read `{file}`: {cause}"))
     }
 
     pub(crate) fn error(

@@ -5,14 +5,21 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Diagnostic, Files, Report};
+use super::{Diagnostic, Files, LoadError, Report};
 use crate::engine::{Dialect, listed, nearest};
 use crate::xml::{Document, Element, MAX_NESTING, Source, Span};
 
 /// A file and all that it includes, which share a dialect. The top file is the last.
 pub(super) type Group = Vec<Arc<Document>>;
 
-pub(crate) fn parse_document(source: Arc<Source>) -> Result<Document, Diagnostic> {
+/// One file, without what it includes.
+pub(crate) fn read_document(file: &str) -> Result<Document, LoadError> {
+    let source =
+        Files::default().read(file).map_err(|cause| Diagnostic::unreadable(file, cause))?;
+    Ok(parse_document(source)?)
+}
+
+pub(super) fn parse_document(source: Arc<Source>) -> Result<Document, Diagnostic> {
     Document::parse(source.clone())
         .map_err(|fault| Diagnostic::error("bad-xml", &source, fault.span, fault.message))
 }

@@ -30,14 +30,7 @@ impl Subject<'_> {
             Subject::File(name) => (name, files.read(name)),
             Subject::Added => return None,
         };
-        read.map_err(|cause| {
-            report.add(Diagnostic::of_file(
-                "unreadable-file",
-                name,
-                format!("cannot read `{name}`: {cause}"),
-            ))
-        })
-        .ok()
+        read.map_err(|cause| report.add(Diagnostic::unreadable(name, cause))).ok()
     }
 }
 

@@ -21,7 +21,7 @@ mod subtree;
 pub(crate) use diagnostic::Report;
 pub use diagnostic::{Diagnostic, LoadError, Severity};
 pub(crate) use files::Files;
-pub(crate) use library::parse_document;
+pub(crate) use library::read_document;
 pub use loader::Loader;
 pub(crate) use loader::{Checks, Subject};
 pub use registry::{RegisterError, Registry};

@@ -28,6 +28,8 @@ pub(crate) struct Sources {
     pub mocked_ids: Vec<String>,
     /// Files that describe more nodes, for a check.
     pub model_files: Vec<String>,
+    /// Whether to leave out the warnings of unwritten entries and of nodes that cannot run.
+    pub skips_lints: bool,
 }
 
 /// A topic that is kept in a root entry.
@@ -68,7 +70,7 @@ impl Mission {
         allow_unknown: bool,
         report: &mut Report,
     ) {
-        let checks = Checks { is_check: true, allow_unknown, lints: true };
+        let checks = Checks { is_check: true, allow_unknown, ..Checks::default() };
         Mission::load(base, sources, None, checks, &mut Link::new(interfaces, 0), report);
     }
 
@@ -81,6 +83,7 @@ impl Mission {
         link: &mut Link,
         report: &mut Report,
     ) -> Option<(Mission, Tree)> {
+        let checks = Checks { lints: !sources.skips_lints, ..checks };
         let mut files = Files::default();
         let (registry, config) = read_config(base, sources, &mut files, report)?;
         let mut blackboard = first_values(config.as_ref(), sources, report);

@@ -233,3 +233,33 @@ pub(crate) enum Command {
         response: Message,
     },
 }
+
+impl Command {
+    pub fn endpoint_mut(&mut self) -> &mut EndpointId {
+        match self {
+            Command::SendGoal { client, .. }
+            | Command::Cancel { client, .. }
+            | Command::Forget { client, .. }
+            | Command::Call { client, .. }
+            | Command::ForgetCall { client, .. } => client,
+            Command::Publish { publisher, .. } => publisher,
+            Command::AnswerGoal { server, .. }
+            | Command::ExecuteGoal { server, .. }
+            | Command::SendFeedback { server, .. }
+            | Command::EndGoal { server, .. }
+            | Command::Respond { server, .. } => server,
+        }
+    }
+
+    pub fn message_mut(&mut self) -> Option<&mut Message> {
+        match self {
+            Command::SendGoal { message, .. }
+            | Command::Call { request: message, .. }
+            | Command::Publish { message, .. }
+            | Command::SendFeedback { feedback: message, .. }
+            | Command::EndGoal { result: message, .. }
+            | Command::Respond { response: message, .. } => Some(message),
+            _ => None,
+        }
+    }
+}

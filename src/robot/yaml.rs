@@ -1,14 +1,18 @@
 //! Reading the YAML files: config, scenarios and parameters.
 
+use std::fmt;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_saphyr::{
     Error, Location, MessageFormatter, NonFiniteFloatPolicy, Options, UserMessageFormatter,
 };
 
 use crate::engine::{listed, nearest};
-use crate::load::Diagnostic;
+use crate::load::{Diagnostic, Files, LoadError};
 use crate::xml::{Source, Span};
 
 /// Which words are booleans.
@@ -18,6 +22,16 @@ pub(crate) enum Booleans {
     Strict,
     /// Also `yes`, `off` and the like, as in a ROS parameter file.
     Ros,
+}
+
+/// Reads and parses a file.
+pub(crate) fn read<T: DeserializeOwned + Default>(
+    file: &str,
+    booleans: Booleans,
+) -> Result<(T, Arc<Source>), LoadError> {
+    let source =
+        Files::default().read(file).map_err(|cause| Diagnostic::unreadable(file, cause))?;
+    Ok((parse(&source, booleans).map_err(|error| *error)?, source))
 }
 
 /// An empty file is the default `T`.
@@ -56,4 +70,34 @@ pub(crate) fn span(location: Location, source: &Source) -> Span {
         (location.span().byte_offset().unwrap_or(0), location.span().byte_len().unwrap_or(0));
     source.text.floor_char_boundary(start as usize)
         ..source.text.floor_char_boundary((start + length) as usize)
+}
+
+/// A mapping, or as text its main value alone. Unlike an untagged enum, it keeps the place and the
+/// cause of an error in the mapping.
+pub(crate) fn short_or_long<'de, D: Deserializer<'de>, T: Deserialize<'de> + From<String>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    struct Either<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de> + From<String>> Visitor<'de> for Either<T> {
+        type Value = Option<T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("text or a mapping")
+        }
+
+        fn visit_unit<E>(self) -> Result<Option<T>, E> {
+            Ok(None)
+        }
+
+        fn visit_str<E>(self, text: &str) -> Result<Option<T>, E> {
+            Ok(Some(text.to_owned().into()))
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Option<T>, A::Error> {
+            T::deserialize(MapAccessDeserializer::new(map)).map(Some)
+        }
+    }
+
+    deserializer.deserialize_any(Either(PhantomData))
 }

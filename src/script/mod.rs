@@ -15,7 +15,7 @@ mod syntax;
 
 use std::ops::Range;
 
-use crate::engine::{Blackboard, Context, Expression, Place, Result, Setup, Slot, Value};
+use crate::engine::{Blackboard, Context, Expression, Place, Result, ScopeId, Setup, Slot, Value};
 use code::Code;
 use compile::Compiler;
 pub(crate) use operators::{EPSILON, text_as_number};
@@ -78,6 +78,16 @@ impl Script {
             setup.warning("doubtful-script", place(span), message);
         }
         script
+    }
+
+    /// Compiles a script that only looks at the root blackboard, from outside the tree.
+    pub fn question(text: &str, blackboard: &mut Blackboard) -> Result<Script, String> {
+        let statements = parser::parse(text).map_err(|mistake| mistake.message)?;
+        if statements.is_empty() || statements.iter().any(syntax::Expr::assigns) {
+            return Err("expected a condition, with no assignment in it".into());
+        }
+        Ok(Compiler::new(blackboard, ScopeId::ROOT, Locals::default(), Vec::new())
+            .script(&statements))
     }
 
     /// Compiles `text` in this script's place, during a tick.

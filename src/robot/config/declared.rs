@@ -1,11 +1,8 @@
 //! The nodes of the config file. Each is a `Ros*` node or a script behind ports of its own.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::Spanned;
 
@@ -16,6 +13,7 @@ use crate::engine::{
 use crate::load::{Diagnostic, Registry, Report};
 use crate::nodes::{ScriptAction, ScriptCondition, number_or_text};
 use crate::robot::nodes::{self, RosNode, Wire, Wires};
+use crate::robot::yaml;
 use crate::script::Locals;
 use crate::xml::Source;
 
@@ -52,31 +50,15 @@ struct DeclaredPort {
 /// A port, or its field alone.
 struct ShortOrLong(DeclaredPort);
 
+impl From<String> for DeclaredPort {
+    fn from(field: String) -> Self {
+        DeclaredPort { field: Some(field), ..DeclaredPort::default() }
+    }
+}
+
 impl<'de> Deserialize<'de> for ShortOrLong {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
-
-        impl<'de> Visitor<'de> for Either {
-            type Value = DeclaredPort;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a field's path, or a mapping with `field`, `lookup`, `default` or `description`")
-            }
-
-            fn visit_unit<E>(self) -> Result<DeclaredPort, E> {
-                Ok(DeclaredPort::default())
-            }
-
-            fn visit_str<E>(self, field: &str) -> Result<DeclaredPort, E> {
-                Ok(DeclaredPort { field: Some(field.into()), ..DeclaredPort::default() })
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<DeclaredPort, A::Error> {
-                DeclaredPort::deserialize(MapAccessDeserializer::new(map))
-            }
-        }
-
-        deserializer.deserialize_any(Either).map(ShortOrLong)
+        Ok(ShortOrLong(yaml::short_or_long(deserializer)?.unwrap_or_default()))
     }
 }
 

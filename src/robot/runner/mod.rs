@@ -18,14 +18,12 @@ use super::link::Link;
 use super::protocol::{Clocks, Command, Endpoint, Event};
 use super::serve::{Job, Run};
 use super::{Mission, NodeState, Sources};
-use crate::engine::{Status, TickError, Tree};
+use crate::engine::{Blackboard, Status, TickError, Tree};
 use crate::load::{Checks, LoadError, Registry, Report};
 use crate::message::Interfaces;
 pub(crate) use orders::Order;
 pub(crate) use stage::NamedChange;
 use stage::Stage;
-
-const LOAD_CHECKS: Checks = Checks { is_check: false, allow_unknown: false, lints: true };
 
 /// What follows the end of the main tree.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -98,6 +96,7 @@ pub(crate) struct Runner {
     /// The robot time of the next regular tick, or of the next start under `on_finish: repeat`.
     next_tick: Duration,
     starts_again: bool,
+    tick_count: u64,
     topic_wait: feeds::Wait,
     run: Option<Run>,
     queue: VecDeque<Job>,
@@ -115,8 +114,14 @@ impl Runner {
     ) -> Result<Runner, LoadError> {
         let mut link = Box::new(Link::new(interfaces, settings.goal_seed));
         let mut report = Report::default();
-        let loaded =
-            Mission::load(&base, &settings.sources, None, LOAD_CHECKS, &mut link, &mut report);
+        let loaded = Mission::load(
+            &base,
+            &settings.sources,
+            None,
+            Checks::default(),
+            &mut link,
+            &mut report,
+        );
         let ((mission, tree), warnings) = report.into_result(loaded)?;
         warnings.iter().for_each(|warning| log::warn!("{warning}"));
         let runner = Runner {
@@ -127,6 +132,7 @@ impl Runner {
             has_news: false,
             next_tick: Duration::ZERO,
             starts_again: settings.autostart && mission.servers.is_empty(),
+            tick_count: 0,
             topic_wait: feeds::Wait::NotBegun,
             run: None,
             queue: VecDeque::new(),
@@ -181,13 +187,12 @@ impl Runner {
     }
 
     /// One pass over the tree, whatever is due, starting it if it is not running.
-    #[cfg(feature = "cli")]
     pub fn tick_exactly_once(&mut self, clocks: Clocks) {
         self.advance(clocks);
         self.stage.link().expire();
         self.expire_feeds();
-        if self.state != RootState::Error {
-            self.set_state(RootState::Running);
+        if !matches!(self.state, RootState::Error | RootState::Paused) {
+            self.begin();
             self.tick(Tree::tick);
             self.stage.link().dispatch();
         }
@@ -205,6 +210,7 @@ impl Runner {
     fn tick(&mut self, tick: fn(&mut Tree, Duration) -> Result<Status, TickError>) {
         let now = self.stage.link().now;
         self.next_tick = now.robot.saturating_add(self.settings.tick_period);
+        self.tick_count += 1;
         let ticked = self.stage.with_tree(|tree| tick(tree, now.tree));
         if let Some(feedback) =
             self.run.as_mut().and_then(|run| run.feedback(self.stage.tree.blackboard()))
@@ -237,9 +243,7 @@ impl Runner {
         }
         match self.settings.on_finish {
             OnFinish::Repeat => self.starts_again = state != RootState::Error,
-            OnFinish::Exit if self.mission.servers.is_empty() => {
-                self.exit_code = Some(state.exit_code())
-            }
+            OnFinish::Exit if !self.serves() => self.exit_code = Some(state.exit_code()),
             OnFinish::Exit | OnFinish::Idle => {}
         }
     }
@@ -277,7 +281,7 @@ impl Runner {
         self.exit_code.filter(|_| self.held_end.is_none() && !self.has_pending_cancels())
     }
 
-    pub fn has_pending_cancels(&self) -> bool {
+    fn has_pending_cancels(&self) -> bool {
         self.stage.link_ref().goals.cancels() == Cancels::Pending
     }
 
@@ -301,6 +305,24 @@ impl Runner {
 
     pub fn tree(&self) -> &Tree {
         &self.stage.tree
+    }
+
+    pub fn blackboard_mut(&mut self) -> &mut Blackboard {
+        self.stage.tree.blackboard_mut()
+    }
+
+    pub fn tick_count(&self) -> u64 {
+        self.tick_count
+    }
+
+    /// Whether the config file has a `serve` section.
+    pub fn serves(&self) -> bool {
+        !self.mission.servers.is_empty()
+    }
+
+    /// Whether an accepted goal is still to be run, or its end to be told.
+    pub fn has_goal_to_answer(&self) -> bool {
+        self.held_end.is_some() || !self.queue.is_empty()
     }
 
     /// Changes whenever the tree is replaced.

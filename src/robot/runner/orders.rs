@@ -1,6 +1,6 @@
 //! What an operator can ask: start, halt, pause, resume, reload, stop, and set entries.
 
-use super::{LOAD_CHECKS, RootState, Runner};
+use super::{RootState, Runner};
 use crate::engine::{Value, did_you_mean, nearest};
 use crate::load::{Checks, Report};
 use crate::message::ActionType;
@@ -55,13 +55,13 @@ impl Runner {
         if !self.mission.has_main_tree {
             return Err("there is no main tree: send a goal, or set `main_tree`".into());
         }
-        if self.held_end.is_some() || !self.queue.is_empty() {
+        if self.has_goal_to_answer() {
             return Err("a goal is being served".into());
         }
-        if self.mission.servers.is_empty() {
-            self.stage.forget_states();
-        } else {
+        if self.serves() {
             self.rebuild(None)?;
+        } else {
+            self.stage.forget_states();
         }
         self.begin();
         Ok(())
@@ -99,7 +99,6 @@ impl Runner {
     }
 
     /// Halts the tree whatever its state, as a scenario's `halt` does.
-    #[cfg(feature = "cli")]
     pub fn halt_tree(&mut self, clocks: Clocks) {
         self.advance(clocks);
         self.interrupt(false, "the tree was halted");
@@ -122,7 +121,7 @@ impl Runner {
                 &self.base,
                 &self.settings.sources,
                 Some(old.blackboard()),
-                LOAD_CHECKS,
+                Checks::default(),
                 link,
                 &mut report,
             );
@@ -166,6 +165,16 @@ impl Runner {
         entries.iter().for_each(|(key, _)| self.warn_if_unused(key));
         self.has_news = true;
         Ok(())
+    }
+
+    /// Writes a root entry as a program would, or a field of one as a parameter would.
+    pub fn write(&mut self, key: &str, value: Value) -> Result<(), String> {
+        self.warn_if_unused(key);
+        self.has_news = true;
+        match self.blackboard_mut() {
+            blackboard if key.contains('.') => parameters::set(blackboard, key, &value),
+            blackboard => blackboard.set(key, value).map_err(|error| error.to_string()),
+        }
     }
 
     pub(super) fn warn_if_unused(&self, key: &str) {

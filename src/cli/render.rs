@@ -1,0 +1,46 @@
+//! `tickwood render`.
+
+use std::io::Write;
+
+use clap::{Args, ValueEnum};
+
+use super::{Failure, console};
+use crate::load::read_document;
+use crate::view;
+
+/// Draw the trees of one file. It needs no node definitions and no other file
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  tickwood render mission.xml")]
+pub(super) struct Render {
+    /// The tree file
+    tree: String,
+    /// What to write
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+impl Render {
+    pub fn run(self) -> Result<u8, Failure> {
+        let document = read_document(&self.tree)?;
+        match self.format {
+            Format::Text => {
+                console::text_output().write_all(view::text::document(&document).as_bytes())?
+            }
+            Format::Json => {
+                let mut output = console::data_output();
+                console::write_json(&mut output, &view::json::trees(&document))?;
+                output.flush()?;
+            }
+        }
+        Ok(0)
+    }
+}

@@ -1,0 +1,159 @@
+//! `tickwood simulate`, and the run that `tickwood test` shares with it.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Failure;
+use super::options::LoadOptions;
+use super::trace::{Format, Trace};
+use crate::load::Registry;
+use crate::robot::{RootState, Runner};
+use crate::sim::{End, Judge, Moment, Scenario, Simulation, Unmet};
+use crate::view::text::plain;
+
+/// Run a tree on a virtual clock, with mocks, scripted servers or a bag
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  tickwood simulate mission.xml --scenario mission.test.yaml
+  tickwood simulate guard.xml --config guard.yaml --bag field_run --format jsonl")]
+pub(super) struct Simulate {
+    /// The tree file
+    tree: String,
+    /// Mocks, servers, events and expectations, as in a test file
+    #[arg(long, value_name = "FILE")]
+    scenario: Option<String>,
+    /// A rosbag2 folder, or one .mcap or .db3 file, whose topics the tree gets
+    #[arg(long, value_name = "PATH")]
+    bag: Option<String>,
+    /// What to print
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    load: LoadOptions,
+}
+
+impl Simulate {
+    pub fn run(self, registry: Registry) -> Result<u8, Failure> {
+        let mut scenario = self.load.applied_to(
+            self.scenario.as_deref().map(Scenario::read).transpose()?.unwrap_or_default(),
+        );
+        scenario.tree = Some(self.tree);
+        if let Some(path) = self.bag {
+            scenario.bag.get_or_insert_default().path = path;
+        }
+        let mut simulation = Simulation::new(registry, &scenario)?;
+        let mut judge = Judge::new(&scenario, &mut simulation.runner)?;
+        let mut trace = Trace::new(self.format, &mut simulation.runner);
+        // Lines of text would tear the bar, and show progress themselves.
+        let shows_bar = self.format == Format::Quiet || !io::stdout().is_terminal();
+        let end = play(&mut simulation, &mut judge, shows_bar, |moment, runner| {
+            trace.show(moment, runner)
+        })?;
+        trace.finish(&simulation.runner, simulation.now, why(end))?;
+
+        let (state, time) = (simulation.runner.state(), simulation.now);
+        let unmet = judge.verdict(&simulation.shut_down(), time);
+        if state != RootState::Error {
+            anstream::stderr().write_all(explain(&unmet).as_bytes())?;
+        }
+        if self.format != Format::Text && matches!(end, End::Bag | End::Limit) {
+            log::warn!(
+                "{} at {:.3} s, with the tree {}",
+                why(end),
+                time.as_secs_f64(),
+                state.as_str()
+            );
+        }
+        Ok(match (state, end) {
+            (RootState::Error, _) => state.exit_code(),
+            _ if !unmet.is_empty() => 1,
+            (_, End::Ticks) => 0,
+            _ => state.exit_code(),
+        })
+    }
+}
+
+fn why(end: End) -> &'static str {
+    match end {
+        End::Root => "the tree ended",
+        End::Ticks => "all ticks have run",
+        End::Bag => "the bag ended",
+        End::Limit => "the time limit was reached",
+    }
+}
+
+/// Runs to the end, with `judge` and `watch` seeing each step.
+pub(super) fn play(
+    simulation: &mut Simulation,
+    judge: &mut Judge,
+    shows_bar: bool,
+    mut watch: impl FnMut(&Moment, &Runner) -> io::Result<()>,
+) -> Result<End, Failure> {
+    let mut progress = Progress::new(simulation.horizon, shows_bar);
+    loop {
+        if let Err(end) = simulation.advance() {
+            judge.conclude(&simulation.runner, simulation.now, why(end));
+            return Ok(end);
+        }
+        let moment = simulation.step()?;
+        judge.observe(&moment, &mut simulation.runner);
+        watch(&moment, &simulation.runner)?;
+        progress.reach(moment.time);
+    }
+}
+
+/// A bar on a terminal, once a run over a bag has taken long enough to want one.
+struct Progress {
+    length: Option<Duration>,
+    started: Instant,
+    steps: u32,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    const AFTER: Duration = Duration::from_millis(500);
+    const STEPS_BETWEEN_LOOKS: u32 = 1024;
+
+    fn new((length, end): (Duration, End), is_wanted: bool) -> Self {
+        let length = (is_wanted && end == End::Bag && io::stderr().is_terminal()).then_some(length);
+        Progress { length, started: Instant::now(), steps: 0, bar: None }
+    }
+
+    fn reach(&mut self, time: Duration) {
+        self.steps = (self.steps + 1) % Self::STEPS_BETWEEN_LOOKS;
+        let Some(length) =
+            self.length.filter(|_| self.steps == 0 && self.started.elapsed() > Self::AFTER)
+        else {
+            return;
+        };
+        let style =
+            || ProgressStyle::with_template("{wide_bar} {pos}/{len} s of the bag, {eta} left");
+        let new_bar = || {
+            ProgressBar::new(length.as_secs())
+                .with_style(style().unwrap_or_else(|_| ProgressStyle::default_bar()))
+        };
+        self.bar.get_or_insert_with(new_bar).set_position(time.as_secs());
+    }
+}
+
+/// Each unmet expectation, with what happened instead, when, and where the tree was.
+pub(super) fn explain(unmet: &[Unmet]) -> String {
+    let mut lines = Vec::new();
+    for Unmet { place, expected, instead, time, active } in unmet {
+        lines.push(format!("expected {expected}"));
+        lines.extend((!place.is_empty()).then(|| format!("     --> {place}")));
+        lines.extend(
+            instead
+                .iter()
+                .zip(["instead"].into_iter().chain(std::iter::repeat("")))
+                .map(|(line, label)| format!("{label:>8} {line}")),
+        );
+        lines.push(format!("      at {} ms", time.as_millis()));
+        lines.extend((!active.is_empty()).then(|| format!("      in {}", active.join(" > "))));
+    }
+    lines.iter().map(|line| format!("{}\n", plain(line))).collect()
+}

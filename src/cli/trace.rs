@@ -1,0 +1,175 @@
+//! Shows a run as it goes: for people, for programs, or not at all.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+use super::console::{self, CapturedLog};
+use crate::engine::{NodeKind, Value};
+use crate::robot::{NamedChange, RootState, Runner};
+use crate::sim::{Call, Moment, Occurrence};
+use crate::view::text::{self, DIM, plain};
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub(super) enum Format {
+    /// What each leaf did and when, and the tree at the end
+    #[default]
+    Text,
+    /// A line of JSON for each tick
+    Jsonl,
+    /// Only the exit code, warnings and errors
+    Quiet,
+}
+
+#[derive(Serialize)]
+struct TickLine<'a> {
+    tick: u64,
+    time_ms: Value,
+    status: &'a str,
+    calls: &'a [Call],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    commands: &'a [Occurrence],
+    blackboard: BTreeMap<&'a str, &'a Value>,
+}
+
+pub(super) struct Trace {
+    format: Format,
+    output: Box<dyn Write>,
+    /// Only for text, where the log's lines go among the others.
+    log: Option<CapturedLog>,
+    /// For each uid, its last status and the tick that gave it.
+    last_seen: BTreeMap<u32, (&'static str, u64)>,
+    /// Commands between ticks are listed with the next one.
+    commands: Vec<Occurrence>,
+}
+
+impl Trace {
+    pub fn new(format: Format, runner: &mut Runner) -> Self {
+        let is_text = format == Format::Text;
+        if is_text {
+            runner.watch_transitions(true);
+        }
+        if format == Format::Quiet {
+            log::set_max_level(log::max_level().min(log::LevelFilter::Warn));
+        }
+        Trace {
+            format,
+            output: if is_text {
+                Box::new(console::text_output())
+            } else {
+                Box::new(console::data_output())
+            },
+            log: is_text.then(CapturedLog::start),
+            last_seen: BTreeMap::new(),
+            commands: Vec::new(),
+        }
+    }
+
+    pub fn show(&mut self, moment: &Moment, runner: &Runner) -> io::Result<()> {
+        match self.format {
+            Format::Text => self.show_text(moment, runner),
+            Format::Jsonl => self.show_json(moment, runner),
+            Format::Quiet => Ok(()),
+        }
+    }
+
+    fn show_json(&mut self, moment: &Moment, runner: &Runner) -> io::Result<()> {
+        self.commands.extend_from_slice(&moment.traffic);
+        let Some(tick) = moment.tick.filter(|_| runner.state() != RootState::Error) else {
+            return Ok(());
+        };
+        let nanos = moment.time.as_nanos();
+        let time_ms = if nanos.is_multiple_of(1_000_000) {
+            Value::Int((nanos / 1_000_000) as i64)
+        } else {
+            Value::Real(nanos as f64 / 1e6)
+        };
+        let blackboard = runner.tree().blackboard().entries().into_iter().collect();
+        let line = TickLine {
+            tick,
+            time_ms,
+            status: runner.state().as_str(),
+            calls: &moment.calls,
+            commands: &self.commands,
+            blackboard,
+        };
+        console::write_json(&mut self.output, &line)?;
+        self.commands.clear();
+        Ok(())
+    }
+
+    fn show_text(&mut self, moment: &Moment, runner: &Runner) -> io::Result<()> {
+        let tick = runner.tick_count();
+        for NamedChange { path, change, .. } in
+            moment.changes.iter().filter(|named| named.change.word() != "IDLE")
+        {
+            let is_leaf = runner
+                .tree()
+                .node(change.uid)
+                .is_some_and(|node| matches!(node.kind(), NodeKind::Action | NodeKind::Condition));
+            // A guard that gives the same answer tick after tick is shown once.
+            let last = self.last_seen.insert(change.uid, (change.word(), tick));
+            let is_repeat =
+                last.is_some_and(|(word, seen)| word == change.word() && seen + 1 >= tick);
+            if (is_leaf || change.reason.is_some()) && !is_repeat {
+                let reason = change
+                    .reason
+                    .as_ref()
+                    .map(|reason| format!(": {}", plain(reason)))
+                    .unwrap_or_default();
+                self.line(
+                    moment.time,
+                    &format!("{} {}{reason}", text::status(change.word(), 7), plain(path)),
+                )?;
+            }
+        }
+        for occurrence in &moment.traffic {
+            self.line(
+                moment.time,
+                &format!("{DIM}->{DIM:#}      {}", plain(&occurrence.to_string())),
+            )?;
+        }
+        self.show_log(moment.time)
+    }
+
+    fn show_log(&mut self, time: Duration) -> io::Result<()> {
+        for line in self.log.as_ref().map(CapturedLog::take).unwrap_or_default() {
+            if line.starts_with("error: ") {
+                writeln!(anstream::stderr(), "{line}")?;
+            } else if !(line.starts_with("warning: `") && line.contains("` failed: ")) {
+                // A failure's reason is beside its node already.
+                self.line(time, &format!("{DIM}{line}{DIM:#}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn line(&mut self, time: Duration, text: &str) -> io::Result<()> {
+        writeln!(self.output, "{DIM}{:>9.3} s{DIM:#}  {text}", time.as_secs_f64())
+    }
+
+    /// `why` says what stopped the run.
+    pub fn finish(mut self, runner: &Runner, time: Duration, why: &str) -> io::Result<()> {
+        if self.format == Format::Text {
+            let states =
+                runner.node_states().iter().map(|state| (state.word, state.reason.as_deref()));
+            write!(self.output, "\n{}", text::statuses(runner.tree(), states))?;
+            let entries = runner.tree().blackboard().entries();
+            self.output.write_all(if entries.is_empty() { b"" } else { b"\n" })?;
+            for (key, value) in entries {
+                writeln!(self.output, "{} = {}", plain(key), value.abridged())?;
+            }
+            let (state, ticks) = (text::status(runner.state().as_str(), 0), runner.tick_count());
+            let plural = if ticks == 1 { "" } else { "s" };
+            writeln!(
+                self.output,
+                "\n{state} after {ticks} tick{plural} and {:.3} s: {why}",
+                time.as_secs_f64()
+            )?;
+        }
+        self.output.flush()
+    }
+}

@@ -1,0 +1,125 @@
+//! A bag's messages as events for the tree's subscriptions.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{BagUse, full_name};
+use crate::bag::read::{Bag, Entry, Messages};
+use crate::load::{Diagnostic, LoadError};
+use crate::message::{Message, Schema};
+use crate::robot::protocol::{Endpoint, EndpointId, Event, Role};
+
+pub(super) fn bag_error(path: &str, cause: impl Display) -> LoadError {
+    Diagnostic::of_file("bad-bag", path, cause).into()
+}
+
+/// The subscriptions to one topic of the bag.
+struct Audience {
+    topic: String,
+    schema: Arc<Schema>,
+    subscriptions: Vec<EndpointId>,
+}
+
+pub(super) struct BagPlayer {
+    path: String,
+    messages: Messages,
+    next: Option<Entry>,
+    audiences: BTreeMap<usize, Audience>,
+    /// The bag's time at which the virtual clock reads 0.
+    pub origin: Duration,
+    pub length: Duration,
+}
+
+impl BagPlayer {
+    /// A topic that the bag lacks is a warning, unless `comes_from_elsewhere`.
+    pub fn new(
+        bag: &Bag,
+        usage: &BagUse,
+        endpoints: &[Endpoint],
+        comes_from_elsewhere: impl Fn(&str) -> bool,
+    ) -> Result<BagPlayer, LoadError> {
+        let error = |cause: &dyn Display| bag_error(&usage.path, cause);
+        for from in usage.remap.keys() {
+            bag.topic(from).map_err(|cause| error(&format_args!("`remap`: {cause}")))?;
+        }
+        let mut audiences = BTreeMap::new();
+        for (index, endpoint) in endpoints.iter().enumerate() {
+            let Role::Subscription(schema, _) = &endpoint.role else { continue };
+            let name = full_name(&endpoint.name);
+            let remapped =
+                usage.remap.iter().find(|(_, to)| full_name(to) == name).map(|(from, _)| from);
+            let is_taken =
+                remapped.is_none() && usage.remap.keys().any(|from| full_name(from) == name);
+            let place = match bag.topic(remapped.unwrap_or(&name)) {
+                Ok(place) if !is_taken => place,
+                Err(missing) if !comes_from_elsewhere(&name) => {
+                    log::warn!("the tree reads `{name}`, but {missing}");
+                    continue;
+                }
+                _ => continue,
+            };
+            let topic = &bag.topics[place];
+            if topic.type_name.replace("/msg/", "/") != schema.name().replace("/msg/", "/") {
+                return Err(error(&format_args!(
+                    "`{}` is a {}, but the tree reads it as {}",
+                    topic.name,
+                    topic.type_name,
+                    schema.name()
+                )));
+            }
+            let audience = || Audience {
+                topic: topic.name.clone(),
+                schema: schema.clone(),
+                subscriptions: Vec::new(),
+            };
+            audiences.entry(place).or_insert_with(audience).subscriptions.push(EndpointId(index));
+        }
+
+        let origin = bag.start.saturating_add(Duration::from_millis(usage.start_ms));
+        let end = usage.end_ms.map_or(bag.end, |end| {
+            bag.end.min(bag.start.saturating_add(Duration::from_millis(end)))
+        });
+        let Some(length) = end.checked_sub(origin) else {
+            let (start, last) = (usage.start_ms, (end - bag.start).as_millis());
+            return Err(error(&format_args!(
+                "`start_ms` is {start}, but the bag or its window ends at {last} ms"
+            )));
+        };
+        let topics: Vec<_> = audiences.keys().copied().collect();
+        let mut messages = bag.read(&topics, origin..=end).map_err(|cause| error(&cause))?;
+        let next = messages.next().transpose().map_err(|cause| error(&cause))?;
+        Ok(BagPlayer { path: usage.path.clone(), messages, next, audiences, origin, length })
+    }
+
+    pub fn next_time(&self) -> Option<Duration> {
+        self.next.as_ref().map(|entry| entry.time.saturating_sub(self.origin))
+    }
+
+    /// Delivers the next message if it is due by `now`, and says whether it was.
+    pub fn play_one(
+        &mut self,
+        now: Duration,
+        mut deliver: impl FnMut(Event),
+    ) -> Result<bool, LoadError> {
+        let Some(entry) = self.next.take_if(|entry| entry.time.saturating_sub(self.origin) <= now)
+        else {
+            return Ok(false);
+        };
+        let Audience { topic, schema, subscriptions } = &self.audiences[&entry.topic];
+        let message = Message::from_cdr(schema, entry.cdr).map_err(|cause| {
+            let advice = "if the bag's definition is wrong, give the right one with `--interfaces`";
+            bag_error(
+                &self.path,
+                format_args!("`{topic}` at {} ms: {cause}; {advice}", now.as_millis()),
+            )
+        })?;
+        for &subscription in subscriptions {
+            deliver(Event::Received { subscription, message: message.clone() });
+        }
+        self.next =
+            self.messages.next().transpose().map_err(|cause| bag_error(&self.path, cause))?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,251 @@
+//! A test's `expect`, judged as the run goes, so that a long run needs no more memory.
+
+mod pattern;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+use super::scenario::Origin;
+use super::{Moment, Scenario};
+use crate::engine::{Expression, Status, Value, listed};
+use crate::load::LoadError;
+use crate::robot::{RootState, Runner};
+use crate::script::Script;
+use pattern::{Happening, Pattern, WrittenPattern, fits};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Expectations {
+    status: Option<Spanned<String>>,
+    blackboard: BTreeMap<String, Spanned<Value>>,
+    in_order: Vec<Spanned<WrittenPattern>>,
+    never: Vec<Spanned<WrittenPattern>>,
+    always: Option<Spanned<String>>,
+}
+
+impl Expectations {
+    pub fn is_empty(&self) -> bool {
+        let has_patterns = !self.in_order.is_empty() || !self.never.is_empty();
+        self.status.is_none()
+            && self.blackboard.is_empty()
+            && !has_patterns
+            && self.always.is_none()
+    }
+}
+
+/// An expectation that did not hold.
+#[derive(Debug)]
+pub(crate) struct Unmet {
+    /// `file:line`, or empty for what every test expects.
+    pub place: String,
+    pub expected: String,
+    /// What happened instead, a line each.
+    pub instead: Vec<String>,
+    pub time: Duration,
+    /// The nodes that were running then, from the root down.
+    pub active: Vec<String>,
+}
+
+/// How many near misses of an `in_order` item are kept to show.
+const NEAR_MISSES: usize = 5;
+
+pub(crate) struct Judge<'a> {
+    expect: &'a Expectations,
+    origin: &'a Origin,
+    in_order: VecDeque<Pattern>,
+    /// What was like the next item of `in_order`, but not it.
+    near_misses: VecDeque<String>,
+    /// Each is dropped once it has happened.
+    never: Vec<Pattern>,
+    /// With the generation of the tree that it is compiled for.
+    always: Option<(Script, u64)>,
+    /// The nodes that were running after the last tick that left any so.
+    active: Vec<String>,
+    active_version: u64,
+    unmet: Vec<Unmet>,
+}
+
+impl<'a> Judge<'a> {
+    /// It is an error to name what the tree does not have, since that could never happen.
+    pub fn new(scenario: &'a Scenario, runner: &mut Runner) -> Result<Judge<'a>, LoadError> {
+        let (expect, origin) = (&scenario.expect, &scenario.origin);
+        const STATES: [&str; 8] =
+            ["SUCCESS", "FAILURE", "SKIPPED", "RUNNING", "PAUSED", "HALTED", "ERROR", "IDLE"];
+        if let Some(status) =
+            expect.status.as_ref().filter(|status| !STATES.contains(&&*status.value))
+        {
+            return Err(origin.error(status, format!("`status` is one of {}", listed(STATES))));
+        }
+        let patterns = |written: &[Spanned<WrittenPattern>]| {
+            let compile = |item: &Spanned<WrittenPattern>| {
+                item.value
+                    .compile(origin.place(item), runner)
+                    .map_err(|cause| origin.error(item, cause))
+            };
+            written.iter().map(compile).collect::<Result<Vec<_>, _>>()
+        };
+        let (in_order, never) = (patterns(&expect.in_order)?, patterns(&expect.never)?);
+        if in_order.iter().chain(&never).any(Pattern::is_about_a_node) {
+            runner.watch_transitions(true);
+        }
+        let compile = |text: &Spanned<String>| {
+            compile_always(&text.value, runner).map_err(|cause| origin.error(text, cause))
+        };
+        let always = expect.always.as_ref().map(compile).transpose()?;
+        let (near_misses, active, unmet) = Default::default();
+        Ok(Judge {
+            expect,
+            origin,
+            in_order: in_order.into(),
+            near_misses,
+            never,
+            always,
+            active,
+            active_version: u64::MAX,
+            unmet,
+        })
+    }
+
+    pub fn observe(&mut self, moment: &Moment, runner: &mut Runner) {
+        if runner.state() == RootState::Running
+            && self.active_version != runner.node_states_version()
+        {
+            self.active_version = runner.node_states_version();
+            let running = runner.tree().nodes().filter(|(_, status)| *status == Status::Running);
+            self.active = running.map(|(node, _)| node.name().to_owned()).collect();
+        }
+        // The host acts on a tick's commands after the tick.
+        let happenings = moment
+            .changes
+            .iter()
+            .map(Happening::Node)
+            .chain(moment.traffic.iter().map(Happening::Traffic));
+        for happening in happenings {
+            self.note(happening, moment.time);
+        }
+        if moment.tick.is_some() {
+            self.check_always(moment.time, runner);
+        }
+    }
+
+    fn note(&mut self, happening: Happening, time: Duration) {
+        match self
+            .in_order
+            .front()
+            .filter(|next| next.is_about(happening))
+            .map(|next| next.mismatch(happening, time))
+        {
+            Some(None) => {
+                self.in_order.pop_front();
+                self.near_misses.clear();
+            }
+            Some(Some(mismatch)) => {
+                self.near_misses.push_back(format!("at {} ms, {mismatch}", time.as_millis()));
+                if self.near_misses.len() > NEAR_MISSES {
+                    self.near_misses.pop_front();
+                }
+            }
+            None => {}
+        }
+        let happened = self.never.extract_if(.., |pattern| {
+            pattern.is_about(happening) && pattern.mismatch(happening, time).is_none()
+        });
+        for pattern in happened.collect::<Vec<_>>() {
+            self.fail(
+                pattern.place.clone(),
+                format!("never {pattern}"),
+                vec![happening.to_string()],
+                time,
+            );
+        }
+    }
+
+    fn check_always(&mut self, time: Duration, runner: &mut Runner) {
+        let (Some(text), Some(compiled)) = (&self.expect.always, &mut self.always) else { return };
+        if compiled.1 != runner.tree_generation() {
+            *compiled = compile_always(&text.value, runner).unwrap_or_default();
+        }
+        let instead = match compiled.0.holds(runner.blackboard_mut()) {
+            Ok(true) => return,
+            Ok(false) => {
+                let words = text.value.split(|character: char| {
+                    !character.is_alphanumeric() && !"_.".contains(character)
+                });
+                let entry = |key| {
+                    Some(format!(
+                        "{key} was {}",
+                        runner.tree().blackboard().get::<Value>(key).ok()?.abridged()
+                    ))
+                };
+                std::iter::once("it was false".into()).chain(words.filter_map(entry)).collect()
+            }
+            Err(error) => vec![error.to_string()],
+        };
+        self.always = None;
+        self.fail(self.origin.place(text), format!("always {}", text.value), instead, time);
+    }
+
+    fn fail(&mut self, place: String, expected: String, instead: Vec<String>, time: Duration) {
+        self.unmet.push(Unmet { place, expected, instead, time, active: self.active.clone() });
+    }
+
+    /// Judges how the run ended. `why` says what stopped it.
+    pub fn conclude(&mut self, runner: &Runner, time: Duration, why: &str) {
+        let (state, origin) = (runner.state(), self.origin);
+        let instead = || vec![format!("{}: {why}", state.as_str())];
+        match &self.expect.status {
+            Some(status) if status.value != state.as_str() => {
+                self.fail(origin.place(status), format!("status {}", status.value), instead(), time)
+            }
+            None if state == RootState::Error => {
+                self.fail(String::new(), "no error in a tick".into(), instead(), time)
+            }
+            _ => {}
+        }
+        for (key, expected) in &self.expect.blackboard {
+            let instead = match runner.tree().blackboard().get::<Value>(key) {
+                Ok(found) if fits(&expected.value, &found) => continue,
+                Ok(found) => format!("it is {}", found.abridged()),
+                Err(error) => error.to_string(),
+            };
+            self.fail(
+                origin.place(expected),
+                format!("{key} to be {}", expected.value.abridged()),
+                vec![instead],
+                time,
+            );
+        }
+        if let Some(next) = self.in_order.pop_front() {
+            let mut instead: Vec<_> = self.near_misses.drain(..).collect();
+            if instead.is_empty() {
+                let is_first = self.in_order.len() + 1 == self.expect.in_order.len();
+                instead.push(
+                    if is_first {
+                        "there was none"
+                    } else {
+                        "there was none after the item before"
+                    }
+                    .into(),
+                );
+            }
+            self.fail(next.place.clone(), next.to_string(), instead, time);
+        }
+    }
+
+    /// All that did not hold, once the run has shut down with goals left on `servers`.
+    pub fn verdict(mut self, servers: &[String], time: Duration) -> Vec<Unmet> {
+        if !servers.is_empty() {
+            let instead =
+                servers.iter().map(|server| format!("`{server}` still has a goal")).collect();
+            self.fail(String::new(), "no goal to be left active".into(), instead, time);
+        }
+        self.unmet
+    }
+}
+
+fn compile_always(text: &str, runner: &mut Runner) -> Result<(Script, u64), String> {
+    Ok((Script::question(text, runner.blackboard_mut())?, runner.tree_generation()))
+}

@@ -1,0 +1,283 @@
+//! The items of `in_order` and `never`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::engine::{Path, Step, Value, did_you_mean, listed, nearest};
+use crate::message::Schema;
+use crate::robot::protocol::{GoalEnd, Role};
+use crate::robot::{NamedChange, Runner};
+use crate::sim::{Occurrence, Traffic, find_endpoints, full_name};
+
+/// Reals this close, relative to their size, are the same: a `float32` holds no more.
+const TOLERANCE: f64 = 1e-6;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct WrittenPattern {
+    goal: Option<String>,
+    cancel: Option<String>,
+    call: Option<String>,
+    publish: Option<String>,
+    feedback: Option<String>,
+    result: Option<String>,
+    node: Option<String>,
+    status: Option<String>,
+    outcome: Option<GoalEnd>,
+    with: BTreeMap<String, Value>,
+    after_ms: Option<u64>,
+    before_ms: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Happening<'a> {
+    Node(&'a NamedChange),
+    Traffic(&'a Occurrence),
+}
+
+impl fmt::Display for Happening<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Happening::Traffic(occurrence) => occurrence.fmt(f),
+            Happening::Node(NamedChange { path, change, .. }) => {
+                write!(f, "node {path} {}", change.word())?;
+                change.reason.iter().try_for_each(|reason| write!(f, ": {reason}"))
+            }
+        }
+    }
+}
+
+enum Subject {
+    /// With the status, or any.
+    Node(Option<String>),
+    Traffic(Traffic, Option<GoalEnd>),
+}
+
+pub(super) struct Pattern {
+    pub place: String,
+    subject: Subject,
+    name: String,
+    with: Vec<(Path, Value)>,
+    window: RangeInclusive<Duration>,
+}
+
+/// The type of the message in traffic of that kind, if `role` has such traffic.
+fn schema_of(kind: Traffic, role: &Role) -> Option<&Arc<Schema>> {
+    match (kind, role) {
+        (Traffic::Goal | Traffic::Cancel, Role::ActionClient(action)) => Some(&action.goal),
+        (Traffic::Call, Role::ServiceClient(service)) => Some(&service.request),
+        (Traffic::Publish, Role::Publisher(schema, _)) => Some(schema),
+        (Traffic::Feedback, Role::ActionServer(action)) => Some(&action.feedback),
+        (Traffic::Result, Role::ActionServer(action)) => Some(&action.result),
+        _ => None,
+    }
+}
+
+/// Whether `name` is the path, or its last parts.
+fn ends_in(path: &str, name: &str) -> bool {
+    path.strip_suffix(name).is_some_and(|outer| outer.is_empty() || outer.ends_with('/'))
+}
+
+impl WrittenPattern {
+    pub fn compile(&self, place: String, runner: &Runner) -> Result<Pattern, String> {
+        let subjects = [
+            (&self.goal, Some(Traffic::Goal)),
+            (&self.cancel, Some(Traffic::Cancel)),
+            (&self.call, Some(Traffic::Call)),
+            (&self.publish, Some(Traffic::Publish)),
+            (&self.feedback, Some(Traffic::Feedback)),
+            (&self.result, Some(Traffic::Result)),
+            (&self.node, None),
+        ];
+        let mut given =
+            subjects.into_iter().filter_map(|(name, kind)| Some((name.as_ref()?, kind)));
+        let (Some((name, kind)), None) = (given.next(), given.next()) else {
+            return Err("an item has exactly one of `goal`, `cancel`, `call`, `publish`, `feedback`, `result` and `node`".into());
+        };
+        let misplaced = [
+            (self.status.is_some() && kind.is_some(), "`status` goes with `node`"),
+            (
+                self.outcome.is_some() && kind != Some(Traffic::Result),
+                "`outcome` goes with `result`",
+            ),
+            (
+                !self.with.is_empty() && matches!(kind, None | Some(Traffic::Cancel)),
+                "this has no message for `with` to look at",
+            ),
+            (
+                self.after_ms.zip(self.before_ms).is_some_and(|(after, before)| after > before),
+                "`after_ms` is later than `before_ms`",
+            ),
+        ];
+        if let Some((_, cause)) = misplaced.into_iter().find(|(is_wrong, _)| *is_wrong) {
+            return Err(cause.into());
+        }
+        let (subject, with) = match kind {
+            Some(kind) => (Subject::Traffic(kind, self.outcome), self.fields(kind, name, runner)?),
+            None => (self.node_subject(name, runner)?, Vec::new()),
+        };
+        let window = Duration::from_millis(self.after_ms.unwrap_or(0))
+            ..=self.before_ms.map_or(Duration::MAX, Duration::from_millis);
+        Ok(Pattern { place, subject, name: name.clone(), with, window })
+    }
+
+    fn node_subject(&self, name: &str, runner: &Runner) -> Result<Subject, String> {
+        const WORDS: [&str; 4] = ["RUNNING", "SUCCESS", "FAILURE", "HALTED"];
+        if self.status.as_deref().is_some_and(|status| !WORDS.contains(&status)) {
+            return Err(format!("a node's `status` is one of {}", listed(WORDS)));
+        }
+        let names: Vec<_> =
+            runner.tree().nodes().flat_map(|(node, _)| [node.path(), node.id().into()]).collect();
+        // A served tree is built only when its goal comes.
+        if !runner.serves() && !names.iter().any(|path| ends_in(path, name)) {
+            return Err(format!(
+                "the tree has no node `{name}`{}",
+                did_you_mean(nearest(name, names.iter().map(String::as_str)))
+            ));
+        }
+        Ok(Subject::Node(self.status.clone()))
+    }
+
+    fn fields(
+        &self,
+        kind: Traffic,
+        name: &str,
+        runner: &Runner,
+    ) -> Result<Vec<(Path, Value)>, String> {
+        let what =
+            ["action", "action", "service", "publisher on", "served action", "served action"]
+                [kind as usize];
+        let found =
+            find_endpoints(runner.endpoints(), name, what, |role| schema_of(kind, role).is_some())?;
+        let field = |(schema, (path, value)): (&Arc<Schema>, (&String, &Value))| {
+            let path = Path::from(&**path);
+            let converted = schema.field(&path)?.convert(value)?;
+            // A struct stays as written, so that it matches on the fields that it gives.
+            Ok((
+                path,
+                if matches!(value, Value::Struct(_) | Value::List(_)) {
+                    value.clone()
+                } else {
+                    converted
+                },
+            ))
+        };
+        let schemas = schema_of(kind, found[0].1).into_iter().cycle();
+        schemas
+            .zip(&self.with)
+            .map(field)
+            .collect::<Result<_, crate::FieldError>>()
+            .map_err(|error| error.to_string())
+    }
+}
+
+impl Pattern {
+    pub fn is_about_a_node(&self) -> bool {
+        matches!(self.subject, Subject::Node(_))
+    }
+
+    /// Whether `happening` has this pattern's subject, whatever else it has.
+    pub fn is_about(&self, happening: Happening) -> bool {
+        match (&self.subject, happening) {
+            (Subject::Node(_), Happening::Node(NamedChange { path, id, change })) => {
+                (ends_in(path, &self.name) || *id == self.name) && change.word() != "IDLE"
+            }
+            (Subject::Traffic(kind, _), Happening::Traffic(occurrence)) => {
+                *kind == occurrence.kind && full_name(&occurrence.name) == full_name(&self.name)
+            }
+            _ => false,
+        }
+    }
+
+    /// How a happening that this [is about](Self::is_about) differs from it, if it does.
+    pub fn mismatch(&self, happening: Happening, time: Duration) -> Option<String> {
+        match (&self.subject, happening) {
+            (Subject::Node(Some(status)), Happening::Node(named))
+                if named.change.word() != status =>
+            {
+                return Some(happening.to_string());
+            }
+            (Subject::Traffic(_, Some(end)), Happening::Traffic(found))
+                if found.outcome != Some(*end) =>
+            {
+                return Some(happening.to_string());
+            }
+            (_, Happening::Traffic(Occurrence { kind, message: Some(message), .. })) => {
+                let differing =
+                    self.with.iter().filter_map(|(path, expected)| match message.get(path) {
+                        Ok(found) if fits(expected, &found) => None,
+                        Ok(found) => Some(format!("{path}: {}", found.abridged())),
+                        Err(error) => Some(format!("{path}: {error}")),
+                    });
+                let differing: Vec<_> = differing.collect();
+                if !differing.is_empty() {
+                    return Some(format!("a {} with {}", kind.word(), differing.join(", ")));
+                }
+            }
+            _ => {}
+        }
+        let side = if time < *self.window.start() { "early" } else { "late" };
+        (!self.window.contains(&time)).then(|| format!("too {side}: {happening}"))
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.subject {
+            Subject::Node(status) => {
+                write!(f, "node {} {}", self.name, status.as_deref().unwrap_or("to run"))?
+            }
+            Subject::Traffic(kind, outcome) => {
+                Occurrence {
+                    kind: *kind,
+                    name: self.name.clone(),
+                    message: None,
+                    outcome: *outcome,
+                }
+                .fmt(f)?;
+            }
+        }
+        for (position, (path, value)) in self.with.iter().enumerate() {
+            write!(
+                f,
+                "{} {path}: {}",
+                if position == 0 { " with" } else { "," },
+                value.abridged()
+            )?;
+        }
+        if !self.window.start().is_zero() {
+            write!(f, " after {} ms", self.window.start().as_millis())?;
+        }
+        if *self.window.end() != Duration::MAX {
+            write!(f, " before {} ms", self.window.end().as_millis())?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether `found` is what a test wrote. A struct need only give some of the fields.
+pub(super) fn fits(expected: &Value, found: &Value) -> bool {
+    let part_fits =
+        |step: Step, expected: &Value| found.get(&[step]).is_ok_and(|part| fits(expected, &part));
+    match (expected, expected.as_f64().zip(found.as_f64())) {
+        (Value::Struct(fields), _) => {
+            found.field_names().is_some()
+                && fields
+                    .iter()
+                    .all(|(name, field)| part_fits(Step::Field(name.as_str().into()), field))
+        }
+        (Value::List(items), _) => {
+            found.item_count() == Some(items.len())
+                && items.iter().enumerate().all(|(index, item)| part_fits(Step::Index(index), item))
+        }
+        (_, Some((wanted, number))) if matches!(found, Value::Real(_)) && wanted.is_finite() => {
+            (wanted - number).abs() <= TOLERANCE * wanted.abs().max(1.0)
+        }
+        _ => expected == found,
+    }
+}

@@ -1,0 +1,235 @@
+//! Leaves that give scripted results, and note each call.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{
+    Action, Behavior, Context, Direction, In, Model, NodeKind, Out, Port, PortValue, Result, Setup,
+    Status, SyncAction, Value, convert,
+};
+use crate::load::Registry;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Mock {
+    kind: MockKind,
+    returns: Vec<Status>,
+    ports: BTreeMap<String, MockPort>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum MockKind {
+    #[default]
+    Action,
+    SyncAction,
+    Condition,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct MockPort {
+    direction: Flow,
+    #[serde(rename = "type")]
+    port_type: MockType,
+    default: Option<Value>,
+    writes: Option<Value>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Flow {
+    #[default]
+    Input,
+    Output,
+    InOut,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum MockType {
+    #[default]
+    String,
+    Int,
+    Double,
+    Bool,
+    Any,
+}
+
+/// One call to a mock, as a trace shows it.
+#[derive(Debug, Serialize)]
+pub(crate) struct Call {
+    pub node: String,
+    pub call: &'static str,
+    /// `None` for an input that cannot be read.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, Option<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub returned: Option<Status>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct CallLog(Arc<Mutex<Vec<Call>>>);
+
+impl CallLog {
+    fn push(&self, call: Call) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(call);
+    }
+
+    pub fn take(&self) -> Vec<Call> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+type Reader = Box<dyn Fn(&Context) -> Option<Value> + Send>;
+type Writer = Box<dyn Fn(&mut Context) -> Result<()> + Send>;
+
+/// What a mock does with a port, for one of the port types.
+struct Typed {
+    port: fn(String, Direction) -> Port,
+    reader: fn(&mut Setup, &str) -> Reader,
+    writer: fn(&mut Setup, &str, Option<&Value>) -> Result<Writer>,
+}
+
+impl Typed {
+    fn of<T: PortValue>() -> Typed {
+        Typed {
+            port: Port::new::<T>,
+            reader: |setup, name| {
+                let port: In<T> = setup.input(name);
+                Box::new(move |cx| cx.get(port).ok().map(T::into_value))
+            },
+            writer: |setup, name, writes| {
+                let port: Out<T> = setup.output(name);
+                let unfit = |_| format!("`writes` of its port `{name}` is no {}", T::TYPE_NAME);
+                let value: Option<T> = writes.map(convert).transpose().map_err(unfit)?;
+                Ok(Box::new(move |cx| {
+                    Ok(value.iter().try_for_each(|value| cx.set(port, value.clone()))?)
+                }))
+            },
+        }
+    }
+}
+
+impl MockPort {
+    fn typed(&self) -> Typed {
+        match self.port_type {
+            MockType::String => Typed::of::<String>(),
+            MockType::Int => Typed::of::<i32>(),
+            MockType::Double => Typed::of::<f64>(),
+            MockType::Bool => Typed::of::<bool>(),
+            MockType::Any => Typed::of::<Value>(),
+        }
+    }
+
+    fn direction(&self) -> Direction {
+        [Direction::Input, Direction::Output, Direction::InOut][self.direction as usize]
+    }
+}
+
+impl Mock {
+    pub fn register(&self, id: &str, log: &CallLog, registry: &mut Registry) -> Result<()> {
+        if self.returns.iter().any(|status| matches!(status, Status::Idle | Status::Skipped)) {
+            return Err("a mock returns SUCCESS, FAILURE or RUNNING".into());
+        }
+        if self
+            .ports
+            .values()
+            .any(|port| port.writes.is_some() && port.direction() == Direction::Input)
+        {
+            return Err("a port with `writes` needs `direction: output` or `inout`".into());
+        }
+        let kind =
+            if self.kind == MockKind::Condition { NodeKind::Condition } else { NodeKind::Action };
+        let ports = self.ports.iter().map(|(name, port)| Port {
+            default: port.default.as_ref().map(Value::to_string),
+            ..(port.typed().port)(name.clone(), port.direction())
+        });
+        let model = Model { ports: ports.collect(), ..Model::new(id, kind) };
+        let (mock, log) = (self.clone(), log.clone());
+        Ok(registry.builder(model, move |setup| mock.build(setup, log.clone()))?)
+    }
+
+    fn build(&self, setup: &mut Setup, log: CallLog) -> Result<Behavior> {
+        let (mut readers, mut writers) = (Vec::new(), Vec::new());
+        for (name, port) in &self.ports {
+            if port.direction() != Direction::Output {
+                readers.push((name.clone(), (port.typed().reader)(setup, name)));
+            }
+            if port.direction() != Direction::Input {
+                writers.push((port.typed().writer)(setup, name, port.writes.as_ref())?);
+            }
+        }
+        let leaf = MockLeaf {
+            kind: self.kind,
+            returns: self.returns.clone(),
+            calls: 0,
+            readers,
+            writers,
+            log,
+        };
+        Ok(if self.kind == MockKind::Action {
+            Behavior::action(leaf)
+        } else {
+            Behavior::sync_action(leaf)
+        })
+    }
+}
+
+struct MockLeaf {
+    kind: MockKind,
+    returns: Vec<Status>,
+    calls: usize,
+    readers: Vec<(String, Reader)>,
+    writers: Vec<Writer>,
+    log: CallLog,
+}
+
+impl MockLeaf {
+    fn call(&mut self, call: &'static str, cx: &mut Context) -> Result<Status> {
+        let status = self
+            .calls
+            .checked_rem(self.returns.len())
+            .map_or(Status::Success, |turn| self.returns[turn]);
+        self.calls += 1;
+        let inputs = self.readers.iter().map(|(name, read)| (name.clone(), read(cx))).collect();
+        self.log.push(Call { node: cx.node().name().into(), call, inputs, returned: Some(status) });
+        if status == Status::Success {
+            self.writers.iter().try_for_each(|write| write(cx))?;
+        }
+        Ok(status)
+    }
+}
+
+impl Action for MockLeaf {
+    fn on_start(&mut self, cx: &mut Context) -> Result<Status> {
+        self.call("start", cx)
+    }
+
+    fn on_running(&mut self, cx: &mut Context) -> Result<Status> {
+        self.call("running", cx)
+    }
+
+    fn on_halted(&mut self, cx: &mut Context) {
+        self.log.push(Call {
+            node: cx.node().name().into(),
+            call: "halt",
+            inputs: BTreeMap::new(),
+            returned: None,
+        });
+    }
+}
+
+impl SyncAction for MockLeaf {
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        match (self.call("tick", cx)?, self.kind) {
+            (Status::Running, MockKind::Condition) => {
+                Err("a condition cannot return RUNNING".into())
+            }
+            (Status::Running, _) => Err("a sync action cannot return RUNNING".into()),
+            (status, _) => Ok(status == Status::Success),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The scenario file, which a test file is too.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+use super::expect::Expectations;
+use super::mocks::Mock;
+use super::servers::Reply;
+use super::stimuli::TimedEvent;
+use crate::engine::Value;
+use crate::load::{Diagnostic, LoadError};
+use crate::robot::yaml::{self, Booleans};
+use crate::xml::Source;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Scenario {
+    #[serde(skip)]
+    pub(super) origin: Origin,
+    pub description: String,
+    pub tree: Option<String>,
+    pub config: Option<String>,
+    pub params: Option<String>,
+    pub main_tree: Option<String>,
+    pub dialect: Option<Spanned<u8>>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub interfaces: Vec<String>,
+    pub limit_ms: Option<u64>,
+    pub ticks: Option<u64>,
+    pub tick_ms: Option<Spanned<u64>>,
+    pub(super) blackboard: BTreeMap<String, Value>,
+    pub(super) enums: BTreeMap<String, i64>,
+    pub(super) mocks: BTreeMap<String, Spanned<Mock>>,
+    #[serde(deserialize_with = "yaml::short_or_long")]
+    pub bag: Option<BagUse>,
+    pub(super) servers: Option<BTreeMap<String, Spanned<Vec<Spanned<Reply>>>>>,
+    pub(super) events: Vec<Spanned<TimedEvent>>,
+    pub(super) expect: Expectations,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BagUse {
+    pub path: String,
+    /// From the bag's first message. The virtual clock reads 0 here.
+    #[serde(default)]
+    pub start_ms: u64,
+    pub end_ms: Option<u64>,
+    /// From the bag's names to the tree's.
+    #[serde(default)]
+    pub remap: BTreeMap<String, String>,
+}
+
+impl From<String> for BagUse {
+    fn from(path: String) -> Self {
+        BagUse { path, ..BagUse::default() }
+    }
+}
+
+fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a folder or a list of folders")]
+    enum Folders {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Folders::deserialize(deserializer)? {
+        Folders::One(folder) => vec![folder],
+        Folders::Many(folders) => folders,
+    })
+}
+
+/// The file that a scenario came from, for errors to point into.
+#[derive(Clone, Default)]
+pub(super) struct Origin(Option<Arc<Source>>);
+
+impl Origin {
+    pub fn error<T>(&self, at: &Spanned<T>, message: impl Display) -> LoadError {
+        match &self.0 {
+            Some(source) => Diagnostic::error(
+                "bad-scenario",
+                source,
+                yaml::span(at.referenced, source),
+                message,
+            )
+            .into(),
+            None => self.whole(message),
+        }
+    }
+
+    pub fn whole(&self, message: impl Display) -> LoadError {
+        Diagnostic::of_file(
+            "bad-scenario",
+            self.0.as_ref().map_or("<scenario>", |source| &source.name),
+            message,
+        )
+        .into()
+    }
+
+    /// `file:line`.
+    pub fn place<T>(&self, at: &Spanned<T>) -> String {
+        format!("{}:{}", self.0.as_ref().map_or("", |source| &source.name), at.referenced.line())
+    }
+}
+
+impl Scenario {
+    /// Reads a file, and makes the paths in it relative to where the program runs.
+    pub fn read(file: &str) -> Result<Scenario, LoadError> {
+        let (mut scenario, source) = yaml::read::<Scenario>(file, Booleans::Strict)?;
+        scenario.origin = Origin(Some(source));
+        let files =
+            [&mut scenario.tree, &mut scenario.config, &mut scenario.params].into_iter().flatten();
+        for path in files
+            .chain(&mut scenario.interfaces)
+            .chain(scenario.bag.as_mut().map(|bag| &mut bag.path))
+        {
+            if !path.starts_with("package://") {
+                *path = Path::new(file).with_file_name(&path).display().to_string();
+            }
+        }
+        match (&scenario.tick_ms, &scenario.dialect) {
+            (Some(period), _) if period.value == 0 => {
+                Err(scenario.origin.error(period, "`tick_ms` is 1 at least"))
+            }
+            (_, Some(dialect)) if !matches!(dialect.value, 3 | 4) => {
+                Err(scenario.origin.error(dialect, "`dialect` is 3 or 4"))
+            }
+            _ => Ok(scenario),
+        }
+    }
+
+    /// What a test must have, and a scenario need not.
+    pub fn check_is_test(&self) -> Result<(), LoadError> {
+        match (&self.tree, self.expect.is_empty()) {
+            (None, _) => Err(self.origin.whole("a test needs a `tree`")),
+            (_, true) => Err(self.origin.whole("this test expects nothing; give it an `expect`")),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Scripted action and service servers.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+use super::find_endpoints;
+use super::scenario::Origin;
+use crate::engine::Value;
+use crate::load::LoadError;
+use crate::message::{Message, Schema};
+use crate::robot::protocol::{
+    CancelAnswer, Command, Endpoint, EndpointId, Event, GoalEnd, GoalId, Role,
+};
+
+/// How a server treats one goal or request.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Reply {
+    accept_ms: u64,
+    /// From acceptance, or from the request.
+    run_ms: u64,
+    outcome: Option<Fate>,
+    result: Option<Value>,
+    response: Option<Value>,
+    /// Spread evenly over `run_ms`.
+    feedback: Vec<Value>,
+    cancel_ms: u64,
+    refuses_cancel: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Fate {
+    #[default]
+    Succeeded,
+    Aborted,
+    Canceled,
+    Rejected,
+    /// The server dies after `run_ms`, and a new one takes its place.
+    ServerLost,
+}
+
+/// A [`Reply`] with its messages made.
+struct Script {
+    accept: Duration,
+    run: Duration,
+    fate: Fate,
+    answer: Message,
+    empty_answer: Message,
+    feedback: Vec<Message>,
+    /// `None` if it refuses.
+    cancel: Option<Duration>,
+}
+
+impl Script {
+    fn new(reply: &Reply, role: &Role) -> Result<Script, String> {
+        let make = |schema: &Arc<Schema>, value: Option<&Value>| match value {
+            Some(value) => Message::from_value(schema, value).map_err(|error| error.to_string()),
+            None => Ok(Message::default(schema)),
+        };
+        let is_for_action = reply.result.is_some()
+            || !reply.feedback.is_empty()
+            || reply.refuses_cancel
+            || (reply.accept_ms, reply.cancel_ms) != (0, 0)
+            || !matches!(reply.outcome, None | Some(Fate::Succeeded | Fate::ServerLost));
+        let (schema, answer, feedback) =
+            match role {
+                Role::ActionClient(action) if reply.response.is_none() => {
+                    let feedback =
+                        reply.feedback.iter().map(|value| make(&action.feedback, Some(value)));
+                    (&action.result, &reply.result, feedback.collect::<Result<_, _>>()?)
+                }
+                Role::ServiceClient(service) if !is_for_action => {
+                    (&service.response, &reply.response, Vec::new())
+                }
+                Role::ActionClient(_) => {
+                    return Err("an action has a `result`, not a `response`".into());
+                }
+                _ => return Err(
+                    "a service's reply has only `run_ms`, `response` and `outcome: server_lost`"
+                        .into(),
+                ),
+            };
+        Ok(Script {
+            accept: Duration::from_millis(reply.accept_ms),
+            run: Duration::from_millis(reply.run_ms),
+            fate: reply.outcome.unwrap_or_default(),
+            answer: make(schema, answer.as_ref())?,
+            empty_answer: Message::default(schema),
+            feedback,
+            cancel: (!reply.refuses_cancel).then_some(Duration::from_millis(reply.cancel_ms)),
+        })
+    }
+}
+
+struct Server {
+    name: String,
+    scripts: Vec<Arc<Script>>,
+    turns: usize,
+}
+
+struct Goal {
+    client: EndpointId,
+    script: Arc<Script>,
+    is_accepted: bool,
+    is_cancelling: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Servers {
+    servers: BTreeMap<EndpointId, Server>,
+    /// The goals that the servers have, accepted or about to be.
+    goals: BTreeMap<GoalId, Goal>,
+    /// What is still to be said, by time and then in the order in which it was settled.
+    agenda: BTreeMap<(Duration, u64), Event>,
+    settled: u64,
+}
+
+impl Servers {
+    pub fn new(
+        listed: &BTreeMap<String, Spanned<Vec<Spanned<Reply>>>>,
+        endpoints: &[Endpoint],
+        origin: &Origin,
+    ) -> Result<Servers, LoadError> {
+        let mut servers = Servers::default();
+        for (name, replies) in listed {
+            if replies.value.is_empty() {
+                return Err(
+                    origin.error(replies, "a server needs a reply; leave it out to have it absent")
+                );
+            }
+            let is_client =
+                |role: &Role| matches!(role, Role::ActionClient(_) | Role::ServiceClient(_));
+            let clients = find_endpoints(endpoints, name, "action or service", is_client);
+            for (client, role) in clients
+                .inspect_err(|unused| log::warn!("{}: {unused}", origin.place(replies)))
+                .unwrap_or_default()
+            {
+                let script = |reply: &Spanned<Reply>| {
+                    Script::new(&reply.value, role)
+                        .map(Arc::new)
+                        .map_err(|cause| origin.error(reply, cause))
+                };
+                let scripts = replies.value.iter().map(script).collect::<Result<_, _>>()?;
+                servers.servers.insert(client, Server { name: name.clone(), scripts, turns: 0 });
+                servers.say(Duration::ZERO, Event::ServerUp { client });
+            }
+        }
+        Ok(servers)
+    }
+
+    fn say(&mut self, at: Duration, event: Event) {
+        self.settled += 1;
+        self.agenda.insert((at, self.settled), event);
+    }
+
+    /// Replies are used in turn, and the last repeats.
+    fn next_script(&mut self, client: EndpointId) -> Option<Arc<Script>> {
+        let server = self.servers.get_mut(&client)?;
+        server.turns += 1;
+        server.scripts.get(server.turns - 1).or(server.scripts.last()).cloned()
+    }
+
+    fn restart(&mut self, at: Duration, client: EndpointId) {
+        self.say(at, Event::ServerDown { client });
+        self.say(at, Event::ServerUp { client });
+    }
+
+    pub fn obey(&mut self, command: &Command, now: Duration) {
+        match *command {
+            Command::SendGoal { client, goal, .. } => self.take_goal(client, goal, now),
+            Command::Cancel { goal, .. } => self.cancel(goal, now),
+            Command::Call { client, call, .. } => match self.next_script(client) {
+                Some(script) if script.fate == Fate::ServerLost => {
+                    self.restart(now + script.run, client)
+                }
+                Some(script) => self
+                    .say(now + script.run, Event::Reply { call, response: script.answer.clone() }),
+                None => {}
+            },
+            _ => {}
+        }
+    }
+
+    fn take_goal(&mut self, client: EndpointId, goal: GoalId, now: Duration) {
+        let Some(script) = self.next_script(client) else { return };
+        let (start, end) = (now + script.accept, now + script.accept + script.run);
+        let ended = |end| Event::GoalEnded { goal, end, result: Some(script.answer.clone()) };
+        if script.fate == Fate::Rejected {
+            return self.say(start, Event::GoalRejected { goal });
+        }
+        self.say(start, Event::GoalAccepted { goal });
+        for (feedback, turn) in script.feedback.iter().zip(1..) {
+            let at = start + script.run / (script.feedback.len() as u32 + 1) * turn;
+            self.say(at, Event::Feedback { goal, feedback: feedback.clone() });
+        }
+        match script.fate {
+            Fate::ServerLost => self.restart(end, client),
+            Fate::Aborted => self.say(end, ended(GoalEnd::Aborted)),
+            Fate::Canceled => self.say(end, ended(GoalEnd::Canceled)),
+            Fate::Succeeded | Fate::Rejected => self.say(end, ended(GoalEnd::Succeeded)),
+        }
+        self.goals.insert(goal, Goal { client, script, is_accepted: false, is_cancelling: false });
+    }
+
+    /// As a real server, it does not know a goal until it has accepted it.
+    fn cancel(&mut self, goal: GoalId, now: Duration) {
+        let Some(known) = self.goals.get_mut(&goal).filter(|known| known.is_accepted) else {
+            return self
+                .say(now, Event::CancelAnswered { goal, answer: CancelAnswer::UnknownGoal });
+        };
+        let (delay, result) = (known.script.cancel, Some(known.script.empty_answer.clone()));
+        let is_first = !std::mem::replace(&mut known.is_cancelling, true);
+        let answer = if delay.is_some() { CancelAnswer::Accepted } else { CancelAnswer::Refused };
+        self.say(now, Event::CancelAnswered { goal, answer });
+        if let Some(delay) = delay.filter(|_| is_first) {
+            self.say(now + delay, Event::GoalEnded { goal, end: GoalEnd::Canceled, result });
+        }
+    }
+
+    pub fn next_time(&self) -> Option<Duration> {
+        self.agenda.first_key_value().map(|((at, _), _)| *at)
+    }
+
+    /// The next thing that a server says by `now`.
+    pub fn pop_due(&mut self, now: Duration) -> Option<Event> {
+        let event = self.agenda.first_entry().filter(|first| first.key().0 <= now)?.remove();
+        match event {
+            Event::GoalAccepted { goal } => {
+                self.goals.get_mut(&goal).into_iter().for_each(|goal| goal.is_accepted = true)
+            }
+            Event::GoalEnded { goal, .. } => self.forget(|id, _| id == goal),
+            Event::ServerDown { client } => self.forget(|_, goal| goal.client == client),
+            _ => {}
+        }
+        Some(event)
+    }
+
+    /// Drops goals with all that was still to be said of them.
+    fn forget(&mut self, is_over: impl Fn(GoalId, &Goal) -> bool) {
+        for (over, _) in self.goals.extract_if(.., |id, goal| is_over(*id, goal)) {
+            self.agenda.retain(|_, event| {
+                !matches!(event, Event::GoalAccepted { goal } | Event::Feedback { goal, .. } | Event::GoalEnded { goal, .. } if *goal == over)
+            });
+        }
+    }
+
+    /// The name of the server of each goal that has not ended.
+    pub fn active_goals(&self) -> Vec<String> {
+        self.goals.values().map(|goal| self.servers[&goal.client].name.clone()).collect()
+    }
+}

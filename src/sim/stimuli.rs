@@ -1,0 +1,160 @@
+//! A scenario's `events`: what the world and the operator do, and when.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+use super::find_endpoints;
+use super::scenario::Origin;
+use crate::engine::Value;
+use crate::load::LoadError;
+use crate::message::Message;
+use crate::robot::Order;
+use crate::robot::protocol::{Endpoint, Event, GoalId, Role};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct TimedEvent {
+    at_ms: Option<u64>,
+    before_tick: Option<u64>,
+    set: BTreeMap<String, Value>,
+    pub publish: Option<Publication>,
+    /// A goal for a served tree.
+    goal: Option<ServedGoal>,
+    /// Cancels the last such goal.
+    cancel: bool,
+    start: bool,
+    halt: bool,
+    pause: bool,
+    resume: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Publication {
+    pub topic: String,
+    message: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ServedGoal {
+    action: String,
+    message: Option<Value>,
+}
+
+pub(super) enum Stimulus {
+    Set(String, Value),
+    Event(Event),
+    Order(Order),
+}
+
+/// A stimulus, and the place in the file that asks for it.
+type Placed = (Stimulus, String);
+
+#[derive(Default)]
+pub(super) struct Stimuli {
+    by_time: VecDeque<(Duration, Placed)>,
+    by_tick: VecDeque<(u64, Placed)>,
+}
+
+impl Stimuli {
+    pub fn new(
+        events: &[Spanned<TimedEvent>],
+        endpoints: &[Endpoint],
+        origin: &Origin,
+    ) -> Result<Stimuli, LoadError> {
+        let (mut stimuli, mut goals) = (Stimuli::default(), 0);
+        for event in events {
+            let made = event
+                .value
+                .stimuli(endpoints, &mut goals)
+                .map_err(|cause| origin.error(event, cause))?;
+            let placed = made.into_iter().map(|stimulus| (stimulus, origin.place(event)));
+            match (event.value.at_ms, event.value.before_tick) {
+                (Some(at), None) => {
+                    stimuli.by_time.extend(placed.map(|placed| (Duration::from_millis(at), placed)))
+                }
+                (None, Some(tick @ 1..)) => {
+                    stimuli.by_tick.extend(placed.map(|placed| (tick, placed)))
+                }
+                _ => {
+                    return Err(origin.error(
+                        event,
+                        "an event has either `at_ms` or `before_tick`, which counts from 1",
+                    ));
+                }
+            }
+        }
+        stimuli.by_time.make_contiguous().sort_by_key(|(at, _)| *at);
+        stimuli.by_tick.make_contiguous().sort_by_key(|(tick, _)| *tick);
+        Ok(stimuli)
+    }
+
+    pub fn next_time(&self) -> Option<Duration> {
+        self.by_time.front().map(|(at, _)| *at)
+    }
+
+    /// The next stimulus that is due at `now`, with `tick` about to run.
+    pub fn pop_due(&mut self, now: Duration, tick: u64) -> Option<Placed> {
+        let timed = self.by_time.pop_front_if(|(at, _)| *at <= now).map(|(_, placed)| placed);
+        timed.or_else(|| {
+            self.by_tick.pop_front_if(|(before, _)| *before <= tick).map(|(_, placed)| placed)
+        })
+    }
+}
+
+impl TimedEvent {
+    /// `goals` counts the served goals so far.
+    fn stimuli(&self, endpoints: &[Endpoint], goals: &mut u128) -> Result<Vec<Stimulus>, String> {
+        let make = |schema, value: &Option<Value>| {
+            Message::from_value(schema, value.as_ref().unwrap_or(&Value::empty_struct()))
+                .map_err(|error| error.to_string())
+        };
+        let mut stimuli: Vec<_> =
+            self.set.iter().map(|(key, value)| Stimulus::Set(key.clone(), value.clone())).collect();
+        if let Some(Publication { topic, message }) = &self.publish {
+            let is_subscription = |role: &Role| matches!(role, Role::Subscription(..));
+            for (subscription, role) in
+                find_endpoints(endpoints, topic, "subscription to", is_subscription)?
+            {
+                let Role::Subscription(schema, _) = role else { continue };
+                stimuli.push(Stimulus::Event(Event::Received {
+                    subscription,
+                    message: make(schema, message)?,
+                }));
+            }
+        }
+        if let Some(ServedGoal { action, message }) = &self.goal {
+            let is_server = |role: &Role| matches!(role, Role::ActionServer(_));
+            if let (server, Role::ActionServer(action)) =
+                find_endpoints(endpoints, action, "served action", is_server)?[0]
+            {
+                *goals += 1;
+                let (goal, message) = (GoalId(goals.to_le_bytes()), make(&action.goal, message)?);
+                stimuli.push(Stimulus::Event(Event::GoalRequested { server, goal, message }));
+            }
+        }
+        match (self.cancel, *goals) {
+            (true, 0) => return Err("`cancel` needs an earlier event with a `goal`".into()),
+            (true, last) => stimuli
+                .push(Stimulus::Event(Event::CancelRequested { goal: GoalId(last.to_le_bytes()) })),
+            (false, _) => {}
+        }
+        let orders = [
+            (self.halt, Order::Halt),
+            (self.start, Order::Start),
+            (self.pause, Order::Pause),
+            (self.resume, Order::Resume),
+        ];
+        stimuli.extend(
+            orders
+                .into_iter()
+                .filter(|(is_given, _)| *is_given)
+                .map(|(_, order)| Stimulus::Order(order)),
+        );
+        if stimuli.is_empty() { Err("this event does nothing".into()) } else { Ok(stimuli) }
+    }
+}

@@ -1,0 +1,4 @@
+//! Pictures of trees, as pure functions.
+
+pub(crate) mod json;
+pub(crate) mod text;
