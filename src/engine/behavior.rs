@@ -17,11 +17,12 @@ use super::{
 pub struct Behavior {
     pub(super) logic: Box<dyn Logic>,
     pub(crate) kind: NodeKind,
+    pub(crate) sends_goals: bool,
 }
 
 impl Behavior {
     fn new(kind: NodeKind, logic: impl Logic + 'static) -> Self {
-        Behavior { logic: Box::new(logic), kind }
+        Behavior { logic: Box::new(logic), kind, sends_goals: false }
     }
 
     /// A condition.
@@ -115,7 +116,7 @@ fn tick_leaf(
 fn tick_parent(
     core: &mut Core,
     cx: &mut Context,
-    starts_running: bool,
+    (starts_running, strands_child): (bool, bool),
     code: impl FnOnce(&mut Core, &mut Context) -> Result<Status>,
 ) -> Ticked {
     if starts_running {
@@ -123,6 +124,7 @@ fn tick_parent(
     }
     let status = call_stateful(core, cx, code)?;
     match status {
+        Status::Success | Status::Failure if strands_child && !core.head.sends_goals => {}
         Status::Success | Status::Failure => core.reset_children(cx),
         Status::Skipped => mark_skipped(core, cx),
         Status::Running | Status::Idle => {}
@@ -230,7 +232,9 @@ fn child<'a>(core: &'a mut Core, cx: &Context) -> Child<'a> {
 
 impl<N: Decorator> Logic for Decorating<N> {
     fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
-        tick_parent(core, cx, N::STARTS_RUNNING, |core, cx| self.0.tick(&mut child(core, cx), cx))
+        tick_parent(core, cx, (N::STARTS_RUNNING, N::STRANDS_CHILD), |core, cx| {
+            self.0.tick(&mut child(core, cx), cx)
+        })
     }
 
     fn halt(&mut self, core: &mut Core, cx: &mut Context) {
@@ -260,7 +264,7 @@ fn children<'a>(core: &'a mut Core, cx: &Context) -> Children<'a> {
 
 impl<N: Control> Logic for Controlling<N> {
     fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
-        tick_parent(core, cx, N::STARTS_RUNNING, |core, cx| {
+        tick_parent(core, cx, (N::STARTS_RUNNING, false), |core, cx| {
             self.0.tick(&mut children(core, cx), cx)
         })
     }

@@ -71,6 +71,8 @@ pub(crate) struct Binder {
     pub claimed: Vec<bool>,
     /// The index of that element in the outline.
     pub element: u32,
+    /// Whether that element has made an action client.
+    pub sends_goals: bool,
     /// Whether some key is only known at run time, so that any entry might be written.
     pub has_computed_keys: bool,
     /// Equal literals share a slot, which keeps a large tree in the cache.

@@ -37,7 +37,7 @@ impl Context {
         Context {
             now: blackboard.now(),
             blackboard,
-            current: Head { index: 0, status: Status::Idle },
+            current: Head { index: 0, status: Status::Idle, sends_goals: false },
             node_ticks_left: 0,
             observed: false,
             yielded: false,

@@ -33,6 +33,8 @@ pub(super) struct Head {
     /// Here SKIPPED marks a parent that gave SKIPPED. It counts as IDLE, but may have progress
     /// left, which its next reset clears.
     pub status: Status,
+    /// Whether this node or one below it has an action client.
+    pub sends_goals: bool,
 }
 
 impl Head {
@@ -90,7 +92,9 @@ pub(crate) struct Node {
 
 impl Node {
     pub fn new(index: u32, behavior: Behavior, children: Vec<Node>) -> Self {
-        let head = Head { index, status: Status::Idle };
+        let sends_goals =
+            behavior.sends_goals || children.iter().any(|child| child.core.head.sends_goals);
+        let head = Head { index, status: Status::Idle, sends_goals };
         Node { logic: behavior.logic, core: Core { head, children: children.into() } }
     }
 
@@ -132,6 +136,13 @@ impl Node {
         let caller = std::mem::replace(&mut cx.current, self.core.head);
         self.logic.halt(&mut self.core, cx);
         cx.current = caller;
+    }
+
+    /// Halts whatever runs here or below, be its parent running or not.
+    pub(super) fn halt_all(&mut self, cx: &mut Context) {
+        self.reset(cx);
+        self.logic.tree_halted();
+        self.core.children.iter_mut().for_each(|child| child.halt_all(cx));
     }
 
     /// The node with that index, which is this one or below it.

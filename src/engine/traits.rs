@@ -178,6 +178,11 @@ pub trait Decorator: Send + 'static {
     #[doc(hidden)]
     const STARTS_RUNNING: bool = true;
 
+    /// Whether a child that is still running when this node finishes is left so, unless it can
+    /// have a goal. BehaviorTree.CPP's `Repeat` does that when its count is lowered under it.
+    #[doc(hidden)]
+    const STRANDS_CHILD: bool = false;
+
     /// Each tick.
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status>;
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::task::Waker;
 use std::time::Duration;
 
-use super::node::{Logic, MAX_NODE_TICKS};
+use super::node::MAX_NODE_TICKS;
 use super::{
     Blackboard, Context, Node, NodeInfo, Observer, Outline, Status, TickError, WakeHandle,
 };
@@ -102,8 +102,7 @@ impl Tree {
 
     fn halt_nodes(&mut self) {
         self.cx.node_ticks_left = MAX_NODE_TICKS;
-        self.root.reset(&mut self.cx);
-        self.logics().for_each(|logic| logic.tree_halted());
+        self.root.halt_all(&mut self.cx);
     }
 
     /// Halts the tree if there was an error, and tells the observers what has changed.
@@ -174,16 +173,13 @@ impl Tree {
     /// # Ok::<(), tickwood::Error>(())
     /// ```
     pub fn nodes_mut<N: Any>(&mut self) -> impl Iterator<Item = &mut N> {
-        self.logics().filter_map(|logic| logic.user().downcast_mut())
-    }
-
-    fn logics(&mut self) -> impl Iterator<Item = &mut Box<dyn Logic>> {
         let mut waiting = vec![&mut self.root];
-        std::iter::from_fn(move || {
+        let users = std::iter::from_fn(move || {
             let node = waiting.pop()?;
             waiting.extend(node.core.children.iter_mut().rev());
-            Some(&mut node.logic)
-        })
+            Some(node.logic.user())
+        });
+        users.filter_map(<dyn Any>::downcast_mut)
     }
 
     /// Adds an observer.
@@ -244,9 +240,7 @@ impl Tree {
 
 impl Drop for Tree {
     fn drop(&mut self) {
-        self.cx.node_ticks_left = MAX_NODE_TICKS;
-        self.root.reset(&mut self.cx);
-        if let Err(error) = self.conclude() {
+        if let Err(error) = self.halt() {
             log::error!("{error}");
         }
     }

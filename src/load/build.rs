@@ -125,7 +125,8 @@ impl<'a> Builder<'a> {
                 None
             }
         };
-        let behavior = with_guards(setup, behavior.unwrap_or_else(pass_through));
+        let mut behavior = with_guards(setup, behavior.unwrap_or_else(pass_through));
+        behavior.sends_goals = std::mem::take(&mut setup.binder.sends_goals);
         // A model in a file is often older than the node.
         check_attributes(
             setup,

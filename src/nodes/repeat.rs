@@ -63,6 +63,8 @@ impl Rounds {
 }
 
 impl Decorator for Rounds {
+    const STRANDS_CHILD: bool = true;
+
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         let mut limit = cx.get(self.limit)?;
         let mut rounds_in_this_tick = 0;

@@ -84,6 +84,7 @@ pub struct ActionClient {
 impl ActionClient {
     /// Loads the type and opens the client. The server need not be there yet.
     pub fn new(setup: &mut Setup, name: &str, type_name: &str) -> Result<Self> {
+        setup.binder.sends_goals = true;
         let action_type = interfaces(setup)?.action(type_name)?;
         let client = open(setup, name, Role::ActionClient(action_type.clone()))?;
         Ok(ActionClient { client, name: name.into(), action_type, ticket: None })
