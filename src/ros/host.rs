@@ -77,7 +77,7 @@ impl Host {
             links.open(node, endpoint)?;
         }
         let clock = Clock::new(node, own.use_sim_time())?;
-        let reports = Reports::open(node)?;
+        let reports = Reports::open(node, own.repeats())?;
         let parameters = Parameters::open(node, own, &runner, clock.read())?;
         let controls =
             CONTROLS.iter().map(|&(name, order)| Ok((Service::open(node, name)?, order)));

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use log::Level;
 use r2r::diagnostic_msgs::msg::{DiagnosticArray, DiagnosticStatus, KeyValue};
 use r2r::std_msgs::msg::{Header, String as Text};
 use r2r::{Node, Publisher, QosProfile};
@@ -10,7 +11,7 @@ use super::clock::stamp;
 use super::error::{Result, sent};
 use super::logging::c_safe;
 use super::wire::LATCHED_QOS;
-use crate::robot::{NamedChange, Runner};
+use crate::robot::{NamedChange, RootState, Runner};
 
 const NODES_PERIOD: Duration = Duration::from_millis(50);
 
@@ -27,13 +28,12 @@ pub(super) struct Reports {
     version: Option<u64>,
     /// Each served goal brings a new tree, mostly with the same description.
     described: String,
-    /// When `~/nodes` may next show a change, and when the end of a run.
-    change_allowed_at: Instant,
-    end_allowed_at: Instant,
+    nodes_allowed_at: Instant,
+    repeats: bool,
 }
 
 impl Reports {
-    pub fn open(node: &mut Node) -> Result<Self> {
+    pub fn open(node: &mut Node, repeats: bool) -> Result<Self> {
         let transitions = QosProfile::default().keep_last(TRANSITIONS_KEPT);
         Ok(Reports {
             status: node.create_publisher("~/status", LATCHED_QOS)?,
@@ -43,8 +43,8 @@ impl Reports {
             generation: None,
             version: None,
             described: String::new(),
-            change_allowed_at: Instant::now(),
-            end_allowed_at: Instant::now(),
+            nodes_allowed_at: Instant::now(),
+            repeats,
         })
     }
 
@@ -65,33 +65,28 @@ impl Reports {
             sent("~/transitions", self.transitions.publish(&message));
         }
         let states: Vec<_> = runner.take_state_changes().collect();
-        let has_ended = states.last().is_some_and(|state| !state.is_under_way());
-        if self.next_due(runner).is_some() && self.may_show_nodes(has_ended) {
+        let has_ended = states.last().is_some_and(|&state| !state.is_under_way() && !self.is_routine(state));
+        if self.next_due(runner).is_some_and(|due| has_ended || due <= Instant::now()) {
+            self.nodes_allowed_at = Instant::now() + NODES_PERIOD;
             self.version = Some(runner.node_states_version());
             let message = DiagnosticArray { header: header(), status: node_items(runner) };
             sent("~/nodes", self.nodes.publish(&message));
         }
         for state in states {
+            let level = if self.is_routine(state) { Level::Debug } else { Level::Info };
+            log::log!(level, "status: {}", state.as_str());
             sent("~/status", self.status.publish(&Text { data: state.as_str().into() }));
         }
     }
 
     /// When `~/nodes` is to show a change that came too soon after the last.
     pub fn next_due(&self, runner: &Runner) -> Option<Instant> {
-        (self.version != Some(runner.node_states_version())).then_some(self.change_allowed_at)
+        (self.version != Some(runner.node_states_version())).then_some(self.nodes_allowed_at)
     }
 
-    /// The end of a run need not wait for the last change, but a tree that repeats ends too often.
-    fn may_show_nodes(&mut self, has_ended: bool) -> bool {
-        let now = Instant::now();
-        let is_allowed = now >= self.change_allowed_at || (has_ended && now >= self.end_allowed_at);
-        if is_allowed {
-            self.change_allowed_at = now + NODES_PERIOD;
-        }
-        if has_ended {
-            self.end_allowed_at = now + NODES_PERIOD;
-        }
-        is_allowed
+    /// Whether this is only one more round of a tree that repeats, maybe on every tick.
+    fn is_routine(&self, state: RootState) -> bool {
+        self.repeats && matches!(state, RootState::Running | RootState::Done(_))
     }
 
     fn describe(&mut self, description: String) {

@@ -73,6 +73,10 @@ impl OwnParameters {
         self.flag("use_sim_time")
     }
 
+    pub fn repeats(&self) -> bool {
+        self.value("on_finish").as_str() == Some("repeat")
+    }
+
     pub fn settings(&self) -> Result<Settings> {
         let refuse = |name, wanted| must_be(name, wanted, self.value(name));
         let tree_file = self.text("tree_file").ok_or_else(|| Error::Parameter {
