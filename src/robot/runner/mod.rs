@@ -281,7 +281,7 @@ impl Runner {
         self.exit_code.filter(|_| self.held_end.is_none() && !self.has_pending_cancels())
     }
 
-    fn has_pending_cancels(&self) -> bool {
+    pub fn has_pending_cancels(&self) -> bool {
         self.stage.link_ref().goals.cancels() == Cancels::Pending
     }
 
