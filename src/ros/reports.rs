@@ -65,7 +65,8 @@ impl Reports {
             sent("~/transitions", self.transitions.publish(&message));
         }
         let states: Vec<_> = runner.take_state_changes().collect();
-        let has_ended = states.last().is_some_and(|&state| !state.is_under_way() && !self.is_routine(state));
+        let has_ended =
+            states.last().is_some_and(|&state| !state.is_under_way() && !self.is_routine(state));
         if self.next_due(runner).is_some_and(|due| has_ended || due <= Instant::now()) {
             self.nodes_allowed_at = Instant::now() + NODES_PERIOD;
             self.version = Some(runner.node_states_version());
