@@ -5,6 +5,7 @@ mod console;
 mod model;
 mod options;
 mod render;
+mod replay;
 mod simulate;
 mod test;
 mod trace;
@@ -34,6 +35,7 @@ enum Command {
     Check(check::Check),
     Simulate(simulate::Simulate),
     Test(test::Test),
+    Replay(replay::Replay),
     Render(render::Render),
     Model(model::Model),
 }
@@ -65,6 +67,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Check(check) => check.run(&registry),
         Command::Simulate(simulate) => simulate.run(registry),
         Command::Test(test) => test.run(&registry),
+        Command::Replay(replay) => replay.run(registry),
         Command::Render(render) => render.run(),
         Command::Model(model) => model.run(&registry),
     };

@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::fmt::Display;
 
+use serde::{Deserialize, Serialize};
+
 use super::port_value::convert;
 use super::slots::Role;
 use super::{
@@ -11,7 +13,7 @@ use super::{
 };
 
 /// The version of BehaviorTree.CPP whose rules a file follows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Dialect {
     /// Version 3.8.

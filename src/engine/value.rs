@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{FieldError, Step, nearest};
+use super::{FieldError, Path, Step, nearest};
 
 // What a write may build, so that a script that puts a value into itself cannot make one that
 // overflows the stack or takes for ever to print.
@@ -243,6 +243,33 @@ impl Value {
             Value::Struct(_) => "a struct".into(),
             Value::Message(message) => format!("a {}", message.type_name()),
             Value::Custom(custom) => format!("a {}", custom.type_name),
+        }
+    }
+
+    /// The path of the first innermost part in which two values differ, and that part of each.
+    pub(crate) fn first_difference(mut self, mut other: Value) -> (Path, Value, Value) {
+        let mut path = Vec::new();
+        loop {
+            let items = (0..self
+                .item_count()
+                .filter(|count| other.item_count() == Some(*count))
+                .unwrap_or(0))
+                .map(Step::Index);
+            let fields = self
+                .field_names()
+                .unwrap_or_default()
+                .into_iter()
+                .map(|name| Step::Field(name.into()));
+            let differing = items.chain(fields).find_map(|step| {
+                let path = [step];
+                let (a, b) = (self.get(&path).ok()?, other.get(&path).ok()?);
+                (a != b).then(|| (path[0].clone(), a.into_owned(), b.into_owned()))
+            });
+            let Some((step, a, b)) = differing else {
+                return (path.into_iter().collect(), self, other);
+            };
+            path.push(step);
+            (self, other) = (a, b);
         }
     }
 

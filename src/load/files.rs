@@ -5,10 +5,13 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::xml::{Source, SourceError};
 
 /// Reads each file once, and remembers it: what was read is all that a load depends on.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
 pub(crate) struct Files {
     pub sources: BTreeMap<String, Arc<Source>>,
 }

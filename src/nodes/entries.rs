@@ -51,8 +51,10 @@ pub(super) fn all() -> Vec<BuiltIn> {
     ]
 }
 
+// These give the models. The builders connect the ports in ways of their own.
 ports! {
     /// Writes an entry. It fails if `value` names an entry that is unset.
+    #[allow(dead_code)]
     struct SetPorts {
         /// The bare key. `{k}` is the key that the entry `k` holds.
         output_key: In<String>,
@@ -61,11 +63,13 @@ ports! {
     }
 
     /// Removes an entry with its type, and succeeds.
+    #[allow(dead_code)]
     struct UnsetPorts {
         /// The bare key. `{k}` is the key that the entry `k` holds.
         key: In<String>,
     }
 
+    #[allow(dead_code)]
     struct WatchPorts {
         /// The entry, with or without braces.
         entry: In<String>,

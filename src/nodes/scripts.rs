@@ -45,13 +45,16 @@ pub(super) fn all() -> Vec<BuiltIn> {
     ]
 }
 
+// These give the models. The builders connect the ports in ways of their own.
 ports! {
+    #[allow(dead_code)]
     struct CodePorts {
         /// The script, or a `{key}` that holds one.
         code: In<String>,
     }
 
     /// Starts its child only if a script is true.
+    #[allow(dead_code)]
     struct PreconditionPorts {
         /// The script.
         r#if: In<String>,

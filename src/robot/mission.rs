@@ -4,18 +4,22 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::config::{Config, Topic};
 use super::link::Link;
 use super::nodes::{self, path_check};
 use super::parameters;
 use super::protocol::{EndpointId, Role};
 use super::serve::{RunSlots, Server};
+use super::stored::exact_values;
 use crate::engine::{Blackboard, Dialect, ScopeId, Tree, Value};
 use crate::load::{Checks, Diagnostic, Files, Loader, Registry, Report, Subject};
 use crate::message::{ActionType, Interfaces, Schema};
 
 /// Where a mission comes from.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Sources {
     /// A path or `package://package/path`, as is `config_file`.
     pub tree_file: String,
@@ -23,13 +27,20 @@ pub(crate) struct Sources {
     pub main_tree: Option<String>,
     pub dialect: Option<Dialect>,
     /// Root entries by their dotted keys. They win over the config file's.
+    #[serde(with = "exact_values")]
     pub parameters: Vec<(String, Value)>,
     /// Nodes of the registry that take the place of the config file's.
+    #[serde(skip)]
     pub mocked_ids: Vec<String>,
     /// Files that describe more nodes, for a check.
+    #[serde(skip)]
     pub model_files: Vec<String>,
     /// Whether to leave out the warnings of unwritten entries and of nodes that cannot run.
+    #[serde(skip)]
     pub skips_lints: bool,
+    /// Files to take as read, as a replay has them.
+    #[serde(skip)]
+    pub files: Files,
 }
 
 /// A topic that is kept in a root entry.
@@ -46,7 +57,7 @@ pub(crate) struct Mission {
     pub(super) registry: Registry,
     sources: Sources,
     /// Served trees are built again for each goal, from the text that was checked.
-    files: Files,
+    pub(super) files: Files,
     pub(super) feeds: Vec<Feed>,
     pub(super) servers: Vec<Server>,
     pub(super) tree_ids: Vec<String>,
@@ -84,7 +95,7 @@ impl Mission {
         report: &mut Report,
     ) -> Option<(Mission, Tree)> {
         let checks = Checks { lints: !sources.skips_lints, ..checks };
-        let mut files = Files::default();
+        let mut files = sources.files.clone();
         let (registry, config) = read_config(base, sources, &mut files, report)?;
         let mut blackboard = first_values(config.as_ref(), sources, report);
         kept.inspect(|kept| blackboard.take_root_entries(kept));

@@ -18,6 +18,7 @@ mod parameters;
 pub(crate) mod protocol;
 mod runner;
 mod serve;
+mod stored;
 mod tracker;
 pub(crate) mod yaml;
 
@@ -25,5 +26,7 @@ pub use handles::{ActionClient, Publisher, Received, ServiceClient, Subscription
 pub(crate) use mission::{Mission, Sources};
 pub use outcome::{Ending, Outcome, Timeouts};
 pub use protocol::Qos;
-pub(crate) use runner::{NamedChange, OnFinish, Order, RootState, Runner, Settings};
+pub(crate) use runner::{
+    EndpointName, Entry, Input, NamedChange, OnFinish, Order, Reading, RootState, Runner, Settings,
+};
 pub(crate) use tracker::{Change, NodeState};

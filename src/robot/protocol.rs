@@ -1,7 +1,8 @@
 //! What passes between the runner and its host: events in, commands out.
 //!
 //! The ROS host fills these in from a live graph, the offline host from mocks, a bag or a
-//! recording. Nothing else crosses, which is what makes a run repeatable.
+//! recording. Nothing else crosses, which is what makes a run repeatable. Recordings store these
+//! under their names here, so add to them but do not rename them.
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,10 +10,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::stored::detached;
 use crate::message::{ActionType, Message, Schema, ServiceType};
 
 /// The two clocks, as read once for a step.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Clocks {
     /// Since the epoch, or `/clock` under `use_sim_time`, where it is `None` until the first
     /// message and may stand still or jump back.
@@ -115,7 +117,8 @@ pub(crate) enum CancelAnswer {
 }
 
 /// Something that happened on the graph. Events may come late, twice or never, and in any order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Event {
     /// The server of an action or service client can be reached, in all its parts.
     ServerUp {
@@ -134,12 +137,14 @@ pub(crate) enum Event {
     },
     Feedback {
         goal: GoalId,
+        #[serde(with = "detached")]
         feedback: Message,
     },
     /// `result` is absent if it could not be decoded.
     GoalEnded {
         goal: GoalId,
         end: GoalEnd,
+        #[serde(with = "detached")]
         result: Option<Message>,
     },
     CancelAnswered {
@@ -148,16 +153,19 @@ pub(crate) enum Event {
     },
     Reply {
         call: CallId,
+        #[serde(with = "detached")]
         response: Message,
     },
     Received {
         subscription: EndpointId,
+        #[serde(with = "detached")]
         message: Message,
     },
     /// A client wants a served tree to run. The runner answers with [`Command::AnswerGoal`].
     GoalRequested {
         server: EndpointId,
         goal: GoalId,
+        #[serde(with = "detached")]
         message: Message,
     },
     /// A client cancelled an accepted goal. The runner ends it with [`Command::EndGoal`].
@@ -168,17 +176,20 @@ pub(crate) enum Event {
     Requested {
         server: EndpointId,
         call: CallId,
+        #[serde(with = "detached")]
         request: Message,
     },
 }
 
 /// Something for the host to do, in order and without waiting.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Command {
     /// Sent only after [`Event::ServerUp`]. The host asks for the result on acceptance.
     SendGoal {
         client: EndpointId,
         goal: GoalId,
+        #[serde(with = "detached")]
         message: Message,
     },
     /// May be repeated for one goal.
@@ -195,6 +206,7 @@ pub(crate) enum Command {
     Call {
         client: EndpointId,
         call: CallId,
+        #[serde(with = "detached")]
         request: Message,
     },
     /// The reply is no longer wanted.
@@ -204,6 +216,7 @@ pub(crate) enum Command {
     },
     Publish {
         publisher: EndpointId,
+        #[serde(with = "detached")]
         message: Message,
     },
     AnswerGoal {
@@ -219,19 +232,45 @@ pub(crate) enum Command {
     SendFeedback {
         server: EndpointId,
         goal: GoalId,
+        #[serde(with = "detached")]
         feedback: Message,
     },
     EndGoal {
         server: EndpointId,
         goal: GoalId,
         end: GoalEnd,
+        #[serde(with = "detached")]
         result: Message,
     },
     Respond {
         server: EndpointId,
         call: CallId,
+        #[serde(with = "detached")]
         response: Message,
     },
+}
+
+impl Event {
+    pub fn endpoint_mut(&mut self) -> Option<&mut EndpointId> {
+        match self {
+            Event::ServerUp { client } | Event::ServerDown { client } => Some(client),
+            Event::Received { subscription, .. } => Some(subscription),
+            Event::GoalRequested { server, .. } | Event::Requested { server, .. } => Some(server),
+            _ => None,
+        }
+    }
+
+    pub fn message_mut(&mut self) -> Option<&mut Message> {
+        match self {
+            Event::Feedback { feedback: message, .. }
+            | Event::GoalEnded { result: Some(message), .. }
+            | Event::Reply { response: message, .. }
+            | Event::Received { message, .. }
+            | Event::GoalRequested { message, .. }
+            | Event::Requested { request: message, .. } => Some(message),
+            _ => None,
+        }
+    }
 }
 
 impl Command {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::engine::{Observer, Status, Transition};
 
 /// A node's latest status. A return to IDLE does not show, unless it is a halt.
@@ -19,12 +21,14 @@ impl Default for NodeState {
 }
 
 /// A transition that outlives its tick.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Change {
     pub uid: u32,
     pub previous: Status,
     pub status: Status,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub halted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Arc<str>>,
 }
 
@@ -32,6 +36,16 @@ impl Change {
     /// The new status, or `HALTED`.
     pub fn word(&self) -> &'static str {
         if self.halted { "HALTED" } else { self.status.as_str() }
+    }
+
+    /// The node's state after this, unless this does not show.
+    pub fn state(&self) -> Option<NodeState> {
+        let word = match (self.previous, self.status, self.halted) {
+            (Status::Running, Status::Idle, false) => Status::Skipped.as_str(),
+            (_, Status::Idle, false) => return None,
+            _ => self.word(),
+        };
+        Some(NodeState { word, reason: self.reason.clone() })
     }
 }
 
@@ -91,16 +105,8 @@ impl Observer for Tracker {
         }
         let reason = transition.reason.and_then(|_| tracked.logged.clone());
         let change = Change { uid: node.uid(), previous, status, halted, reason };
-        let word = match (previous, status, halted) {
-            (Status::Running, Status::Idle, false) => Some(Status::Skipped.as_str()),
-            (_, Status::Idle, false) => None,
-            _ => Some(change.word()),
-        };
-        if let Some(word) = word {
-            let before = std::mem::replace(
-                &mut self.states[index],
-                NodeState { word, reason: change.reason.clone() },
-            );
+        if let Some(state) = change.state() {
+            let before = std::mem::replace(&mut self.states[index], state);
             if !std::mem::replace(&mut tracked.is_touched, true) {
                 self.touched.push((index, before));
             }

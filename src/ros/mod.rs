@@ -30,6 +30,7 @@ use self::names::Names;
 use self::parameters::OwnParameters;
 use self::threads::Background;
 use crate::Registry;
+use crate::bag::write::Recorder;
 use crate::message::Interfaces;
 use crate::robot::Runner;
 
@@ -82,7 +83,15 @@ fn run(
     let runtime = background.handle();
     let _context = runtime.enter();
     let own = OwnParameters::new(arguments.overrides(&node.fully_qualified_name()?)?)?;
-    let runner = Runner::load(registry, own.settings()?, Interfaces::from_env(&[])?)?;
+    let mut runner = Runner::load(registry, own.settings()?, Interfaces::from_env(&[])?)?;
+    let record = |path: String| {
+        let unusable = |cause| Error::Parameter {
+            name: "record".into(),
+            problem: format!("cannot be `{path}`: {cause}"),
+        };
+        Recorder::start(&path, &mut runner).map_err(unusable)
+    };
+    let _recorder = own.record().map(record).transpose()?;
     let links = Links::new(Names::new(arguments, node)?);
     let host = Host::new(node, runner, links, own)?;
     threads::run(node, host, background)

@@ -6,6 +6,7 @@ mod expect;
 mod mocks;
 mod occurrence;
 mod parameter_file;
+mod replay;
 mod scenario;
 mod servers;
 mod simulation;
@@ -15,6 +16,7 @@ pub(crate) use expect::{Judge, Unmet};
 pub(crate) use mocks::Call;
 pub(crate) use occurrence::{Occurrence, Traffic};
 pub(crate) use parameter_file::ParameterFile;
+pub(crate) use replay::{Difference, Replay};
 pub(crate) use scenario::{BagUse, Scenario};
 pub(crate) use simulation::{End, Moment, Simulation};
 

@@ -4,6 +4,7 @@
 //! time and [events](Event), and takes [commands](Command) and changes of state.
 
 mod feeds;
+mod inputs;
 mod orders;
 mod serving;
 mod stage;
@@ -11,6 +12,8 @@ mod stage;
 use std::collections::VecDeque;
 use std::task::Waker;
 use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
 use super::goals::Cancels;
@@ -21,19 +24,21 @@ use super::{Mission, NodeState, Sources};
 use crate::engine::{Blackboard, Status, TickError, Tree};
 use crate::load::{Checks, LoadError, Registry, Report};
 use crate::message::Interfaces;
+pub(crate) use inputs::{EndpointName, Entry, Input, Reading};
 pub(crate) use orders::Order;
 pub(crate) use stage::NamedChange;
 use stage::Stage;
 
 /// What follows the end of the main tree.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum OnFinish {
     Exit,
     Idle,
     Repeat,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Settings {
     pub sources: Sources,
     /// The longest time between two ticks of a running tree.
@@ -46,7 +51,8 @@ pub(crate) struct Settings {
 }
 
 /// What `~/status` says.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum RootState {
     Idle,
     Running,
@@ -103,6 +109,9 @@ pub(crate) struct Runner {
     /// The end of a served goal, held until the goals that its tree sent have ended.
     held_end: Option<Command>,
     exit_code: Option<u8>,
+    /// Whether the host takes transitions.
+    is_watched: bool,
+    journal: Option<inputs::Journal>,
 }
 
 impl Runner {
@@ -138,6 +147,8 @@ impl Runner {
             queue: VecDeque::new(),
             held_end: None,
             exit_code: None,
+            is_watched: false,
+            journal: None,
             base,
             settings,
             mission,
@@ -148,9 +159,7 @@ impl Runner {
         Ok(runner)
     }
 
-    /// Takes note of an event. The next step acts on it.
-    pub fn handle(&mut self, clocks: Clocks, event: Event) {
-        self.advance(clocks);
+    fn take_event(&mut self, event: Event) {
         match event {
             Event::GoalRequested { server, goal, message } => {
                 self.on_goal_requested(server, goal, message)
@@ -166,9 +175,7 @@ impl Runner {
         self.has_news = true;
     }
 
-    /// Ticks if a tick is due or something has happened, and sends what the nodes asked for.
-    pub fn step(&mut self, clocks: Clocks) {
-        self.advance(clocks);
+    fn act(&mut self) {
         self.has_news |=
             self.stage.link().expire() | self.expire_feeds() | self.stage.tree.take_wake_up();
         let is_due = self.stage.link().now.robot >= self.next_tick;
@@ -343,11 +350,6 @@ impl Runner {
     /// Changes whenever [`Self::node_states`] does.
     pub fn node_states_version(&self) -> u64 {
         self.stage.states_version
-    }
-
-    /// Whether to keep transitions for [`Self::take_transitions`].
-    pub fn watch_transitions(&mut self, is_wanted: bool) {
-        self.stage.watch_transitions(is_wanted);
     }
 
     /// The transitions since the last call: a list for each tick or halt that had any.

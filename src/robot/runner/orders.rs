@@ -1,5 +1,7 @@
 //! What an operator can ask: start, halt, pause, resume, reload, stop, and set entries.
 
+use serde::{Deserialize, Serialize};
+
 use super::{RootState, Runner};
 use crate::engine::{Value, did_you_mean, nearest};
 use crate::load::{Checks, Report};
@@ -8,7 +10,8 @@ use crate::robot::protocol::{Clocks, Endpoint};
 use crate::robot::serve::RunSlots;
 use crate::robot::{Mission, parameters};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Order {
     Start,
     Halt,
@@ -19,9 +22,7 @@ pub(crate) enum Order {
 }
 
 impl Runner {
-    /// Carries an order out, or says why it cannot be. A step must follow.
-    pub fn order(&mut self, clocks: Clocks, order: Order) -> Result<(), String> {
-        self.advance(clocks);
+    pub(super) fn obey(&mut self, order: Order) -> Result<(), String> {
         match (order, self.state) {
             (Order::Shutdown, _) => {
                 self.halt("the node is shutting down");
@@ -104,14 +105,10 @@ impl Runner {
         self.interrupt(false, "the tree was halted");
     }
 
-    /// Reads the files again, and replaces the tree if they load and `open` takes each new
-    /// endpoint. Otherwise nothing changes. A step must follow.
-    pub fn reload(
+    pub(super) fn replace_mission(
         &mut self,
-        clocks: Clocks,
         open: &mut dyn FnMut(&Endpoint) -> Result<(), String>,
     ) -> Result<(), String> {
-        self.advance(clocks);
         if self.exit_code.is_some() {
             return Err(EXITING.into());
         }
@@ -151,9 +148,7 @@ impl Runner {
         Ok(())
     }
 
-    /// Sets root entries by their dotted keys, all or none. A step must follow.
-    pub fn set(&mut self, clocks: Clocks, entries: &[(String, Value)]) -> Result<(), String> {
-        self.advance(clocks);
+    pub(super) fn set_entries(&mut self, entries: &[(String, Value)]) -> Result<(), String> {
         let blackboard = self.stage.tree.blackboard_mut();
         let set_all = |blackboard: &mut _| {
             entries.iter().try_for_each(|(key, value)| parameters::set(blackboard, key, value))

@@ -2,16 +2,19 @@
 
 use std::task::Waker;
 
+use serde::{Deserialize, Serialize};
+
 use crate::engine::Tree;
 use crate::robot::Change;
 use crate::robot::link::Link;
 use crate::robot::tracker::Tracker;
 
 /// A transition with its node's path and ID, which outlive a tree that is replaced.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct NamedChange {
     pub path: String,
     pub id: String,
+    #[serde(flatten)]
     pub change: Change,
 }
 
@@ -20,7 +23,7 @@ pub(super) struct Stage {
     pub generation: u64,
     pub states_version: u64,
     pub transitions: Vec<Vec<NamedChange>>,
-    watches_transitions: bool,
+    keeps_transitions: bool,
     waker: Option<Waker>,
 }
 
@@ -33,7 +36,7 @@ impl Stage {
             generation: 0,
             states_version: 0,
             transitions: Vec::new(),
-            watches_transitions: false,
+            keeps_transitions: false,
             waker: None,
         }
     }
@@ -51,7 +54,7 @@ impl Stage {
     /// Shows every node as IDLE again.
     pub fn forget_states(&mut self) {
         *self.tracker_mut() = Tracker::new(self.tree.nodes().count());
-        self.watch_transitions(self.watches_transitions);
+        self.keep_transitions(self.keeps_transitions);
         self.states_version += 1;
     }
 
@@ -106,8 +109,8 @@ impl Stage {
         }
     }
 
-    pub fn watch_transitions(&mut self, is_wanted: bool) {
-        self.watches_transitions = is_wanted;
+    pub fn keep_transitions(&mut self, is_wanted: bool) {
+        self.keeps_transitions = is_wanted;
         self.tracker_mut().keeps_changes = is_wanted;
     }
 

@@ -36,6 +36,7 @@ impl OwnParameters {
             own("tick_hz", 100.0.into(), "The slowest pace of ticks while a tree runs"),
             own("autostart", true.into(), "Whether the tree starts without a call of ~/start"),
             own("on_finish", "exit".into(), "What follows the tree's end: exit, idle or repeat"),
+            own("record", "".into(), "An MCAP file to write the run to; it must not exist"),
             own("use_sim_time", false.into(), "Whether ticks and timers follow /clock"),
         ];
         let mut parameters = OwnParameters { all, blackboard: Vec::new() };
@@ -75,6 +76,10 @@ impl OwnParameters {
 
     pub fn repeats(&self) -> bool {
         self.value("on_finish").as_str() == Some("repeat")
+    }
+
+    pub fn record(&self) -> Option<String> {
+        self.text("record")
     }
 
     pub fn settings(&self) -> Result<Settings> {

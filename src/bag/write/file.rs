@@ -1,0 +1,131 @@
+//! The MCAP file of a recording.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::BufWriter;
+use std::mem::ManuallyDrop;
+use std::time::{Duration, SystemTime};
+
+use mcap::records::MessageHeader;
+use mcap::{Compression, WriteOptions, Writer};
+
+use super::status::StatusTopics;
+use crate::bag::{FORMAT_VERSION, OWN_TOPICS, RUN_TOPIC, VERSION_TOPIC};
+use crate::engine::Result;
+use crate::message::Message;
+use crate::robot::protocol::{Command, Event};
+use crate::robot::{Entry, Input};
+
+pub(super) struct RecordingFile {
+    /// Its own `Drop` would try to finish the file, and panic on the disk that has just failed.
+    writer: ManuallyDrop<Writer<BufWriter<File>>>,
+    /// The same file, to sync.
+    file: File,
+    /// By topic and type.
+    channels: BTreeMap<(String, String), u16>,
+    endpoints: Vec<String>,
+    status: StatusTopics,
+    /// The system's time when the steady clock read 0.
+    origin: Duration,
+    /// In nanoseconds since the epoch.
+    last_time: u64,
+}
+
+impl RecordingFile {
+    pub fn new(file: File) -> Result<Self> {
+        let options = WriteOptions::new()
+            .profile("ros2")
+            .library("tickwood")
+            .compression(Some(Compression::Zstd));
+        // Without seeking, a chunk is written whole or not at all.
+        let options = options.compression_threads(0).disable_seeking(true);
+        let origin = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let mut recording = RecordingFile {
+            writer: ManuallyDrop::new(options.create(BufWriter::new(file.try_clone()?))?),
+            file,
+            channels: BTreeMap::new(),
+            endpoints: Vec::new(),
+            status: StatusTopics::new()?,
+            origin,
+            last_time: origin.as_nanos() as u64,
+        };
+        recording.put(VERSION_TOPIC, &recording.status.text(FORMAT_VERSION.to_string())?)?;
+        Ok(recording)
+    }
+
+    fn put(&mut self, topic: &str, message: &Message) -> Result<()> {
+        let schema = message.schema();
+        let key = (topic.to_owned(), schema.name().to_owned());
+        let channel_id = match self.channels.get(&key) {
+            Some(channel) => *channel,
+            None => {
+                let schema = self.writer.add_schema(
+                    schema.name(),
+                    "ros2msg",
+                    schema.ros2msg().as_bytes(),
+                )?;
+                let metadata = BTreeMap::from([("offered_qos_profiles".into(), String::new())]);
+                *self
+                    .channels
+                    .entry(key)
+                    .or_insert(self.writer.add_channel(schema, topic, "cdr", &metadata)?)
+            }
+        };
+        self.last_time += 1;
+        let header = MessageHeader {
+            channel_id,
+            sequence: 0,
+            log_time: self.last_time,
+            publish_time: self.last_time,
+        };
+        Ok(self.writer.write_to_known_channel(&header, message.cdr())?)
+    }
+
+    pub fn append(&mut self, mut entry: Entry) -> Result<()> {
+        self.last_time = self.last_time.max((self.origin + entry.clocks.steady).as_nanos() as u64);
+        self.endpoints
+            .extend(entry.endpoints.iter().map(|endpoint| endpoint.name.replace('~', "/tickwood")));
+        let json = self.status.text(serde_json::to_string(&entry)?)?;
+        if let Input::Event(event) = &mut entry.input {
+            let topic = match event {
+                Event::Received { subscription, .. } => Some(self.topic("", subscription.0, "")),
+                _ => None,
+            };
+            if let Some(message) = event.message_mut() {
+                let by_type = || format!("/tickwood/heard/{}", message.schema().name());
+                self.put(
+                    &topic.filter(|topic| !OWN_TOPICS.contains(&&**topic)).unwrap_or_else(by_type),
+                    message,
+                )?;
+            }
+        }
+        for command in &mut entry.commands {
+            let suffix = if let Command::SendFeedback { .. } = command { "/feedback" } else { "" };
+            let topic = self.topic("/tickwood/sent", command.endpoint_mut().0, suffix);
+            command.message_mut().map_or(Ok(()), |message| self.put(&topic, message))?;
+        }
+        self.put(RUN_TOPIC, &json)?;
+        self.status.follow(entry)?.iter().try_for_each(|(topic, message)| self.put(topic, message))
+    }
+
+    fn topic(&self, prefix: &str, endpoint: usize, suffix: &str) -> String {
+        format!("{prefix}/{}{suffix}", self.endpoints[endpoint].trim_start_matches('/'))
+    }
+
+    /// Ends the open chunk, and waits for the disk to have it.
+    pub fn sync(&mut self) -> Result<()> {
+        self.status
+            .changed_nodes()?
+            .iter()
+            .try_for_each(|(topic, message)| self.put(topic, message))?;
+        self.writer.flush()?;
+        Ok(self.file.sync_data()?)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.sync()?;
+        self.writer.finish()?;
+        ManuallyDrop::into_inner(self.writer).into_inner().into_inner()?;
+        Ok(self.file.sync_all()?)
+    }
+}

@@ -1,0 +1,118 @@
+//! The node's status topics as a recording holds them, for rosbag2 and Foxglove to show.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::engine::{Path, Result, Value};
+use crate::message::{Interfaces, Message, Schema};
+use crate::robot::{Entry, NamedChange, NodeState};
+
+type Topical = (&'static str, Message);
+
+pub(super) struct StatusTopics {
+    text: Arc<Schema>,
+    diagnostics: Arc<Schema>,
+    /// Each node's path, ID and latest state.
+    nodes: Vec<(String, String, NodeState)>,
+    have_nodes_changed: bool,
+    stamp: Duration,
+}
+
+impl StatusTopics {
+    pub fn new() -> Result<Self> {
+        let interfaces = Interfaces::from_env(&[])?;
+        Ok(StatusTopics {
+            text: interfaces.message("std_msgs/msg/String")?,
+            diagnostics: interfaces.message("diagnostic_msgs/msg/DiagnosticArray")?,
+            nodes: Vec::new(),
+            have_nodes_changed: false,
+            stamp: Duration::ZERO,
+        })
+    }
+
+    pub fn text(&self, text: String) -> Result<Message> {
+        Ok(Message::default(&self.text).with(&[(Path::from("data"), text.into())])?)
+    }
+
+    /// The messages that an entry brings, but for `nodes`.
+    pub fn follow(&mut self, entry: Entry) -> Result<Vec<Topical>> {
+        let mut messages = Vec::new();
+        self.stamp = entry.clocks.ros.unwrap_or_default();
+        if let Some((description, names)) = entry.new_tree {
+            messages.push(("/tickwood/description", self.text(description)?));
+            self.nodes =
+                names.into_iter().map(|(path, id)| (path, id, NodeState::default())).collect();
+            self.have_nodes_changed = true;
+        }
+        for changes in &entry.transitions {
+            let items = changes.iter().map(|NamedChange { path, id, change }| {
+                let values = [
+                    ("id", Some(&**id)),
+                    ("previous", Some(change.previous.as_str())),
+                    ("reason", change.reason.as_deref()),
+                ];
+                item(path, change.uid, change.word(), &values)
+            });
+            messages.push(("/tickwood/transitions", self.array(items.collect())?));
+            for NamedChange { path, change, .. } in changes {
+                // The halt of a tree that is replaced comes in the same entry as the new one.
+                let node =
+                    self.nodes.get_mut(change.uid as usize - 1).filter(|(own, ..)| own == path);
+                if let Some(((.., state), new)) = node.zip(change.state()) {
+                    self.have_nodes_changed |= std::mem::replace(state, new) != *state;
+                }
+            }
+        }
+        for state in entry.states {
+            messages.push(("/tickwood/status", self.text(state.as_str().into())?));
+        }
+        Ok(messages)
+    }
+
+    /// The nodes' states, if they have changed since the last call.
+    pub fn changed_nodes(&mut self) -> Result<Option<Topical>> {
+        if !std::mem::take(&mut self.have_nodes_changed) {
+            return Ok(None);
+        }
+        let items = self.nodes.iter().zip(1..).map(|((path, id, state), uid)| {
+            item(path, uid, state.word, &[("id", Some(id)), ("reason", state.reason.as_deref())])
+        });
+        Ok(Some(("/tickwood/nodes", self.array(items.collect())?)))
+    }
+
+    fn array(&self, items: Vec<Value>) -> Result<Message> {
+        let stamp = fields([
+            ("sec", self.stamp.as_secs().into()),
+            ("nanosec", self.stamp.subsec_nanos().into()),
+        ]);
+        let array = fields([("header", fields([("stamp", stamp)])), ("status", items.into())]);
+        Ok(Message::from_value(&self.diagnostics, &array)?)
+    }
+}
+
+fn fields<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    Value::Struct(Arc::new(
+        fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+    ))
+}
+
+/// A ROS string cannot hold a NUL.
+fn text(text: &str) -> Value {
+    text.replace('\0', "").into()
+}
+
+fn item(path: &str, uid: u32, word: &str, values: &[(&str, Option<&str>)]) -> Value {
+    let pairs = values
+        .iter()
+        .filter_map(|(key, value)| Some(fields([("key", text(key)), ("value", text((*value)?))])));
+    let pairs = Value::from(pairs.collect::<Vec<_>>());
+    let level =
+        Value::Int(values.iter().any(|(key, value)| *key == "reason" && value.is_some()).into());
+    fields([
+        ("level", level),
+        ("name", text(path)),
+        ("hardware_id", uid.to_string().into()),
+        ("message", text(word)),
+        ("values", pairs),
+    ])
+}

@@ -1,0 +1,69 @@
+//! `tickwood replay`.
+
+use std::io::Write;
+
+use clap::Args;
+
+use super::Failure;
+use super::options::LoadOptions;
+use super::trace::{Format, Trace};
+use crate::load::Registry;
+use crate::sim::{self, Difference, Scenario};
+use crate::view::text::plain;
+
+/// Run a recorded run again, and fail at the first transition or command that differs
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  tickwood replay run.mcap
+  tickwood replay run.mcap --tree mission_fixed.xml")]
+pub(super) struct Replay {
+    /// A file that the node wrote under `record:=FILE`
+    recording: String,
+    /// A tree file to run in place of the recorded one
+    #[arg(long, value_name = "FILE")]
+    tree: Option<String>,
+    /// What to print
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    load: LoadOptions,
+}
+
+impl Replay {
+    pub fn run(self, registry: Registry) -> Result<u8, Failure> {
+        let mut changes = self.load.applied_to(Scenario::default());
+        changes.tree = self.tree;
+        let mut replay = sim::Replay::open(&self.recording, registry, &changes)?;
+        let mut trace = Trace::new(self.format, &mut replay.runner);
+        while let Some(moment) = replay.step()? {
+            trace.show(&moment, &replay.runner)?;
+        }
+        let is_same = replay.first_transition.is_none() && replay.first_command.is_none();
+        let verdict = if is_same {
+            "every transition and command is as recorded"
+        } else {
+            "the replay differs"
+        };
+        trace.finish(&replay.runner, replay.now, verdict)?;
+
+        let mut errors = anstream::stderr();
+        for (what, difference) in
+            [("transition", &replay.first_transition), ("command", &replay.first_command)]
+        {
+            let Some(Difference { time, tick, recorded, replayed }) = difference else { continue };
+            writeln!(
+                errors,
+                "the first {what} that differs is at {:.3} s, in tick {tick}",
+                time.as_secs_f64()
+            )?;
+            for (side, words) in [("recorded", recorded), ("replayed", replayed)] {
+                writeln!(errors, "  {side}: {}", plain(words.as_deref().unwrap_or("nothing")))?;
+            }
+        }
+        if replay.first_transition.is_some() && replay.first_command.is_none() {
+            writeln!(errors, "every command is the same")?;
+        }
+        Ok(u8::from(!is_same))
+    }
+}

@@ -1,0 +1,241 @@
+//! Runs a recording's calls again, and holds what comes of them against what was recorded.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use super::{Moment, Occurrence, Scenario};
+use crate::bag::recording::Recording;
+use crate::engine::Value;
+use crate::load::{Diagnostic, Files, LoadError, Registry};
+use crate::message::Message;
+use crate::robot::protocol::{Command, EndpointId};
+use crate::robot::{EndpointName, Entry, Input, NamedChange, Reading, Runner, Sources};
+
+/// Where a replay parts from its recording.
+#[derive(Debug)]
+pub(crate) struct Difference {
+    pub time: Duration,
+    pub tick: u64,
+    /// `None` where one of the two did nothing more.
+    pub recorded: Option<String>,
+    pub replayed: Option<String>,
+}
+
+pub(crate) struct Replay {
+    pub runner: Runner,
+    pub now: Duration,
+    pub first_transition: Option<Difference>,
+    /// After this the recorded events answer other commands, so the replay ends.
+    pub first_command: Option<Difference>,
+    path: String,
+    recording: Recording,
+    /// The recorded files that others replace.
+    replaced: Vec<String>,
+    recorded_endpoints: Vec<EndpointName>,
+}
+
+fn damaged(path: &str, cause: impl Display) -> LoadError {
+    Diagnostic::of_file("bad-recording", path, cause).into()
+}
+
+impl Replay {
+    /// `changes` names what to run in place of what was recorded: a tree, a config file and so on.
+    pub fn open(path: &str, registry: Registry, changes: &Scenario) -> Result<Replay, LoadError> {
+        let interfaces = changes.interfaces()?;
+        let mut recording = Recording::open(path.as_ref(), interfaces.clone())
+            .map_err(|cause| damaged(path, cause))?;
+        let first = recording.next_entry().map_err(|cause| damaged(path, cause))?;
+        let Some(Entry { input: Input::Load { mut settings, read }, endpoints, .. }) = first else {
+            return Err(damaged(path, "it does not begin with the loading of a tree"));
+        };
+        let (recorded, (changed, _)) = (settings.sources, changes.sources()?);
+        let is_config = |name: &String| Some(name) == recorded.config_file.as_ref();
+        let is_replaced = |name: &&String| {
+            if is_config(name) { changes.config.is_some() } else { changes.tree.is_some() }
+        };
+        let replaced: Vec<_> = read.files.sources.keys().filter(is_replaced).cloned().collect();
+        settings.sources = Sources {
+            tree_file: changes.tree.clone().unwrap_or(recorded.tree_file),
+            config_file: changed.config_file.or(recorded.config_file),
+            main_tree: changed.main_tree.or(recorded.main_tree),
+            dialect: changed.dialect.or(recorded.dialect),
+            parameters: [recorded.parameters, changed.parameters].concat(),
+            skips_lints: true,
+            files: kept_files(read, &replaced),
+            ..Sources::default()
+        };
+        let mut runner = Runner::load(registry, *settings, interfaces)?;
+        runner.watch_transitions(true);
+        let (now, path) = (Duration::ZERO, path.into());
+        Ok(Replay {
+            runner,
+            now,
+            first_transition: None,
+            first_command: None,
+            path,
+            recording,
+            replaced,
+            recorded_endpoints: endpoints,
+        })
+    }
+
+    /// Makes the next call. `None` once there is none, or a command has differed.
+    pub fn step(&mut self) -> Result<Option<Moment>, LoadError> {
+        if self.first_command.is_some() {
+            return Ok(None);
+        }
+        let Some(entry) =
+            self.recording.next_entry().map_err(|cause| damaged(&self.path, cause))?
+        else {
+            return Ok(None);
+        };
+        let ticks = self.runner.tick_count();
+        self.now = entry.clocks.steady;
+        self.recorded_endpoints.extend(entry.endpoints);
+        match self.adapted(entry.input) {
+            Some(input) => self.runner.repeat(entry.clocks, input),
+            None => self.runner.advance(entry.clocks),
+        }
+        self.runner.take_state_changes().for_each(drop);
+        let changes: Vec<_> = self.runner.take_transitions().flatten().collect();
+        let commands: Vec<_> = self.runner.take_commands().collect();
+
+        if self.first_transition.is_none() {
+            let same = |a: &NamedChange, b: &NamedChange| {
+                (&a.path, a.change.previous, a.change.word())
+                    == (&b.path, b.change.previous, b.change.word())
+            };
+            let words = |named: &NamedChange| {
+                format!("{} {} -> {}", named.path, named.change.previous, named.change.word())
+            };
+            self.first_transition =
+                self.difference(&entry.transitions.concat(), &changes, same, words);
+        }
+        let own: Vec<_> = self
+            .runner
+            .endpoints()
+            .iter()
+            .map(EndpointName::of)
+            .filter(|_| !commands.is_empty())
+            .collect();
+        let named = |commands: &[Command], endpoints| {
+            commands.iter().map(|command| NamedCommand::of(command, endpoints)).collect::<Vec<_>>()
+        };
+        let (recorded, replayed) =
+            (named(&entry.commands, &self.recorded_endpoints), named(&commands, &own));
+        self.first_command =
+            self.difference(&recorded, &replayed, NamedCommand::eq, NamedCommand::words);
+        if let (Some(difference), Some((a, b))) =
+            (&mut self.first_command, recorded.iter().zip(&replayed).find(|(a, b)| a != b))
+        {
+            a.point_at_field(b, difference);
+        }
+
+        let traffic = commands
+            .iter()
+            .filter_map(|command| Occurrence::of(command, self.runner.endpoints()))
+            .collect();
+        let tick = Some(self.runner.tick_count()).filter(|now| *now > ticks);
+        Ok(Some(Moment { time: self.now, tick, calls: Vec::new(), changes, traffic }))
+    }
+
+    /// The call as this runner can take it. A changed tree has other endpoints, or lacks some.
+    fn adapted(&mut self, mut input: Input) -> Option<Input> {
+        match &mut input {
+            Input::Event(event) => {
+                if let Some(endpoint) = event.endpoint_mut() {
+                    let recorded = self.recorded_endpoints.get(endpoint.0)?;
+                    *endpoint = EndpointId(
+                        self.runner.endpoints().iter().position(|own| recorded.names(own))?,
+                    );
+                }
+            }
+            Input::Reload(Some(read)) => {
+                self.runner.set_files(kept_files(read.clone(), &self.replaced))
+            }
+            _ => {}
+        }
+        Some(input)
+    }
+
+    fn difference<T>(
+        &self,
+        recorded: &[T],
+        replayed: &[T],
+        same: impl Fn(&T, &T) -> bool,
+        words: impl Fn(&T) -> String,
+    ) -> Option<Difference> {
+        let agreed = recorded.iter().zip(replayed).take_while(|(a, b)| same(a, b)).count();
+        let (recorded, replayed) =
+            (recorded.get(agreed).map(&words), replayed.get(agreed).map(&words));
+        (recorded.is_some() || replayed.is_some()).then(|| Difference {
+            time: self.now,
+            tick: self.runner.tick_count(),
+            recorded,
+            replayed,
+        })
+    }
+}
+
+fn kept_files(read: Reading, replaced: &[String]) -> Files {
+    Files {
+        sources: read
+            .files
+            .sources
+            .into_iter()
+            .filter(|(name, _)| !replaced.contains(name))
+            .collect(),
+    }
+}
+
+/// A command free of its runner's numbering of endpoints.
+#[derive(PartialEq)]
+struct NamedCommand {
+    endpoint: String,
+    /// Its kind and all its fields but the endpoint and the message.
+    rest: serde_json::Value,
+    message: Option<Message>,
+}
+
+impl NamedCommand {
+    fn of(command: &Command, endpoints: &[EndpointName]) -> Self {
+        let mut command = command.clone();
+        let endpoint = std::mem::replace(command.endpoint_mut(), EndpointId(0));
+        NamedCommand {
+            endpoint: endpoints
+                .get(endpoint.0)
+                .map(|endpoint| endpoint.name.clone())
+                .unwrap_or_default(),
+            rest: serde_json::to_value(&command).unwrap_or_default(),
+            message: command.message_mut().cloned(),
+        }
+    }
+
+    fn kind(&self) -> String {
+        self.rest
+            .as_object()
+            .and_then(|variant| variant.keys().next())
+            .map(|kind| kind.replace('_', " "))
+            .unwrap_or_default()
+    }
+
+    fn words(&self) -> String {
+        let message =
+            self.message.clone().map(|message| format!(" {}", Value::from(message).abridged()));
+        format!("{} {}{}", self.kind(), self.endpoint, message.unwrap_or_default())
+    }
+
+    /// If the two differ only inside their messages, shows the first field that does.
+    fn point_at_field(&self, other: &NamedCommand, difference: &mut Difference) {
+        let is_alike = (&self.endpoint, &self.rest) == (&other.endpoint, &other.rest);
+        let Some((a, b)) = self.message.clone().zip(other.message.clone()).filter(|_| is_alike)
+        else {
+            return;
+        };
+        let (path, a, b) = Value::from(a).first_difference(b.into());
+        let words = |value: Value| {
+            Some(format!("{} {} with {path}: {}", self.kind(), self.endpoint, value.abridged()))
+        };
+        (difference.recorded, difference.replayed) = (words(a), words(b));
+    }
+}
