@@ -6,7 +6,7 @@
 use r2r::Node;
 
 use crate::robot::protocol::{EndpointId, Event};
-use crate::ros::wire::{Pending, take_answer};
+use crate::ros::wire::Pending;
 
 /// Asks whether one service can be reached. r2r answers at the start of a spin, and only with yes.
 #[derive(Default)]
@@ -15,14 +15,14 @@ pub(super) struct Probe(Option<Pending<()>>);
 impl Probe {
     /// Discards an old answer. An open question is reused, since r2r would keep each for good.
     pub fn renew(&mut self, ask: impl FnOnce() -> r2r::Result<Pending<()>>) {
-        take_answer(&mut self.0);
-        if self.0.is_none() {
+        self.succeeded();
+        if !self.0.as_ref().is_some_and(Pending::is_awaited) {
             self.0 = ask().ok();
         }
     }
 
     pub fn succeeded(&mut self) -> bool {
-        take_answer(&mut self.0).is_some()
+        self.0.as_mut().and_then(Pending::take).is_some()
     }
 }
 

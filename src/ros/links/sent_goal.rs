@@ -9,7 +9,7 @@ use super::action::{GoalState, cancel_answer, goal_info};
 use crate::message::{ActionType, Message};
 use crate::robot::protocol::{Event, GoalEnd, GoalId};
 use crate::ros::error::{decoded, sent};
-use crate::ros::wire::{Client, Pending, Response, take_answer};
+use crate::ros::wire::{Client, Pending, Response};
 
 /// Once there is a sign that a goal has ended, how long to wait for its result before asking again.
 const ASK_AGAIN_AFTER: Duration = Duration::from_millis(300);
@@ -49,7 +49,7 @@ impl Server {
 /// The methods that return a `bool` say whether it is still to follow.
 pub(super) struct SentGoal {
     pub id: GoalId,
-    acceptance: Option<Response>,
+    acceptance: Response,
     is_accepted: bool,
     /// The runner has been told that its server is gone.
     pub is_lost: bool,
@@ -69,7 +69,7 @@ impl SentGoal {
     pub fn new(id: GoalId, acceptance: Response) -> Self {
         SentGoal {
             id,
-            acceptance: Some(acceptance),
+            acceptance,
             is_accepted: false,
             is_lost: false,
             results: Vec::new(),
@@ -106,7 +106,7 @@ impl SentGoal {
     }
 
     pub fn receive_acceptance(&mut self, server: &Server, events: &mut Vec<Event>) -> bool {
-        let Some(cdr) = take_answer(&mut self.acceptance).flatten() else { return true };
+        let Some(cdr) = self.acceptance.take().flatten() else { return true };
         match decoded(&server.name, server.action.unwrap_goal_response(cdr)) {
             Some(true) => self.accept(server, events),
             Some(false) if !self.is_accepted => {

@@ -24,7 +24,8 @@ pub(super) trait AnyClient: Send {
 impl<const N: usize> AnyClient for r2r::Client<Called<N>> {
     fn request(&self) -> r2r::Result<Pending<Cdr>> {
         let mut response = Box::pin(self.request(&Outgoing)?);
-        Ok(Pending(Box::new(move || Some(response.as_mut().now_or_never()?.ok()?.0))))
+        let poll = move || Some(response.as_mut().now_or_never()?.map_or(None, |cdr| cdr.0));
+        Ok(Pending(Some(Box::new(poll))))
     }
 
     fn probe(&self) -> r2r::Result<Pending<()>> {

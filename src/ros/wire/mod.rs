@@ -38,23 +38,22 @@ impl<T> Inbox<T> {
 }
 
 /// An answer that may yet come.
-pub(super) struct Pending<T>(Box<dyn FnMut() -> Option<T> + Send>);
+pub(super) struct Pending<T>(Option<Box<dyn FnMut() -> Option<T> + Send>>);
 
 impl<T> Pending<T> {
     pub fn new(answer: impl Future<Output = r2r::Result<T>> + Send + 'static) -> Self {
         let mut answer = Box::pin(answer.fuse());
-        Pending(Box::new(move || answer.as_mut().now_or_never()?.ok()))
+        Pending(Some(Box::new(move || answer.as_mut().now_or_never()?.ok())))
     }
 
     /// The answer, once.
     pub fn take(&mut self) -> Option<T> {
-        self.0()
+        self.0.as_mut()?().inspect(|_| self.0 = None)
     }
-}
 
-/// Takes the answer if it has come, and then leaves `None` in its place.
-pub(super) fn take_answer<T>(pending: &mut Option<Pending<T>>) -> Option<T> {
-    pending.as_mut()?.take().inspect(|_| *pending = None)
+    pub fn is_awaited(&self) -> bool {
+        self.0.is_some()
+    }
 }
 
 pub(super) struct Publisher {
