@@ -32,8 +32,6 @@ pub(super) enum Error {
     OutOfSlots { type_name: String, limit: usize, purpose: &'static str },
     #[error("the message does not match the installed `{type_name}`: {cause}")]
     Mismatch { type_name: String, cause: String },
-    #[error("a thread of the node has panicked")]
-    ThreadEnded,
     #[error("cannot start the node's threads: {0}")]
     System(#[from] std::io::Error),
     #[error(transparent)]

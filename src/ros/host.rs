@@ -28,7 +28,7 @@ const DISCOVERY: Duration = Duration::from_millis(500);
 
 /// How long the last messages get to arrive. r2r hides the handles that would let us wait for
 /// their acknowledgement instead.
-const LINGER: Duration = Duration::from_millis(100);
+pub(super) const LINGER: Duration = Duration::from_millis(100);
 
 /// How long an exit waits for a served goal's client to ask for its result.
 const RESULT_WAIT: Duration = Duration::from_secs(1);

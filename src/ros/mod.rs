@@ -17,14 +17,14 @@ mod service;
 mod threads;
 mod wire;
 
-use std::panic;
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
 use r2r::{Context, Node};
 
 use self::arguments::Arguments;
 use self::error::{Error, Result, without_source_location};
-use self::host::Host;
+use self::host::{Host, LINGER};
 use self::links::Links;
 use self::names::Names;
 use self::parameters::OwnParameters;
@@ -35,6 +35,7 @@ use crate::message::Interfaces;
 use crate::robot::Runner;
 
 const BAD_INPUT: u8 = 2;
+const PANICKED: u8 = 3;
 
 /// Runs the `tickwood` node with the nodes in `registry`, until its tree ends or a signal comes.
 ///
@@ -50,19 +51,15 @@ const BAD_INPUT: u8 = 2;
 /// }
 /// ```
 pub fn main(registry: Registry) -> ExitCode {
-    let code = match start() {
-        Ok((mut background, arguments, mut node)) => {
-            run(registry, &mut background, arguments, &mut node).unwrap_or_else(|error| {
-                logging::fatal(&error);
-                BAD_INPUT
-            })
-        }
-        Err(error) => {
-            logging::fatal(&error);
-            BAD_INPUT
-        }
-    };
-    code.into()
+    let outcome = start().and_then(|(mut background, arguments, mut node)| {
+        let run = AssertUnwindSafe(|| run(registry, &mut background, arguments, &mut node));
+        panic::catch_unwind(run).unwrap_or_else(|_| {
+            // For the cancels that went out as the host was dropped.
+            std::thread::sleep(LINGER);
+            Ok(PANICKED)
+        })
+    });
+    outcome.inspect_err(logging::fatal).unwrap_or(BAD_INPUT).into()
 }
 
 /// Everything that comes before there is a logger.

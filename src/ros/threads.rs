@@ -17,7 +17,7 @@ use tokio::runtime::{Handle, Runtime};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::Notify;
 
-use super::error::{Error, Result, sent};
+use super::error::{Result, sent};
 use super::host::Host;
 use super::wire::{Inbox, LATCHED_QOS};
 
@@ -67,7 +67,7 @@ pub(super) fn run(node: &mut Node, mut host: Host, background: &mut Background) 
         loop {
             let mut state = shared.lock();
             if state.is_over {
-                return Err(Error::ThreadEnded);
+                panic!("another thread of the node has panicked");
             }
             while wake_ups.take().is_some() {}
             state.host.after_spin(node);

@@ -30,5 +30,7 @@ fn main() -> Result<ExitCode> {
     registry.action_fn("Panic", |(), _| panic!("the gripper fell off"))?;
     registry.action_fn("Dawdle", dawdle)?;
     registry.async_action_with("TokioNap", |()| Ok(TokioNap))?;
+    registry
+        .async_action_with("PanicWhenBuilt", |()| -> Result<TokioNap> { panic!("no gripper") })?;
     Ok(tickwood::ros::main(registry))
 }

@@ -129,6 +129,15 @@ impl ActionClient {
     }
 }
 
+/// The runner catches a panic in a tick. After any other, this is the last chance to stop the goals.
+impl Drop for ActionClient {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.goals.iter_mut().for_each(|goal| goal.cancel(&self.server));
+        }
+    }
+}
+
 fn find(goals: &mut [SentGoal], id: GoalId) -> Option<&mut SentGoal> {
     goals.iter_mut().find(|goal| goal.id == id)
 }
