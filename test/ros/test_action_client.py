@@ -1,0 +1,179 @@
+"""What a tree makes of servers that misbehave."""
+
+import signal
+
+import pytest
+from action_msgs.msg import GoalInfo, GoalStatus, GoalStatusArray
+from action_msgs.srv import CancelGoal
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.qos import qos_profile_action_status_default
+from rclpy.task import Future
+from test_msgs.action import Fibonacci
+
+from harness.actions import Worker, work
+from harness.trees import run_tree
+
+PATIENT = 'server_timeout_ms="60000"'
+
+
+def assert_fails_with(node, outcome):
+    assert node.wait_for_node("work", "FAILURE")["reason"] in node.output
+    assert node.get("outcome") == outcome
+
+
+def test_feedback_and_the_result_reach_the_blackboard(ros):
+    worker = Worker(ros)
+    node = run_tree(ros, work(f'feedback.sequence="{{so_far}}" result="{{result}}" {PATIENT}'))
+    ros.wait_until(lambda: node.get("so_far") == [7], "the feedback")
+    worker.tell(ending="succeed")
+    node.wait_for_status("SUCCESS")
+    assert node.get("result.sequence") == [7, 8]
+    assert node.get("outcome") == "succeeded"
+
+
+@pytest.mark.parametrize(
+    ("habit", "outcome"), [({"goals": "reject"}, "rejected"), ({"ending": "abort"}, "aborted")]
+)
+def test_a_goal_that_the_server_turns_down_fails_with_the_reason(ros, habit, outcome):
+    worker = Worker(ros, **habit)
+    assert_fails_with(run_tree(ros, work(PATIENT)), outcome)
+    assert worker.books == {"asked": 1, outcome: 1}
+
+
+def test_a_missing_server_fails_only_the_node_that_needs_it(ros):
+    missing = work('server_timeout_ms="100"')
+    node = run_tree(ros, f"<Fallback>{missing}<AlwaysSuccess/></Fallback>")
+    node.wait_for_status("SUCCESS")
+    assert_fails_with(node, "no_server")
+
+
+def test_a_server_may_start_after_the_tree(ros):
+    node = run_tree(ros, work(PATIENT))
+    node.wait_for_status("RUNNING")
+    worker = Worker(ros, goals="wait")
+    worker.wait_for_books(asked=1)
+    worker.tell(ending="succeed", goals="accept")
+    node.wait_for_status("SUCCESS")
+
+
+def test_a_refused_cancel_keeps_the_next_goal_back_and_is_repeated(ros):
+    worker = Worker(ros, cancels="refuse")
+    node = run_tree(ros, work(f'cancel_timeout_ms="300" {PATIENT}'))
+    worker.wait_for_books(asked=1, active=1)
+    assert node.order("halt").success
+    assert node.order("start").success
+    assert_fails_with(node, "cancel_failed")
+    node.wait_for_output("refused")
+
+    worker.tell(cancels="accept")
+    ros.wait_until(lambda: "canceled" in worker.books, "a later cancel")
+    assert worker.books["asked"] == 1
+
+
+def test_a_server_that_refuses_to_cancel_does_not_keep_the_node_from_exiting(ros):
+    worker = Worker(ros, cancels="refuse")
+    node = run_tree(ros, work(f'cancel_timeout_ms="300" {PATIENT}'))
+    worker.wait_for_books(asked=1, active=1)
+    node.signal(signal.SIGINT)
+    assert node.wait() == 0
+    ros.wait_until(lambda: "refused" in worker.books, "the cancel")
+
+
+@pytest.mark.parametrize("death", [signal.SIGINT, signal.SIGKILL], ids=lambda death: death.name)
+def test_a_server_that_dies_fails_its_goal(ros, death):
+    worker = Worker(ros)
+    node = run_tree(ros, work(PATIENT))
+    worker.wait_for_books(asked=1, active=1)
+    worker.signal(death)
+    assert_fails_with(node, "server_lost")
+
+
+def test_a_restarted_server_fails_the_old_goal_and_gets_the_next(ros):
+    first = Worker(ros)
+    node = run_tree(ros, work(PATIENT))
+    first.wait_for_books(asked=1, active=1)
+    first.signal(signal.SIGKILL)
+    second = Worker(ros, name="second", ending="succeed")
+    assert_fails_with(node, "server_lost")
+
+    assert node.order("start").success
+    node.wait_for_status("SUCCESS")
+    assert second.books == {"asked": 1, "succeeded": 1}
+
+
+def test_a_goal_waits_for_a_server_that_has_only_just_left(ros):
+    first = Worker(ros, ending="succeed")
+    node = run_tree(ros, work(PATIENT))
+    node.wait_for_status("SUCCESS")
+    first.signal(signal.SIGINT)
+    first.wait()
+    assert node.order("start").success
+    node.wait_for_status("RUNNING")
+
+    second = Worker(ros, name="second", ending="succeed")
+    node.wait_for_status("SUCCESS")
+    assert second.books == {"asked": 1, "succeeded": 1}
+
+
+class MuteServer:
+    """Speaks the action protocol by hand. The status topic is right, but no reply ever comes,
+    unless it is to say that a goal is unknown."""
+
+    def __init__(self, ros, knows_its_goals=True):
+        self._knows_its_goals = knows_its_goals
+        #: The ID in each request, by service.
+        self.heard = {"send_goal": [], "get_result": [], "cancel_goal": []}
+        self._status = ros.node.create_publisher(
+            GoalStatusArray, "work/_action/status", qos_profile_action_status_default
+        )
+        self._serve(ros, Fibonacci.Impl.SendGoalService, "send_goal")
+        self._serve(ros, Fibonacci.Impl.GetResultService, "get_result")
+        self._serve(ros, CancelGoal, "cancel_goal")
+
+    def _serve(self, ros, service_type, name):
+        async def answer(request, response):
+            self.heard[name].append(getattr(request, "goal_info", request).goal_id)
+            if name != "get_result" or self._knows_its_goals:
+                await Future()
+            return response
+
+        group = ReentrantCallbackGroup()
+        ros.node.create_service(service_type, f"work/_action/{name}", answer, callback_group=group)
+
+    def show(self, goal_id, status):
+        listed = GoalStatus(goal_info=GoalInfo(goal_id=goal_id), status=status)
+        self._status.publish(GoalStatusArray(status_list=[listed]))
+
+
+def test_the_status_topic_stands_in_for_lost_replies(ros):
+    server = MuteServer(ros)
+    node = run_tree(ros, work(PATIENT))
+    [goal_id] = ros.wait_until(lambda: server.heard["send_goal"], "the goal")
+    server.show(goal_id, GoalStatus.STATUS_EXECUTING)
+    ros.wait_until(lambda: goal_id in server.heard["get_result"], "a request for the result")
+
+    server.show(goal_id, GoalStatus.STATUS_SUCCEEDED)
+    node.wait_for_status("SUCCESS")
+
+
+def test_a_halted_goal_whose_acceptance_was_lost_is_cancelled_by_its_id(ros):
+    server = MuteServer(ros)
+    node = run_tree(ros, work(PATIENT))
+    [goal_id] = ros.wait_until(lambda: server.heard["send_goal"], "the goal")
+    assert node.order("halt").success
+    node.wait_for_status("HALTED")
+
+    server.show(goal_id, GoalStatus.STATUS_EXECUTING)
+    ros.wait_until(lambda: server.heard["get_result"], "the acceptance to be seen")
+    ros.wait_until(lambda: goal_id in server.heard["cancel_goal"], "the cancel")
+
+
+def test_a_goal_that_its_server_twice_disowns_fails_and_is_cancelled_all_the_same(ros):
+    server = MuteServer(ros, knows_its_goals=False)
+    node = run_tree(ros, work(PATIENT))
+    [goal_id] = ros.wait_until(lambda: server.heard["send_goal"], "the goal")
+    server.show(goal_id, GoalStatus.STATUS_EXECUTING)
+
+    assert_fails_with(node, "server_lost")
+    assert server.heard["get_result"] == [goal_id] * 2
+    ros.wait_until(lambda: goal_id in server.heard["cancel_goal"], "the cancel")

@@ -1,0 +1,172 @@
+"""The node's controls, its reports, its log and its clock."""
+
+import signal
+from xml.etree import ElementTree
+
+import pytest
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.msg import Log, ParameterEvent
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
+
+from harness import LATCHED, PROGRAMS, items
+from harness.actions import work
+from harness.trees import FOREVER, run_tree, write_tree
+
+FAULTY_NODES = [PROGRAMS / "examples/faulty_nodes"]
+
+
+def test_each_control_works_or_says_why_not(ros):
+    node = run_tree(ros, FOREVER, autostart=False)
+    node.wait_for_status("IDLE")
+    for order, status in [
+        ("pause", None),
+        ("start", "RUNNING"),
+        ("start", None),
+        ("resume", None),
+        ("pause", "PAUSED"),
+        ("resume", "RUNNING"),
+        ("halt", "HALTED"),
+    ]:
+        response = node.order(order)
+        assert response.success == bool(status), (order, response.message)
+        if status:
+            node.wait_for_status(status)
+        else:
+            assert response.message
+    assert node.statuses == ["IDLE", "RUNNING", "PAUSED", "RUNNING", "HALTED"]
+
+
+def test_a_reload_changes_the_description_unless_the_file_is_broken(ros):
+    described = ros.listen(String, "/tickwood/description", LATCHED, lambda text: text.data)
+    node = run_tree(ros, FOREVER)
+    ros.wait_until(lambda: described, "the description")
+    write_tree(ros, "<Slep/>", node.tree_file.name)
+    refusal = node.order("reload")
+    assert not refusal.success
+    assert "Slep" in refusal.message
+
+    write_tree(ros, '<AlwaysSuccess name="new"/>', node.tree_file.name)
+    assert node.order("reload").success
+    node.wait_for_node("new", "SUCCESS")
+    ros.wait_until(lambda: len(described) == 2, "a second description")
+    roots = [ElementTree.fromstring(text).find("BehaviorTree")[0] for text in described]
+    assert [(root.get("name"), root.get("_uid")) for root in roots] == [
+        ("forever", "1"),
+        ("new", "1"),
+    ]
+
+
+def test_no_transition_is_lost_while_the_summary_is_throttled(ros):
+    cycles = 400
+    ticks = ros.listen(DiagnosticArray, "/tickwood/transitions", keep=items)
+    summaries = ros.listen(DiagnosticArray, "/tickwood/nodes", LATCHED)
+    tree = f'<Repeat name="loop" num_cycles="{cycles}"><Sleep name="nap" msec="2"/></Repeat>'
+    node = run_tree(
+        ros, f'<Precondition if="go" else="FAILURE">{tree}</Precondition>', blackboard={"go": False}
+    )
+
+    def naps():
+        changes = [item for tick in ticks for item in tick if item["path"] == "nap"]
+        return [(change["previous"], change["status"]) for change in changes]
+
+    # The topic is volatile, so runs before discovery is done are not heard.
+    ros.wait_until(lambda: node.order("start") and ticks, "a first transition")
+    node.wait_for_status("FAILURE")
+    node.set("go", True)
+    assert node.order("start").success
+    ros.wait_until(lambda: len(naps()) >= 3 * cycles, "every transition")
+    assert naps() == [("IDLE", "RUNNING"), ("RUNNING", "SUCCESS"), ("SUCCESS", "IDLE")] * cycles
+
+    node.wait_for_node("loop", "SUCCESS")
+    stamps = [array.header.stamp for array in summaries if items(array)[1]["status"] == "RUNNING"]
+    seconds = [stamp.sec + stamp.nanosec / 1e9 for stamp in stamps]
+    assert len(seconds) <= 2 + 20 * (seconds[-1] - seconds[0])
+
+
+@pytest.mark.parametrize(
+    ("level", "shown"),
+    [(None, ["info", "warn"]), ("tickwood:=debug", ["debug", "info", "warn"]), ("warn", ["warn"])],
+)
+def test_the_log_level_filters_the_console_and_rosout(ros, level, shown):
+    levels = {"debug": Log.DEBUG, "info": Log.INFO, "warn": Log.WARN}
+    entries = ros.listen(Log, "/rosout", LATCHED)
+    logs = "".join(f'<RosLog level="{name}" text="100%s {name}"/>' for name in levels)
+    node = run_tree(ros, f"<Sequence>{logs}</Sequence>", *(["--log-level", level] if level else []))
+
+    def heard():
+        return [(entry.name, entry.level) for entry in entries if "100%s" in entry.msg]
+
+    ros.wait_until(lambda: ("tickwood", Log.WARN) in heard(), "the warning on /rosout")
+    assert heard() == [("tickwood", levels[name]) for name in shown]
+    assert [name for name in levels if f"100%s {name}" in node.output] == shown
+
+
+class Simulator:
+    """Publishes `/clock`, which stands still between moves."""
+
+    def __init__(self, ros):
+        self.ros = ros
+        self.seconds = 0
+        publisher = ros.node.create_publisher(Clock, "/clock", 1)
+        ros.node.create_timer(0.01, lambda: publisher.publish(Clock(clock=Time(sec=self.seconds))))
+        self._events = ros.listen(ParameterEvent, "/parameter_events")
+
+    def move(self, node, seconds):
+        """Returns once the node stamps what it sends with the new time."""
+        self.seconds = seconds
+
+        def has_followed():
+            node.set("probe", 0)
+            stamps = [event.stamp.sec for event in self._events if event.node == node.name]
+            return stamps[-1:] == [seconds]
+
+        self.ros.wait_until(has_followed, f"the node's clock to read {seconds}")
+
+
+def test_timers_follow_a_simulated_clock_that_pauses_and_jumps_back(ros):
+    tree = '<Sequence><Sleep name="short" msec="1"/><Sleep name="hour" msec="3600000"/></Sequence>'
+    simulator = Simulator(ros)
+    node = run_tree(ros, tree, use_sim_time=True, autostart=False, blackboard={"probe": 0})
+    simulator.move(node, 5000)
+    assert node.order("start").success
+    node.wait_for_node("short", "RUNNING")
+    simulator.move(node, 5000)
+    assert node.nodes["short"]["status"] == "RUNNING"
+
+    simulator.move(node, 5001)
+    node.wait_for_node("hour", "RUNNING")
+    simulator.move(node, 8001)
+    # 3,000 of the 3,600 seconds have passed, and the jump neither ends nor restarts the rest.
+    simulator.move(node, 10)
+    simulator.move(node, 600)
+    assert node.statuses[-1] == "RUNNING"
+    simulator.move(node, 611)
+    node.wait_for_status("SUCCESS")
+
+
+def test_a_missing_server_is_noticed_while_the_simulated_clock_stands_still(ros):
+    simulator = Simulator(ros)
+    tree = work('server_timeout_ms="200"')
+    node = run_tree(ros, tree, use_sim_time=True, autostart=False, blackboard={"probe": 0})
+    simulator.move(node, 7)
+    assert node.order("start").success
+    node.wait_for_status("FAILURE")
+    assert node.get("outcome") == "no_server"
+
+
+def test_a_users_async_node_has_tokios_timers_and_wakes_the_tree(ros):
+    # Only a wake-up can bring the second tick within the test's life.
+    node = run_tree(ros, "<TokioNap/>", program=FAULTY_NODES, tick_hz=0.001, on_finish="exit")
+    assert node.wait() == 0
+
+
+def test_a_tree_that_never_rests_still_hears_requests_and_signals(ros):
+    tree = "<KeepRunningUntilFailure><Dawdle/></KeepRunningUntilFailure>"
+    node = run_tree(ros, tree, program=FAULTY_NODES, tick_hz=1000)
+    node.wait_for_status("RUNNING")
+    assert node.order("pause").success
+    assert node.order("resume").success
+    node.signal(signal.SIGINT)
+    assert node.wait() == 0

@@ -1,0 +1,177 @@
+"""The six parameter services, their events, and the parameters given at start."""
+
+import pytest
+from rcl_interfaces.msg import ParameterEvent, ParameterType
+from rcl_interfaces.srv import (
+    DescribeParameters,
+    GetParameters,
+    GetParameterTypes,
+    ListParameters,
+    SetParameters,
+    SetParametersAtomically,
+)
+from rclpy.parameter import Parameter, parameter_value_to_python
+
+from harness.trees import FOREVER, run_tree
+
+VALUES = {
+    "flag": True,
+    "count": 3,
+    "speed": 0.5,
+    "place": "Übergabe 倉庫",
+    "flags": [True, False],
+    "counts": [1, 2],
+    "speeds": [0.5, 1.0],
+    "places": ["a", "b"],
+    "dock.x": 1.5,
+    "dock.y": 2.5,
+}
+
+
+def ask(node, service_type, service, **fields):
+    return node.graph.call(service_type, f"{node.name}/{service}", repeatable=True, **fields)
+
+
+def parameters(values):
+    return [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+
+
+def test_blackboard_parameters_keep_their_types_and_a_get_sees_the_trees_writes(ros):
+    script = '<Script code="count += 1; dock.x = dock.x + dock.y; made := flag"/>'
+    node = run_tree(ros, script, blackboard=VALUES)
+    node.wait_for_status("SUCCESS")
+    for key, value in (VALUES | {"count": 4, "dock.x": 4.0}).items():
+        assert repr(node.get(key)) == repr(value)
+    assert node.get("made")
+    assert node.get("nothing") is None
+
+
+def test_parameters_are_listed_typed_and_described(ros):
+    node = run_tree(ros, FOREVER, blackboard={"speed": 0.5, "dock.x": 1}, tick_hz=50)
+
+    def listed(**fields):
+        return ask(node, ListParameters, "list_parameters", **fields).result
+
+    assert {"tree_file", "use_sim_time", "blackboard.dock.x"} <= set(listed().names)
+    assert listed().prefixes == ["blackboard", "blackboard.dock"]
+    assert listed(prefixes=["blackboard"], depth=1).names == ["blackboard.speed"]
+    assert listed(prefixes=["blackboard.dock", "tick"]).names == ["blackboard.dock.x"]
+
+    names = ["tick_hz", "blackboard.dock.x", "nothing"]
+    kinds = ["DOUBLE", "INTEGER", "NOT_SET"]
+    types = [getattr(ParameterType, f"PARAMETER_{kind}") for kind in kinds]
+    assert list(ask(node, GetParameterTypes, "get_parameter_types", names=names).types) == types
+    described = ask(node, DescribeParameters, "describe_parameters", names=names).descriptors
+    assert [item.type for item in described] == types
+    assert [item.read_only for item in described] == [True, False, False]
+
+
+def test_all_that_is_listed_can_be_set_again(ros):
+    config = "blackboard: {stops: [{x: 1.0}, {x: 2.0}], none: []}"
+    node = run_tree(ros, FOREVER, blackboard=VALUES, config=config)
+    names = ask(node, ListParameters, "list_parameters").result.names
+    assert "blackboard.stops.1.x" in names
+    dump = ask(node, GetParameters, "get_parameters", names=names).values
+    again = parameters(dict.fromkeys(names))
+    for parameter, value in zip(again, dump, strict=True):
+        parameter.value = value
+
+    results = ask(node, SetParameters, "set_parameters", parameters=again).results
+    assert [result.reason for result in results if not result.successful] == []
+    assert ask(node, GetParameters, "get_parameters", names=names).values == dump
+
+
+def test_a_set_that_cannot_be_done_says_why_and_an_atomic_one_changes_nothing(ros):
+    node = run_tree(ros, FOREVER, blackboard={"speed": 0.5, "count": 1})
+    for name, value, cause in [
+        ("blackboard.speed", "fast", "fast"),
+        ("blackboard.speed", None, "cannot be unset"),
+        ("tick_hz", 5.0, "only at start"),
+        ("tickhz", 5.0, "did you mean `tick_hz`"),
+        ("speed", 5.0, "`blackboard.speed`"),
+    ]:
+        both = parameters({"blackboard.count": 2, name: value})
+        result = ask(node, SetParametersAtomically, "set_parameters_atomically", parameters=both)
+        assert not result.result.successful
+        assert cause in result.result.reason
+    assert (node.get("speed"), node.get("count")) == (0.5, 1)
+
+    both = parameters({"blackboard.speed": "fast", "blackboard.count": 2})
+    results = ask(node, SetParameters, "set_parameters", parameters=both).results
+    assert [result.successful for result in results] == [False, True]
+    assert node.get("count") == 2
+
+
+def test_a_set_is_announced_with_the_value_that_the_entry_took(ros):
+    events = ros.listen(ParameterEvent, "/parameter_events")
+    node = run_tree(ros, FOREVER, blackboard={"speed": 0.5})
+
+    def announced(kind):
+        ours = [
+            item for event in events if event.node == node.name for item in getattr(event, kind)
+        ]
+        return {item.name: parameter_value_to_python(item.value) for item in ours}
+
+    # The topic is volatile, so the first events may go out before discovery is done.
+    ros.wait_until(lambda: node.set("speed", 2) or announced("changed_parameters"), "an event")
+    assert repr(announced("changed_parameters")) == "{'blackboard.speed': 2.0}"
+    node.set("fresh", "yes")
+    ros.wait_until(lambda: announced("new_parameters").get("blackboard.fresh") == "yes", "the key")
+
+
+def test_sections_of_a_parameter_file_apply_by_wildcard_and_in_order(ros):
+    ours = [
+        "/**",
+        "/fleet/**",
+        "/fleet/one/*",
+        "/*/*/tickwood",
+        "/**/tickwood",
+        "fleet/one/tickwood",
+    ]
+    others = ["tickwood", "/*", "/fleet/*", "/**/other"]
+    sections = [
+        f'"{name}": {{ros__parameters: {{blackboard: {{s{index}: true, last: {index}}}}}}}'
+        for index, name in enumerate(ours + others)
+    ]
+    file = ros.write("params.yaml", "\n".join(sections))
+    node = run_tree(ros, FOREVER, "--params-file", file, namespace="/fleet/one")
+    applied = [name for index, name in enumerate(ours + others) if node.get(f"s{index}")]
+    assert applied == ours
+    assert node.get("last") == len(ours) - 1
+
+
+def test_a_later_argument_wins_over_a_section_with_the_nodes_own_name(ros):
+    file = ros.write("params.yaml", "tickwood: {ros__parameters: {blackboard: {a: 2, b: 2}}}")
+    arguments = ["--params-file", file, "-p", "blackboard.b:=3"]
+    node = run_tree(ros, FOREVER, *arguments, blackboard={"a": 1, "b": 1})
+    assert (node.get("a"), node.get("b")) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("argument", "cause"),
+    [
+        ("tick_hz:=fast", '`tick_hz` must be a number, not the text "fast"'),
+        ("tick_hz:=0", "`tick_hz` must be from"),
+        ("autostart:=1", "`autostart` must be true or false"),
+        ("on_finish:=stop", "`on_finish` must be `exit`, `idle` or `repeat`"),
+        ("dialect:=5", "`dialect` must be 0, 3 or 4"),
+        ("no_value", "-p no_value"),
+    ],
+)
+def test_a_bad_parameter_stops_the_start(ros, argument, cause):
+    node = run_tree(ros, FOREVER, "-p", argument)
+    assert node.wait() == 2
+    assert cause in node.output
+
+
+def test_an_unknown_parameter_gets_a_warning(ros):
+    node = run_tree(ros, "<AlwaysSuccess/>", on_finish="exit", tickhz=5)
+    assert node.wait() == 0
+    assert "there is no parameter `tickhz`; did you mean `tick_hz`?" in node.output
+
+
+def test_a_domain_that_is_no_number_stops_the_start_without_a_panic(ros):
+    node = run_tree(ros, FOREVER, env={"ROS_DOMAIN_ID": "seven"})
+    assert node.wait() == 2
+    assert "ROS_DOMAIN_ID" in node.output
+    assert "panicked" not in node.output

@@ -1,0 +1,162 @@
+"""Trees as action servers, called by a stock client and by another node."""
+
+import signal
+
+from action_msgs.msg import GoalInfo, GoalStatusArray
+from action_msgs.srv import CancelGoal
+from btcpp_ros2_interfaces.action import ExecuteTree
+from btcpp_ros2_interfaces.msg import NodeStatus
+from btcpp_ros2_interfaces.srv import GetTrees
+from test_msgs.action import Fibonacci
+from unique_identifier_msgs.msg import UUID
+
+from harness import CRAWL, LATCHED, Robot
+from harness.actions import FIBONACCI, Caller, Worker
+from harness.programs import GOAL_STATES
+from harness.trees import FOREVER, run_tree
+
+PATIENT = 'server_timeout_ms="60000" cancel_timeout_ms="60000"'
+RELAY = (
+    f'<RosAction action="work" type="{FIBONACCI}" goal="{{goal}}" feedback="{{feedback}}"'
+    f' result="{{result}}" {PATIENT}/>'
+)
+
+
+def serve(ros, tree, on_busy="reject", **options):
+    config = f"serve: {{job: {{type: {FIBONACCI}, tree: Main, on_busy: {on_busy}}}}}"
+    node = run_tree(ros, tree, config=config, **options)
+    return node, Caller(ros, Fibonacci, f"{options.get('namespace', '')}/job")
+
+
+def test_a_served_tree_reads_the_goal_and_writes_feedback_and_the_result(ros):
+    worker = Worker(ros)
+    _, caller = serve(ros, RELAY)
+    goal = caller.send(order=3)
+    assert list(ros.wait_until(lambda: caller.feedback, "feedback")[0].sequence) == [3]
+    worker.tell(ending="succeed")
+    assert caller.end(goal) == ("SUCCEEDED", Fibonacci.Result(sequence=[3, 4]))
+
+
+def test_a_failing_tree_aborts_its_goal(ros):
+    _, caller = serve(ros, "<AlwaysFailure/>")
+    assert caller.end(caller.send())[0] == "ABORTED"
+
+
+def test_a_cancel_of_a_served_goal_reaches_the_goal_that_it_sent(ros):
+    worker = Worker(ros)
+    _, caller = serve(ros, RELAY)
+    goal = caller.send()
+    worker.wait_for_books(asked=1, active=1)
+    assert not caller.send().accepted
+
+    assert [info.goal_id for info in caller.cancel(goal).goals_canceling] == [goal.goal_id]
+    assert caller.end(goal)[0] == "CANCELED"
+    worker.wait_for_books(asked=1, canceled=1)
+
+
+def test_a_preempted_goal_stops_before_the_next_one_starts(ros):
+    worker = Worker(ros)
+    _, caller = serve(ros, RELAY, "preempt")
+    first = caller.send(order=1)
+    worker.wait_for_books(asked=1, active=1)
+    second = caller.send(order=2)
+    assert caller.end(first)[0] == "ABORTED"
+    worker.wait_for_books(asked=2, canceled=1, active=1)
+
+    worker.tell(ending="succeed")
+    assert caller.end(second) == ("SUCCEEDED", Fibonacci.Result(sequence=[2, 3]))
+
+
+def test_a_signal_ends_the_served_goals_before_the_exit(ros):
+    worker = Worker(ros)
+    node, caller = serve(ros, RELAY, "queue")
+    running, queued = caller.send(), caller.send()
+    results = [goal.get_result_async() for goal in (running, queued)]
+    worker.wait_for_books(asked=1, active=1)
+    node.signal(signal.SIGTERM)
+    assert [GOAL_STATES[ros.result(end, "a result").status] for end in results] == ["ABORTED"] * 2
+    assert node.wait() == 0
+    assert worker.books == {"asked": 1, "canceled": 1}
+
+
+def test_cancel_requests_follow_the_rules_of_the_protocol(ros):
+    _, caller = serve(ros, FOREVER, "queue")
+    statuses = ros.listen(GoalStatusArray, "job/_action/status", LATCHED)
+    goals = [caller.send() for _ in range(4)]
+
+    def wait_for_states(*states):
+        def listed():
+            return [GOAL_STATES[goal.status] for goal in statuses[-1].status_list]
+
+        ros.wait_until(lambda: statuses and listed() == list(states), f"the states {states}")
+
+    def cancel(**fields):
+        answer = ros.call(CancelGoal, "job/_action/cancel_goal", goal_info=GoalInfo(**fields))
+        return answer.return_code, [info.goal_id for info in answer.goals_canceling]
+
+    wait_for_states("EXECUTING", "ACCEPTED", "ACCEPTED", "ACCEPTED")
+    ids = [goal.goal_id for goal in goals]
+    assert cancel(goal_id=UUID(uuid=[9] * 16)) == (CancelGoal.Response.ERROR_UNKNOWN_GOAL_ID, [])
+    assert cancel(stamp=goals[1].stamp) == (CancelGoal.Response.ERROR_NONE, ids[:2])
+    wait_for_states("CANCELED", "CANCELED", "EXECUTING", "ACCEPTED")
+    assert cancel(goal_id=ids[0]) == (CancelGoal.Response.ERROR_GOAL_TERMINATED, [])
+    assert cancel() == (CancelGoal.Response.ERROR_NONE, ids[2:])
+    wait_for_states(*["CANCELED"] * 4)
+
+
+def test_a_goal_id_is_taken_once_and_only_the_latest_results_are_kept(ros):
+    _, caller = serve(ros, "<AlwaysSuccess/>")
+    first = caller.send()
+    assert caller.end(first)[0] == "SUCCEEDED"
+    assert not caller.send(goal_uuid=first.goal_id).accepted
+    assert caller.end(first)[0] == "SUCCEEDED"
+
+    for _ in range(100):
+        assert caller.end(caller.send())[0] == "SUCCEEDED"
+    assert caller.end(first)[0] == "UNKNOWN"
+
+
+def test_a_halt_of_one_node_passes_through_another_to_the_robot(ros):
+    robot = Robot(ros, namespace="/robot", speed=CRAWL)
+    drive = (
+        '<RosAction action="navigate_to_pose" type="nav2_msgs/action/NavigateToPose"'
+        f' goal.pose.header.frame_id="map" goal.pose.pose.position.x="{{goal.order}}" {PATIENT}/>'
+    )
+    served, _ = serve(ros, drive, namespace="/robot")
+    call = f'<RosAction action="/robot/job" type="{FIBONACCI}" goal.order="2" {PATIENT}/>'
+    fleet = run_tree(ros, call, namespace="/fleet")
+    robot.wait_for_goals("EXECUTING")
+
+    assert fleet.order("halt").success
+    robot.wait_for_goals("CANCELED")
+    robot.wait_until_stopped()
+    served.wait_for_status("HALTED")
+
+    robot.set_speed(5.0)
+    assert fleet.order("start").success
+    fleet.wait_for_status("SUCCESS")
+    robot.wait_until_at(2.0, 0.0)
+
+
+def test_execute_tree_runs_the_tree_that_the_goal_names(ros):
+    config = "serve: {bt_execution: {type: btcpp_ros2_interfaces/action/ExecuteTree}}"
+    trees = {"Fail": "<AlwaysFailure/>", "Wait": FOREVER}
+    node = run_tree(ros, "<AlwaysSuccess/>", config=config, trees=trees)
+    caller = Caller(ros, ExecuteTree, "bt_execution")
+
+    def end(goal):
+        state, result = caller.end(goal)
+        return state, result.node_status.status
+
+    assert sorted(ros.call(GetTrees, "get_loaded_trees").tree_ids) == ["Fail", "Main", "Wait"]
+    assert end(caller.send(target_tree="Main")) == ("SUCCEEDED", NodeStatus.SUCCESS)
+    assert end(caller.send(target_tree="Fail")) == ("ABORTED", NodeStatus.FAILURE)
+    unknown = caller.send(target_tree="Nowhere")
+    assert end(unknown) == ("ABORTED", NodeStatus.IDLE)
+    assert "Nowhere" in caller.end(unknown)[1].return_message
+
+    waiting, queued = caller.send(target_tree="Wait"), caller.send(target_tree="Main")
+    node.wait_for_node("forever", "RUNNING")
+    caller.cancel(waiting)
+    assert end(waiting) == ("CANCELED", NodeStatus.RUNNING)
+    assert end(queued) == ("SUCCEEDED", NodeStatus.SUCCESS)

@@ -1,0 +1,225 @@
+"""Messages of any type, quality of service, service calls and names."""
+
+import math
+from pathlib import Path
+
+import pytest
+from ament_index_python import get_package_share_directory
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.task import Future
+from sensor_msgs.msg import Image, LaserScan
+from std_msgs.msg import Int32, String
+from std_srvs.srv import SetBool
+from test_msgs import message_fixtures, msg
+
+from harness import RELIABLE
+from harness.actions import Worker, work
+from harness.trees import FOREVER, run_tree, write_tree
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+TEXT = 'type="std_msgs/msg/String"'
+SET_BOOL = 'type="std_srvs/srv/SetBool" server_timeout_ms="60000"'
+
+
+def relay(type_name, source="in", sink="out", qos="auto"):
+    """A branch that publishes each message that arrives, for good."""
+    entry = f'type="{type_name}" message="{{{sink}}}"'
+    return (
+        f'<Repeat num_cycles="-1"><Sequence>'
+        f'<RosSubscribe topic="{source}" {entry} qos="{qos}" fresh="true"/>'
+        f'<RosPublish topic="{sink}" {entry}/></Sequence></Repeat>'
+    )
+
+
+class Echo:
+    """The test's end of a `relay`."""
+
+    def __init__(self, ros, message_type, source="in", sink="out", qos=RELIABLE):
+        self.ros = ros
+        self.sink = sink
+        self.heard = ros.listen(message_type, sink)
+        self.publisher = ros.node.create_publisher(message_type, source, qos)
+
+    def through(self, message):
+        self.ros.wait_until(self.publisher.get_subscription_count, "a subscription")
+        self.ros.wait_until(lambda: self.ros.node.count_publishers(self.sink), "a publisher")
+        self.heard.clear()
+        self.publisher.publish(message)
+        return self.ros.wait_until(lambda: self.heard, f"a message on {self.sink}")[0]
+
+
+def test_every_test_message_passes_through_the_blackboard_unchanged(ros):
+    definitions = Path(get_package_share_directory("test_msgs"), "msg").glob("*.msg")
+    names = sorted({path.stem for path in definitions} - {"WStrings"})
+    assert "MultiNested" in names
+    echoes = {name: Echo(ros, getattr(msg, name), f"in_{name}", f"out_{name}") for name in names}
+    relays = "".join(relay(f"test_msgs/msg/{name}", f"in_{name}", f"out_{name}") for name in names)
+    run_tree(ros, f"<Parallel>{relays}</Parallel>").wait_for_status("RUNNING")
+
+    for name, echo in echoes.items():
+        for message in message_fixtures.get_test_msg(name):
+            assert echo.through(message) == message
+
+
+def test_nan_infinities_and_a_megabyte_of_bytes_pass_through(ros):
+    scans, images = Echo(ros, LaserScan), Echo(ros, Image, "camera", "screen")
+    relays = relay("sensor_msgs/msg/LaserScan") + relay("sensor_msgs/msg/Image", "camera", "screen")
+    run_tree(ros, f"<Parallel>{relays}</Parallel>").wait_for_status("RUNNING")
+
+    ranges = scans.through(LaserScan(ranges=[math.nan, math.inf, -math.inf, 1.5])).ranges
+    assert [str(value) for value in ranges] == ["nan", "inf", "-inf", "1.5"]
+    image = Image(data=bytes(range(256)) * 4096)
+    assert images.through(image) == image
+
+
+def test_auto_qos_follows_publishers_that_appear_later(ros):
+    config = "topics: {news: {topic: news, type: std_msgs/msg/String, wait_ms: 0}}"
+    node = run_tree(ros, FOREVER, config=config)
+    node.wait_for_status("RUNNING")
+
+    for word, qos in [("sensor", qos_profile_sensor_data), ("plain", RELIABLE)]:
+        publisher = ros.node.create_publisher(String, "news", qos)
+
+        def is_heard(publisher=publisher, word=word):
+            publisher.publish(String(data=word))
+            return node.get("news.data") == word
+
+        ros.wait_until(is_heard, f"the {word} publisher to be heard")
+        ros.node.destroy_publisher(publisher)
+
+    # Published before the node can know of this publisher.
+    ros.node.create_publisher(String, "news", LATCHED).publish(String(data="latched"))
+    ros.wait_until(lambda: node.get("news.data") == "latched", "the latched message")
+
+
+def test_auto_qos_gets_a_message_latched_before_the_start(ros):
+    ros.node.create_publisher(String, "map", LATCHED).publish(String(data="old"))
+    node = run_tree(ros, f'<RosSubscribe topic="map" {TEXT} message.data="{{map}}" wait="true"/>')
+    node.wait_for_status("SUCCESS")
+    assert node.get("map") == "old"
+
+
+def test_a_publisher_that_cannot_be_heard_gets_a_warning(ros):
+    ros.node.create_publisher(String, "fast", qos_profile_sensor_data)
+    ros.node.create_publisher(Int32, "number", RELIABLE)
+    fast = f'<RosSubscribe topic="fast" {TEXT} qos="reliable" wait="true"/>'
+    number = f'<RosSubscribe topic="number" {TEXT} wait="true"/>'
+    node = run_tree(ros, f"<Parallel>{fast}{number}</Parallel>")
+    node.wait_for_output("a publisher of `/fast` cannot be heard: its QoS is best effort")
+    node.wait_for_output("a publisher of `/number` cannot be heard: it sends `std_msgs/msg/Int32`")
+
+
+def test_a_latched_publisher_reaches_a_later_subscriber(ros):
+    node = run_tree(ros, f'<RosPublish topic="say" {TEXT} message.data="hello" qos="latched"/>')
+    node.wait_for_status("SUCCESS")
+    heard = ros.listen(String, "say", LATCHED)
+    assert ros.wait_until(lambda: heard, "the message") == [String(data="hello")]
+
+
+def test_a_service_that_starts_late_is_called_and_its_response_judged(ros):
+    call = (
+        f'<RosService name="call" service="grip" {SET_BOOL} request.data="{{close}}"'
+        ' response.message="{said}" succeed_if="response.success" outcome="{outcome}"/>'
+    )
+    node = run_tree(ros, call, blackboard={"close": True})
+    node.wait_for_status("RUNNING")
+    ros.node.create_service(
+        SetBool, "grip", lambda request, _: SetBool.Response(success=request.data, message="done")
+    )
+    node.wait_for_status("SUCCESS")
+    assert node.get("said") == "done"
+
+    node.set("close", False)
+    assert node.order("start").success
+    node.wait_for_status("FAILURE")
+    assert node.get("outcome") == "check_failed"
+
+
+def test_a_service_that_never_replies_times_out_and_one_that_leaves_is_lost(ros):
+    requests = []
+
+    async def never_answer(request, _response):
+        requests.append(request)
+        await Future()
+
+    group = ReentrantCallbackGroup()
+    service = ros.node.create_service(SetBool, "grip", never_answer, callback_group=group)
+    call = f'<RosService service="grip" {SET_BOOL} timeout_ms="{{limit}}" outcome="{{outcome}}"/>'
+    node = run_tree(ros, call, blackboard={"limit": 200})
+    ros.wait_until(lambda: node.get("outcome") == "timeout", "the time-out")
+
+    node.set("limit", 60000)
+    assert node.order("start").success
+    ros.wait_until(lambda: len(requests) == 2, "the second request")
+    ros.node.destroy_service(service)
+    ros.wait_until(lambda: node.get("outcome") == "server_lost", "the loss")
+
+
+def test_names_take_the_namespace_and_remapping_rules(ros):
+    worker = Worker(ros, namespace="/elsewhere", ending="succeed")
+    echo = Echo(ros, String, "/robot/renamed", "/robot/tickwood/said", qos_profile_sensor_data)
+    ros.node.create_service(SetBool, "/gripper", lambda _, response: response)
+    goal = work('server_timeout_ms="60000"')
+    tree = (
+        f'<Sequence>{goal}<RosService service="grip" {SET_BOOL}/>'
+        f'<RosSubscribe name="hear" topic="in" {TEXT} message="{{text}}" wait="true"/>'
+        f'<RosPublish topic="~/said" {TEXT} message="{{text}}"/></Sequence>'
+    )
+    rules = ["-r", "work:=/elsewhere/work", "-r", "grip:=/gripper", "-r", "in:=renamed"]
+    node = run_tree(ros, tree, *rules, namespace="/robot")
+    node.wait_for_node("hear", "RUNNING")
+
+    ros.node.create_timer(0.02, lambda: echo.publisher.publish(String(data="hi")))
+    assert ros.wait_until(lambda: echo.heard, "the message") == [String(data="hi")]
+    assert worker.books == {"asked": 1, "succeeded": 1}
+
+
+@pytest.fixture
+def unbuilt_package(tmp_path, ros):
+    """The environment in which `unbuilt_msgs` has its definitions but no libraries."""
+    prefix = tmp_path / "prefix"
+    (prefix / "share/unbuilt_msgs/msg").mkdir(parents=True)
+    (prefix / "share/unbuilt_msgs/msg/Note.msg").write_text("string text\n")
+    return {"AMENT_PREFIX_PATH": f"{prefix}:{ros.env['AMENT_PREFIX_PATH']}"}
+
+
+UNOPENABLE = [
+    (f'<RosPublish topic="{"long" * 70}" {TEXT}/>', "cannot open `longlong"),
+    ('<RosPublish topic="note" type="unbuilt_msgs/msg/Note"/>', "libunbuilt_msgs__"),
+]
+
+
+@pytest.mark.parametrize(("tree", "cause"), UNOPENABLE, ids=["name", "library"])
+def test_an_endpoint_that_cannot_be_opened_stops_the_start(ros, unbuilt_package, tree, cause):
+    node = run_tree(ros, tree, env=unbuilt_package)
+    assert node.wait() == 2
+    assert cause in node.output
+
+
+def test_an_endpoint_that_cannot_be_opened_refuses_the_reload(ros, unbuilt_package):
+    node = run_tree(ros, FOREVER, env=unbuilt_package)
+    node.wait_for_status("RUNNING")
+    for tree, cause in UNOPENABLE:
+        write_tree(ros, tree, node.tree_file.name)
+        refusal = node.order("reload")
+        assert not refusal.success
+        assert cause in refusal.message
+    assert node.statuses[-1] == "RUNNING"
+
+    write_tree(ros, relay("std_msgs/msg/String"), node.tree_file.name)
+    echo = Echo(ros, String)
+    assert node.order("reload").success
+    assert echo.through(String(data="new")).data == "new"
+
+
+def test_one_subscribed_type_past_the_limit_is_refused_with_the_number(ros):
+    names = [
+        f"{package}/msg/{path.stem}"
+        for package in ("std_msgs", "geometry_msgs", "sensor_msgs")
+        for path in sorted(Path(get_package_share_directory(package), "msg").glob("*.msg"))
+    ]
+    nodes = [f'<RosSubscribe topic="t{i}" type="{name}"/>' for i, name in enumerate(names[:65])]
+    node = run_tree(ros, f"<Sequence>{''.join(nodes)}</Sequence>")
+    assert node.wait() == 2
+    assert f"`{names[64]}` is one type too many: a node can use 64" in node.output
