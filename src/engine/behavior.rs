@@ -169,6 +169,9 @@ struct Stateful<N>(N);
 
 impl<N: Action> Logic for Stateful<N> {
     fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+        if N::RESTARTS && core.head.status.is_finished() {
+            core.set(Status::Idle, cx);
+        }
         let is_running = core.head.status == Status::Running;
         tick_leaf(
             core,

@@ -23,6 +23,7 @@ pub struct Context {
     pub(super) observed: bool,
     pub(super) yielded: bool,
     pub(super) now: Duration,
+    pub(super) tick_count: u64,
     pub(super) error: Option<Box<TickError>>,
     pub(super) timers: Timers,
     pub(super) journal: Journal,
@@ -39,6 +40,7 @@ impl Context {
             blackboard,
             current: Head { index: 0, status: Status::Idle, sends_goals: false },
             node_ticks_left: 0,
+            tick_count: 0,
             observed: false,
             yielded: false,
             error: None,
@@ -114,6 +116,12 @@ impl Context {
     #[inline]
     pub fn now(&self) -> Duration {
         self.now
+    }
+
+    /// How many ticks the tree has begun. A node that a reactive parent resets on every tick can
+    /// tell by it whether it has been ticked without a break.
+    pub fn tick_count(&self) -> u64 {
+        self.tick_count
     }
 
     /// This node's name, ID, path and attributes.

@@ -34,6 +34,12 @@ impl<T> Out<T> {
     }
 }
 
+impl<T> InOut<T> {
+    pub(crate) fn at(slot: Slot) -> Self {
+        InOut(In::at(slot), Out::at(slot))
+    }
+}
+
 impl<T> From<InOut<T>> for In<T> {
     fn from(port: InOut<T>) -> Self {
         port.0
@@ -94,7 +100,22 @@ impl Ports for () {
     fn bind(_: &mut Setup) -> Self {}
 }
 
+/// The ports of both, for nodes that share some. The description is the first's.
+impl<A: Ports, B: Ports> Ports for (A, B) {
+    const DESCRIPTION: &str = A::DESCRIPTION;
+
+    fn ports() -> Vec<Port> {
+        [A::ports(), B::ports()].concat()
+    }
+
+    fn bind(setup: &mut Setup) -> Self {
+        (A::bind(setup), B::bind(setup))
+    }
+}
+
 impl ReadOnly for () {}
+
+impl<A: ReadOnly, B: ReadOnly> ReadOnly for (A, B) {}
 
 impl<T> ReadOnly for In<T> {}
 

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::port_value::convert;
 use super::slots::Role;
 use super::{
-    Access, Binder, Direction, ElementInfo, In, Kind, Model, Out, Place, PortType, PortValue,
-    Ports, Problem, ScopeId, Slot, Value,
+    Access, Binder, Direction, ElementInfo, In, InOut, Kind, Model, Out, Place, PortType,
+    PortValue, Ports, Problem, ScopeId, Slot, Value,
 };
 
 /// The version of BehaviorTree.CPP whose rules a file follows.
@@ -90,6 +90,11 @@ impl<'a> Setup<'a> {
     pub fn output<T: PortValue>(&mut self, port: &str) -> Out<T> {
         let text = self.text(port);
         Out::at(self.bind_output(port, text, PortType::of::<T>()))
+    }
+
+    /// Connects an entry that no port names, and that need not be set. `@key` is the root's.
+    pub fn key<T: PortValue>(&mut self, key: &str) -> InOut<T> {
+        InOut::at(self.slot("", key, Access::Probe))
     }
 
     /// The text of a port as the XML or its default gives it.

@@ -93,6 +93,10 @@ pub trait SyncAction: Send + 'static {
 /// # Ok::<(), tickwood::Error>(())
 /// ```
 pub trait Action: Send + 'static {
+    /// Whether it starts again when a parent ticks it after it has finished, without a reset.
+    /// Otherwise it repeats its result.
+    const RESTARTS: bool = false;
+
     /// The first tick.
     fn on_start(&mut self, cx: &mut Context) -> Result<Status>;
 

@@ -51,6 +51,7 @@ impl Tree {
         self.advance(now)?;
         self.cx.node_ticks_left = MAX_NODE_TICKS;
         self.cx.yielded = false;
+        self.cx.tick_count += 1;
         let status = self.root.tick(&mut self.cx).unwrap_or(Status::Running);
         if status.is_finished() {
             self.root.reset(&mut self.cx);
