@@ -1,5 +1,6 @@
 //! The nodes, constants and trees that XML can name.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
@@ -69,6 +70,8 @@ pub struct Registry {
     pub(super) factories: BTreeMap<String, Factory>,
     pub(super) constants: Arc<Constants>,
     pub(super) groups: Vec<Group>,
+    /// What a layer above this one keeps here, such as the libraries on offer.
+    pub(crate) resources: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Registry {
@@ -81,7 +84,12 @@ impl Registry {
                 Factory { model: Arc::new(node.model), build, origin: Some(node.origin) },
             )
         });
-        Registry { factories: factories.collect(), constants: Arc::default(), groups: Vec::new() }
+        Registry {
+            factories: factories.collect(),
+            constants: Arc::default(),
+            groups: Vec::new(),
+            resources: Vec::new(),
+        }
     }
 
     /// Registers a closure that builds a node from its [`Setup`]: its ports, its name, and whatever
@@ -144,6 +152,13 @@ impl Registry {
             origin: Some(Origin::Tickwood),
         };
         self.factories.entry(factory.model.id.clone()).or_insert(factory);
+    }
+
+    /// Takes the nodes that were registered in `other`, but for the IDs that this has.
+    pub(crate) fn add_missing(&mut self, other: Registry) {
+        for (id, factory) in other.factories {
+            self.factories.entry(id).or_insert(factory);
+        }
     }
 
     /// Names a number for scripts, for `Switch` and for the literals of numeric ports.

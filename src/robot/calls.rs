@@ -10,6 +10,9 @@ use super::protocol::{CallId, Command, EndpointId};
 use super::{Ending, Outcome, Timeouts};
 use crate::message::Message;
 
+/// The owner of a call that lasts as long as its tree. No node has this uid.
+pub(super) const NO_OWNER: u32 = 0;
+
 struct Call {
     route: Route,
     /// Until it is sent.
@@ -82,7 +85,11 @@ impl Calls {
     }
 
     pub fn withdraw_orphans(&mut self, is_running: impl Fn(u32) -> bool, out: &mut Vec<Command>) {
-        for (id, call) in self.calls.extract_if(.., |_, call| !is_running(call.route.owner)) {
+        self.withdraw_if(|owner| owner != NO_OWNER && !is_running(owner), out);
+    }
+
+    pub fn withdraw_if(&mut self, owner_is_gone: impl Fn(u32) -> bool, out: &mut Vec<Command>) {
+        for (id, call) in self.calls.extract_if(.., |_, call| owner_is_gone(call.route.owner)) {
             call.forget(id, out);
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::calls::NO_OWNER;
 use super::goals::{Route, Ticket};
 use super::link::Link;
 use super::protocol::{CallId, Command, EndpointId, Role};
@@ -10,7 +11,7 @@ use super::{Ending, Qos, Timeouts};
 use crate::engine::{Context, Result, Setup};
 use crate::message::{ActionType, Interfaces, Message, Schema, ServiceType};
 
-const NO_HOST: &str =
+pub(super) const NO_HOST: &str =
     "this node talks to ROS, so it needs `tickwood::ros::main` or `tickwood::cli::main`";
 
 pub(super) fn link(cx: &mut Context) -> Result<&mut Link> {
@@ -106,6 +107,15 @@ impl ActionClient {
         Ok(())
     }
 
+    /// Sends `goal` in place of the one under way with no cancel, for a server that takes a new goal
+    /// in its stride. It goes once that one is accepted, and only the newest goal's feedback and
+    /// result count. A replaced goal that outlives the newest one is cancelled.
+    pub fn update(&mut self, cx: &mut Context, goal: Message) -> Result<()> {
+        let ticket = self.ticket.ok_or("there is no goal to update")?;
+        link(cx)?.goals.update(ticket, conform(goal, &self.action_type.goal)?);
+        Ok(())
+    }
+
     /// The newest feedback, if any has come since the last call.
     pub fn take_feedback(&mut self, cx: &mut Context) -> Option<Message> {
         link(cx).ok()?.goals.take_feedback(self.ticket?)
@@ -154,9 +164,28 @@ impl ServiceClient {
     /// Forgets the call before, if there is one, and makes this one once the tick is over and the
     /// server is there.
     pub fn call(&mut self, cx: &mut Context, request: Message, timeouts: Timeouts) -> Result<()> {
+        self.call_for(cx.node().uid(), cx, request, timeouts)
+    }
+
+    /// [`call`](Self::call), but the reply is kept for the node even while that is not RUNNING.
+    pub fn call_in_background(
+        &mut self,
+        cx: &mut Context,
+        request: Message,
+        timeouts: Timeouts,
+    ) -> Result<()> {
+        self.call_for(NO_OWNER, cx, request, timeouts)
+    }
+
+    fn call_for(
+        &mut self,
+        owner: u32,
+        cx: &mut Context,
+        request: Message,
+        timeouts: Timeouts,
+    ) -> Result<()> {
         self.forget(cx);
-        let route =
-            Route { client: self.client, server: self.name.clone(), owner: cx.node().uid() };
+        let route = Route { client: self.client, server: self.name.clone(), owner };
         let (request, link) = (conform(request, &self.service_type.request)?, link(cx)?);
         self.call = Some(link.calls.request(route, request, timeouts, link.now));
         Ok(())
@@ -210,6 +239,19 @@ impl Subscription {
     /// The topic's type.
     pub fn schema(&self) -> &Arc<Schema> {
         &self.schema
+    }
+
+    /// Also keeps that many of the last messages, for [`recent`](Self::recent).
+    pub fn keeping(self, setup: &mut Setup, count: usize) -> Result<Self> {
+        let heard = &mut setup.resource::<Link>().ok_or(NO_HOST)?.heard[self.subscription.0];
+        heard.most_kept = heard.most_kept.max(count);
+        Ok(self)
+    }
+
+    /// The messages that are [kept](Self::keeping), newest first.
+    pub fn recent<'a>(&self, cx: &'a Context) -> impl Iterator<Item = &'a Message> + use<'a> {
+        let heard = cx.resource::<Link>().map(|link| &link.heard[self.subscription.0]);
+        heard.into_iter().flat_map(|heard| &heard.kept)
     }
 
     /// The newest message, if any has come.

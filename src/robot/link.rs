@@ -2,6 +2,7 @@
 //!
 //! It outlives trees. The runner lends it to a tree for each tick or halt.
 
+use std::collections::VecDeque;
 use std::mem::discriminant;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use super::calls::Calls;
 use super::clock::Now;
 use super::goals::Goals;
 use super::protocol::{Command, Endpoint, EndpointId, Event, Role};
+use super::tf::Frames;
 use crate::message::{Interfaces, Message};
 
 /// What has been heard of an endpoint.
@@ -18,6 +20,9 @@ pub(super) struct Heard {
     /// The newest message, and the robot time at which it came.
     pub newest: Option<(Message, Duration)>,
     pub message_count: u64,
+    /// The last messages, newest first, if a node wants them.
+    pub kept: VecDeque<Message>,
+    pub most_kept: usize,
 }
 
 pub(super) struct Link {
@@ -26,6 +31,8 @@ pub(super) struct Link {
     pub heard: Vec<Heard>,
     pub goals: Goals,
     pub calls: Calls,
+    /// The tf buffer, from when a node first needs it.
+    pub frames: Option<Frames>,
     pub commands: Vec<Command>,
     pub now: Now,
 }
@@ -38,6 +45,7 @@ impl Link {
             heard: Vec::new(),
             goals: Goals::new(goal_seed),
             calls: Calls::default(),
+            frames: None,
             commands: Vec::new(),
             now: Now::default(),
         }
@@ -68,6 +76,7 @@ impl Link {
     pub fn truncate(&mut self, count: usize) {
         self.endpoints.truncate(count);
         self.heard.truncate(count);
+        self.frames.take_if(|frames| frames.subscriptions.iter().any(|topic| topic.0 >= count));
     }
 
     /// Takes an event for a client or a subscription.
@@ -90,7 +99,14 @@ impl Link {
             Event::CancelAnswered { goal, answer } => goals.on_cancel_answered(goal, answer, out),
             Event::Reply { call, response } => calls.on_reply(call, response),
             Event::Received { subscription, message } => {
+                if let Some(frames) = &mut self.frames {
+                    frames.hear(subscription, &message, now.ros);
+                }
                 let heard = &mut self.heard[subscription.0];
+                if heard.most_kept > 0 {
+                    heard.kept.truncate(heard.most_kept - 1);
+                    heard.kept.push_front(message.clone());
+                }
                 heard.newest = Some((message, now.robot));
                 heard.message_count += 1;
             }

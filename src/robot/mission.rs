@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::config::{Config, Topic};
+use super::library::OpenLog;
 use super::link::Link;
 use super::nodes::{self, path_check};
 use super::parameters;
@@ -60,6 +61,7 @@ pub(crate) struct Mission {
     pub(super) files: Files,
     pub(super) feeds: Vec<Feed>,
     pub(super) servers: Vec<Server>,
+    pub(super) logs: Vec<OpenLog>,
     pub(super) tree_ids: Vec<String>,
     /// Whether there is a tree to run without a goal.
     pub(super) has_main_tree: bool,
@@ -107,6 +109,7 @@ impl Mission {
             files,
             feeds: Vec::new(),
             servers: Vec::new(),
+            logs: Vec::new(),
             tree_ids,
             has_main_tree: main.is_some(),
             used_keys: BTreeSet::new(),
@@ -117,6 +120,8 @@ impl Mission {
                 .iter()
                 .filter_map(|(key, topic)| feed(key, topic, config, link, report))
                 .collect();
+            mission.logs =
+                config.libraries.iter().filter_map(|library| library.open_log(link)).collect();
             mission.servers = Server::open_all(config, &mission.tree_ids, link, report);
         }
 

@@ -10,6 +10,7 @@ mod clock;
 mod config;
 mod goals;
 mod handles;
+mod library;
 mod link;
 mod mission;
 mod nodes;
@@ -19,14 +20,17 @@ pub(crate) mod protocol;
 mod runner;
 mod serve;
 mod stored;
+mod tf;
 mod tracker;
 pub(crate) mod yaml;
 
 pub use handles::{ActionClient, Publisher, Received, ServiceClient, Subscription};
+pub use library::Library;
 pub(crate) use mission::{Mission, Sources};
 pub use outcome::{Ending, Outcome, Timeouts};
 pub use protocol::Qos;
 pub(crate) use runner::{
     EndpointName, Entry, Input, NamedChange, OnFinish, Order, Reading, RootState, Runner, Settings,
 };
+pub use tf::{Transform, TransformError, Transforms};
 pub(crate) use tracker::{Change, NodeState};

@@ -7,12 +7,13 @@ use serde::{Deserialize, Deserializer};
 use serde_saphyr::Spanned;
 
 use super::error;
+use super::port_types::PortTypes;
 use crate::engine::{
     Access, Behavior, Direction, Model, NodeKind, Port, Setup, Value, entry_named, listed, nearest,
 };
 use crate::load::{Diagnostic, Registry, Report};
 use crate::nodes::{ScriptAction, ScriptCondition, number_or_text};
-use crate::robot::nodes::{self, RosNode, Wire, Wires};
+use crate::robot::nodes::{self, Prelude, RosNode, Wire, Wires};
 use crate::robot::yaml;
 use crate::script::Locals;
 use crate::xml::Source;
@@ -29,6 +30,8 @@ pub(super) struct Declaration {
     condition: Option<Spanned<String>>,
     #[serde(rename = "type")]
     type_name: Option<Spanned<String>>,
+    /// A script that sees the ports which have a `type`, before a goal or request is made.
+    before: Option<Spanned<String>>,
     #[serde(default)]
     description: String,
     #[serde(default)]
@@ -43,6 +46,9 @@ struct DeclaredPort {
     /// The port of the `Ros*` node that this feeds. With none, it is accepted and unused.
     field: Option<String>,
     lookup: Option<String>,
+    #[serde(rename = "type")]
+    type_name: Option<String>,
+    required: bool,
     default: Option<Value>,
     description: String,
 }
@@ -81,6 +87,7 @@ pub(super) fn register(
     id: &str,
     spanned: &Spanned<Declaration>,
     source: &Arc<Source>,
+    port_types: &PortTypes,
     registry: &mut Registry,
     report: &mut Report,
 ) {
@@ -101,7 +108,8 @@ pub(super) fn register(
             format!("`{id}` needs exactly one of {}", listed(meanings.map(|(key, ..)| key)));
         return report.add(error(source, "bad-node", spanned, message));
     };
-    let mut reader = Reader { id, spanned, source, report };
+    let mut reader = Reader { id, spanned, source, port_types, report };
+    reader.check_types();
     let registered = match meaning {
         Meaning::Ros(node, port) => {
             let (model, build) = reader.ros_node(node, port, text);
@@ -122,6 +130,7 @@ struct Reader<'a> {
     id: &'a str,
     spanned: &'a Spanned<Declaration>,
     source: &'a Arc<Source>,
+    port_types: &'a PortTypes,
     report: &'a mut Report,
 }
 
@@ -140,11 +149,39 @@ impl Reader<'_> {
 
     fn model(&self, kind: NodeKind, port: impl Fn(&str, &DeclaredPort) -> Port) -> Model {
         let Declaration { description, ports, .. } = &self.spanned.value;
-        let ports = ports.iter().map(|(name, Spanned { value: ShortOrLong(declared), .. })| Port {
-            default: declared.default.as_ref().map(as_attribute),
-            ..port(name, declared).described(&declared.description)
+        let ports = ports.iter().map(|(name, Spanned { value: ShortOrLong(declared), .. })| {
+            let mut port = port(name, declared).described(&declared.description);
+            if let Some(typed) =
+                declared.type_name.as_ref().and_then(|name| self.port_types.get(name))
+            {
+                (port.type_name, port.port_type) = (typed.name.into(), typed);
+            }
+            port.default = declared.default.as_ref().map(as_attribute);
+            port.required |= declared.required;
+            port
         });
         Model { ports: ports.collect(), ..Model::new(self.id, kind).described(description) }
+    }
+
+    fn check_types(&mut self) {
+        let Declaration { action, service, before, ports, .. } = &self.spanned.value;
+        let typed =
+            || ports.values().filter_map(|port| Some((port, port.value.0.type_name.as_ref()?)));
+        if action.is_none() && service.is_none() && (before.is_some() || typed().next().is_some()) {
+            let message = "only an `action` or a `service` has `before`, or ports with a `type`";
+            self.report.add(self.bad(self.spanned, message.into()));
+        }
+        for (port, name) in typed() {
+            if self.port_types.get(name).is_none() {
+                let unknown = self.bad(port, format!("there is no port type `{name}`"));
+                self.report.add(
+                    unknown.note(format!("the types are {}", listed(self.port_types.names()))),
+                );
+            } else if port.value.0.lookup.is_some() {
+                self.report
+                    .add(self.bad(port, "a port has a `lookup` or a `type`, not both".into()));
+            }
+        }
     }
 
     fn script_model(&mut self, kind: NodeKind) -> Model {
@@ -215,9 +252,14 @@ impl Reader<'_> {
                 },
             }
         });
+        let typed = declaration.ports.iter().filter(|(_, port)| port.value.0.type_name.is_some());
+        let typed: Vec<_> = typed.map(|(name, _)| name.clone()).collect();
+        let before = declaration.before.as_ref().map(|code| self.wire("before", &code.value, code));
         let build = move |setup: &mut Setup| {
+            let prelude = Prelude::bind(setup, &typed, before.as_ref());
             let given = |wire: &Wire| {
                 Some(Wire {
+                    local: prelude.local(&wire.attribute),
                     text: setup.text(&wire.attribute).filter(|text| !text.is_empty())?.into(),
                     ..wire.clone()
                 })
@@ -230,7 +272,7 @@ impl Reader<'_> {
                 .cloned()
                 .collect();
             wires.extend(unchanged);
-            Wires::build(setup, node, &inner, wires)
+            Wires::build(setup, node, &inner, wires, prelude)
         };
         (model, build)
     }

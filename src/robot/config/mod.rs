@@ -2,6 +2,8 @@
 //! and trees to serve.
 
 mod declared;
+mod libraries;
+mod port_types;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,16 +11,18 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::Qos;
 use super::yaml::{self, Booleans};
+use super::{Library, Qos};
 use crate::engine::Value;
 use crate::load::{Diagnostic, Registry, Report};
 use crate::xml::Source;
 use declared::Declaration;
+use port_types::PortTypes;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Sections {
+    libraries: Vec<Spanned<String>>,
     nodes: BTreeMap<String, Spanned<Declaration>>,
     topics: BTreeMap<String, Topic>,
     blackboard: BTreeMap<String, Spanned<Value>>,
@@ -66,6 +70,7 @@ pub(super) enum OnBusy {
 
 pub(super) struct Config {
     source: Arc<Source>,
+    pub libraries: Vec<Library>,
     pub topics: BTreeMap<String, Topic>,
     pub blackboard: BTreeMap<String, Spanned<Value>>,
     pub serve: BTreeMap<String, Served>,
@@ -79,12 +84,17 @@ impl Config {
         is_replaced: impl Fn(&str) -> bool,
         report: &mut Report,
     ) -> Option<Config> {
-        let Sections { nodes, topics, blackboard, serve } =
+        let Sections { libraries, nodes, topics, blackboard, serve } =
             yaml::parse(&source, Booleans::Strict).map_err(|error| report.add(*error)).ok()?;
+        let libraries = libraries::find(&libraries, &source, registry, report);
+        let port_types = PortTypes::with(&libraries);
         for (id, declaration) in nodes.iter().filter(|(id, _)| !is_replaced(id)) {
-            declared::register(id, declaration, &source, registry, report);
+            declared::register(id, declaration, &source, &port_types, registry, report);
         }
-        Some(Config { source, topics, blackboard, serve })
+        for library in &libraries {
+            libraries::add_nodes(library, &port_types, registry, report);
+        }
+        Some(Config { source, libraries, topics, blackboard, serve })
     }
 
     /// An error at a value of the file.

@@ -16,6 +16,8 @@ pub(super) struct Flight {
     pub ticket: Ticket,
     pub route: Route,
     cancel_timeout: Duration,
+    /// A newer goal of the same request was sent, for which the server should give this one up.
+    pub is_replaced: bool,
     is_accepted: bool,
     cancel: Option<Cancel>,
 }
@@ -95,7 +97,14 @@ impl Flights {
         log::debug!("sending goal {goal} to `{}`", route.server);
         self.flights.insert(
             goal,
-            Flight { ticket, route, cancel_timeout, is_accepted: false, cancel: None },
+            Flight {
+                ticket,
+                route,
+                cancel_timeout,
+                is_replaced: false,
+                is_accepted: false,
+                cancel: None,
+            },
         );
         goal
     }
@@ -104,6 +113,26 @@ impl Flights {
         if let Some(flight) = self.flights.get_mut(&goal) {
             log::debug!("cancelling goal {goal} on `{}`", flight.route.server);
             flight.send_cancel(goal, flight.waiting_from(steady), steady, out);
+        }
+    }
+
+    /// Marks a goal as replaced, if it has been accepted. Before that, the new goal could overtake it.
+    pub fn replace(&mut self, goal: GoalId) -> bool {
+        let accepted = self.flights.get_mut(&goal).filter(|flight| flight.is_accepted);
+        accepted.map(|flight| flight.is_replaced = true).is_some()
+    }
+
+    /// Cancels the replaced goals that have outlived the newest goal of their request.
+    pub fn cancel_replaced(
+        &mut self,
+        has_goal: impl Fn(Ticket) -> bool,
+        steady: Duration,
+        out: &mut Vec<Command>,
+    ) {
+        for (goal, flight) in &mut self.flights {
+            if flight.is_replaced && flight.cancel.is_none() && !has_goal(flight.ticket) {
+                flight.send_cancel(*goal, flight.waiting_from(steady), steady, out);
+            }
         }
     }
 

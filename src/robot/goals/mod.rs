@@ -7,6 +7,7 @@
 mod flights;
 #[cfg(test)]
 mod tests;
+mod updates;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -37,6 +38,8 @@ pub(super) struct Route {
 struct Request {
     route: Route,
     message: Message,
+    /// What replaces `message`, once that has been accepted.
+    update: Option<Message>,
     timeouts: Timeouts,
     /// On the steady clock, until the goal is accepted.
     accept_by: Duration,
@@ -79,6 +82,7 @@ impl Goals {
         let request = Request {
             route,
             message,
+            update: None,
             timeouts,
             accept_by: deadline(now.steady, timeouts.server),
             end_by: deadline(now.tree, timeouts.work),
@@ -152,6 +156,7 @@ impl Goals {
         now: Now,
         out: &mut Vec<Command>,
     ) -> bool {
+        self.prepare_updates(&is_up, now, out);
         let mut has_ended = false;
         let is_unsent = |request: &Request| request.flight.is_none() && request.ending.is_none();
         for (ticket, request) in
@@ -318,7 +323,7 @@ impl Goals {
         let Some(request) = self.requests.get_mut(&flight.ticket) else { return };
         // A goal that was done before a pause could stop it must not be done again.
         let beat_the_pause = request.flight.is_none() && ending.outcome == Outcome::Succeeded;
-        if request.flight == Some(goal) || beat_the_pause {
+        if request.flight == Some(goal) || (beat_the_pause && !flight.is_replaced) {
             request.flight = None;
             request.ending.get_or_insert(ending);
         }

@@ -50,6 +50,9 @@ enum Source {
 impl Source {
     fn bind(wires: &mut Wires, field: &FieldType, wire: &Wire) -> Result<Source, FieldError> {
         let port = &wire.attribute;
+        if let Some(local) = wire.local {
+            return Ok(Source::Entry(local));
+        }
         if let Some(table) = &wire.lookup {
             let table = wires.setup.slot(port, &format!("@{table}"), Access::Read);
             let key = wires.setup.bind_input(port, Some(&wire.text), PortType::of::<Value>());

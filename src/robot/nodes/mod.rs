@@ -4,13 +4,16 @@
 //! file, from that node's declaration.
 
 mod fields;
+mod prelude;
 mod requests;
 mod topics;
+mod transform;
 mod wires;
 
 use crate::engine::{Behavior, Model, NodeKind, Result};
 use crate::load::Registry;
 pub(super) use fields::path_check;
+pub(super) use prelude::Prelude;
 pub(super) use wires::{Wire, Wires};
 
 /// One of the `Ros*` nodes.
@@ -49,9 +52,10 @@ pub(super) fn register(registry: &mut Registry) {
     for node in [ACTION, SERVICE, SUBSCRIBE, PUBLISH, LOG] {
         registry.add_own((node.model)(), move |setup| {
             let (model, wires) = (setup.model(), Wire::from_attributes(setup));
-            Wires::build(setup, node, model, wires)
+            Wires::build(setup, node, model, wires, Prelude::default())
         });
     }
+    registry.add_own(transform::model(), transform::build);
     let text =
         "Waits until every halted goal has ended. Fails if one outlasts its `cancel_timeout_ms`.";
     registry.add_own(Model::new("WaitForCancels", NodeKind::Action).described(text), |_| {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Wires;
 use super::fields::{Incoming, Outgoing, path_check};
+use super::{Prelude, Wires};
 use crate::engine::{
     Action, Behavior, Context, Expression, In, Model, NodeKind, Out, PortError, Result, Slot,
     Status, Value,
@@ -84,6 +84,7 @@ struct Check {
 
 /// What actions and services share: the message out, the limits, and judging the message back.
 struct Exchange {
+    prelude: Prelude,
     outgoing: Outgoing,
     incoming: Incoming,
     server_timeout: In<Duration>,
@@ -109,6 +110,7 @@ impl Exchange {
             Check { script, text: wire.text, subject }
         });
         Ok(Exchange {
+            prelude: std::mem::take(&mut wires.prelude),
             incoming: Incoming::bind(wires, back.0, back.1),
             server_timeout: wires.input("server_timeout_ms"),
             timeout: wires.input("timeout_ms"),
@@ -121,7 +123,7 @@ impl Exchange {
     /// The message to send with its limits, or the reason to fail with.
     fn start(&self, cx: &mut Context) -> Result<(Message, Timeouts), String> {
         // Read first, since an entry may be both sent and written by the result.
-        let message = self.outgoing.read(cx);
+        let message = self.prelude.run(cx).and_then(|()| self.outgoing.read(cx));
         let limits = || {
             Ok(Timeouts {
                 server: cx.get(self.server_timeout)?,

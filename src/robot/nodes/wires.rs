@@ -2,9 +2,10 @@
 
 use std::fmt::Display;
 
-use super::RosNode;
+use super::{Prelude, RosNode};
 use crate::engine::{
-    Behavior, In, Model, Out, Place, PortType, PortValue, Problem, Result, Setup, listed, nearest,
+    Behavior, In, Model, Out, Place, PortType, PortValue, Problem, Result, Setup, Slot, listed,
+    nearest,
 };
 
 /// One port of a `Ros*` node with its text.
@@ -17,6 +18,8 @@ pub(in crate::robot) struct Wire {
     pub attribute: String,
     /// The root entry in which the text is a key.
     pub lookup: Option<String>,
+    /// Where the [`Prelude`] leaves the value, if that reads the text in the wire's place.
+    pub local: Option<Slot>,
     /// Where the config file declares it.
     pub declared_at: Option<String>,
 }
@@ -30,6 +33,7 @@ impl Wire {
             text: text.into(),
             attribute: port.into(),
             lookup: None,
+            local: None,
             declared_at: None,
         }
     }
@@ -62,6 +66,7 @@ impl Wire {
 
 pub(in crate::robot) struct Wires<'a, 's> {
     pub setup: &'a mut Setup<'s>,
+    pub prelude: Prelude,
     model: &'a Model,
     wires: Vec<Wire>,
 }
@@ -73,8 +78,9 @@ impl<'a, 's> Wires<'a, 's> {
         node: RosNode,
         model: &'a Model,
         wires: Vec<Wire>,
+        prelude: Prelude,
     ) -> Result<Behavior> {
-        let mut this = Wires { setup, model, wires: Vec::new() };
+        let mut this = Wires { setup, prelude, model, wires: Vec::new() };
         for wire in wires {
             let (root, _) = wire.port.split_once('.').unwrap_or((&wire.port, ""));
             if model.port(&wire.port).is_none()
@@ -129,6 +135,7 @@ impl<'a, 's> Wires<'a, 's> {
 
     pub fn input<T: PortValue>(&mut self, port: &str) -> In<T> {
         In::at(match self.get(port) {
+            Some(Wire { local: Some(local), .. }) => local,
             Some(wire) => self.with(&wire, |setup| {
                 setup.bind_input(&wire.attribute, Some(&wire.text), PortType::of::<T>())
             }),

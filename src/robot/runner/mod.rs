@@ -133,8 +133,10 @@ impl Runner {
         );
         let ((mission, tree), warnings) = report.into_result(loaded)?;
         warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        let mut stage = Stage::new(tree, link);
+        stage.set_logs(&mission.logs);
         let runner = Runner {
-            stage: Stage::new(tree, link),
+            stage,
             clock: Clock::new(settings.use_sim_time),
             state: RootState::Idle,
             state_changes: vec![RootState::Idle],

@@ -139,6 +139,7 @@ impl Runner {
         self.halt("the tree was reloaded");
         // The halt's own scripts may have written entries since the new tree took its copy.
         tree.blackboard_mut().take_root_entries(self.stage.tree.blackboard());
+        self.stage.set_logs(&mission.logs);
         self.mission = mission;
         self.stage.replace(tree);
         self.feed_again();

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::Tree;
 use crate::robot::Change;
+use crate::robot::library::OpenLog;
 use crate::robot::link::Link;
 use crate::robot::tracker::Tracker;
 
@@ -24,6 +25,7 @@ pub(super) struct Stage {
     pub states_version: u64,
     pub transitions: Vec<Vec<NamedChange>>,
     keeps_transitions: bool,
+    logs: Vec<OpenLog>,
     waker: Option<Waker>,
 }
 
@@ -37,12 +39,15 @@ impl Stage {
             states_version: 0,
             transitions: Vec::new(),
             keeps_transitions: false,
+            logs: Vec::new(),
             waker: None,
         }
     }
 
     /// The tree that is replaced must have been halted.
     pub fn replace(&mut self, mut tree: Tree) {
+        let link = self.link();
+        link.calls.withdraw_if(|_| true, &mut link.commands);
         *tree.resource() = self.tree.resource().take();
         tree.observe(Tracker::default());
         self.waker.iter().for_each(|waker| tree.set_waker(waker.clone()));
@@ -100,7 +105,11 @@ impl Stage {
         });
         self.states_version += u64::from(self.tracker_mut().settle());
         let changes = std::mem::take(&mut self.tracker_mut().changes);
-        if !changes.is_empty() {
+        for index in (0..self.logs.len()).filter(|_| !changes.is_empty()) {
+            let command = self.logs[index].command(&changes, &self.tree, self.link_ref().now);
+            self.link().commands.extend(command);
+        }
+        if self.keeps_transitions && !changes.is_empty() {
             let named = changes.into_iter().filter_map(|change| {
                 let node = self.tree.node(change.uid)?;
                 Some(NamedChange { path: node.path(), id: node.id().into(), change })
@@ -111,7 +120,12 @@ impl Stage {
 
     pub fn keep_transitions(&mut self, is_wanted: bool) {
         self.keeps_transitions = is_wanted;
-        self.tracker_mut().keeps_changes = is_wanted;
+        self.tracker_mut().keeps_changes = is_wanted || !self.logs.is_empty();
+    }
+
+    pub fn set_logs(&mut self, logs: &[OpenLog]) {
+        self.logs = logs.to_vec();
+        self.keep_transitions(self.keeps_transitions);
     }
 
     pub fn set_waker(&mut self, waker: Waker) {

@@ -1,0 +1,31 @@
+//! What a declared port's `type` can name.
+
+use crate::engine::PortType;
+use crate::robot::Library;
+
+pub(super) struct PortTypes(Vec<(&'static str, &'static PortType)>);
+
+impl PortTypes {
+    /// The scalars, and the types of these libraries.
+    pub fn with(libraries: &[Library]) -> Self {
+        let scalars = [
+            PortType::of::<bool>(),
+            PortType::of::<i32>(),
+            PortType::of::<u16>(),
+            PortType::of::<u32>(),
+            PortType::of::<f32>(),
+            PortType::of::<f64>(),
+            PortType::of::<String>(),
+        ];
+        let added = libraries.iter().flat_map(|library| library.port_types.iter().copied());
+        PortTypes(scalars.into_iter().map(|scalar| (scalar.name, scalar)).chain(added).collect())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&'static PortType> {
+        self.0.iter().find(|(known, _)| *known == name).map(|(_, port_type)| *port_type)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| *name)
+    }
+}

@@ -1,0 +1,108 @@
+//! Sets of nodes that a config file turns on with `libraries:`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::clock::Now;
+use super::link::Link;
+use super::protocol::{Command, EndpointId, Role};
+use super::{Change, Qos};
+use crate::engine::{PortType, PortValue, Result, Transition, Tree};
+use crate::load::{RegisterError, Registry};
+use crate::message::{Message, Schema};
+
+type MakeLog = fn(&Arc<Schema>, &[Transition], Duration) -> Result<Message>;
+
+/// A set of nodes that stays out of the way until a config file names it in `libraries:`. An ID
+/// from Rust or from the config file takes precedence over a library's.
+///
+/// ```
+/// use tickwood::Registry;
+/// use tickwood::robot::Library;
+///
+/// let gripper = Library::new("gripper", |nodes| nodes.condition_fn("HasGripper", |(), _| Ok(true)))
+///     .with_declarations("nodes: {Release: {service: release, type: std_srvs/srv/Trigger}}");
+/// let mut registry = Registry::new();
+/// registry.offer(gripper);
+/// assert!(registry.model("HasGripper").is_none());
+/// ```
+#[derive(Clone, Debug)]
+pub struct Library {
+    pub(super) name: &'static str,
+    pub(super) register: fn(&mut Registry) -> Result<(), RegisterError>,
+    pub(super) declarations: &'static str,
+    pub(super) port_types: Vec<(&'static str, &'static PortType)>,
+    log: Option<(&'static str, &'static str, MakeLog)>,
+}
+
+impl Library {
+    /// A library of the nodes that `register` adds.
+    pub fn new(
+        name: &'static str,
+        register: fn(&mut Registry) -> Result<(), RegisterError>,
+    ) -> Self {
+        Library { name, register, declarations: "", port_types: Vec::new(), log: None }
+    }
+
+    /// With the nodes of a config file that has only a `nodes:` section.
+    pub fn with_declarations(self, yaml: &'static str) -> Self {
+        Library { declarations: yaml, ..self }
+    }
+
+    /// With a `type` for declared ports, the library's and the config file's. What the type's
+    /// [`into_value`](PortValue::into_value) gives is what goes into the message.
+    pub fn with_port_type<T: PortValue>(mut self, name: &'static str) -> Self {
+        self.port_types.push((name, PortType::of::<T>()));
+        self
+    }
+
+    /// With a topic on which each tick or halt that changes a status publishes what `make` builds
+    /// from the topic's type, the transitions and the ROS time. If that type is not installed, the
+    /// topic is left out.
+    pub fn with_log(self, topic: &'static str, type_name: &'static str, make: MakeLog) -> Self {
+        Library { log: Some((topic, type_name, make)), ..self }
+    }
+
+    pub(super) fn open_log(&self, link: &mut Link) -> Option<OpenLog> {
+        let (topic, type_name, make) = self.log?;
+        let mut open = || -> Result<OpenLog> {
+            let schema = link.interfaces.message(type_name)?;
+            let publisher = link.endpoint(topic, Role::Publisher(schema.clone(), Qos::Reliable))?;
+            Ok(OpenLog { publisher, schema, make })
+        };
+        open().map_err(|cause| log::info!("`{topic}` is not published: {cause}")).ok()
+    }
+}
+
+impl Registry {
+    /// Lets config files turn a library on. Of two with one name, the first counts.
+    pub fn offer(&mut self, library: Library) {
+        self.resources.push(Arc::new(library));
+    }
+
+    pub(super) fn libraries(&self) -> impl Iterator<Item = &Library> {
+        self.resources.iter().filter_map(|resource| resource.downcast_ref())
+    }
+}
+
+/// A library's topic of transitions.
+#[derive(Clone)]
+pub(super) struct OpenLog {
+    publisher: EndpointId,
+    schema: Arc<Schema>,
+    make: MakeLog,
+}
+
+impl OpenLog {
+    pub fn command(&self, changes: &[Change], tree: &Tree, now: Now) -> Option<Command> {
+        let transitions = changes.iter().filter_map(|change| {
+            let Change { uid, previous, status, halted, .. } = *change;
+            let (node, reason) = (tree.node(uid)?, change.reason.as_deref());
+            Some(Transition { node, previous, status, halted, reason, time: now.tree })
+        });
+        let message = (self.make)(&self.schema, &transitions.collect::<Vec<_>>(), now.ros);
+        let message =
+            message.map_err(|cause| log::warn!("cannot make a {}: {cause}", self.schema.name()));
+        Some(Command::Publish { publisher: self.publisher, message: message.ok()? })
+    }
+}
