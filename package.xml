@@ -38,6 +38,7 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
 
+  <exec_depend>tf2_msgs</exec_depend>
   <test_depend>ament_index_python</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>rosidl_default_generators</test_depend>

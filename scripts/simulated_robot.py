@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """A simulated mobile robot for the trees in `trees/`. docs/install.md lists its interfaces.
 
-It drives in straight lines, runs on a battery, charges on a dock, and has a detector and a
-gripper. Those last two need `tickwood_example_interfaces`, and are left out without it.
+It plans and drives in straight lines, runs on a battery, charges on a dock, and has a detector and
+a gripper. Those last two need `tickwood_example_interfaces`, and are left out without it.
 """
 
 import math
@@ -12,7 +12,8 @@ from importlib.util import find_spec
 
 import rclpy
 from geometry_msgs.msg import Point, Pose, PoseStamped
-from nav2_msgs.action import NavigateToPose
+from nav2_msgs.action import ComputePathToPose, FollowPath, NavigateToPose
+from nav2_msgs.srv import ClearEntireCostmap
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
@@ -37,6 +38,7 @@ GRIP_TOLERANCE = 0.02
 GRIPPER_OPEN = 0.08
 GRIPPER_STEP = 0.01
 SLIP_DISTANCE = 0.05
+PATH_SPACING = 0.25
 
 
 def distance(a: Point, b: Point) -> float:
@@ -105,21 +107,19 @@ class Base:
         robot.create_timer(STEP_SECONDS, self._charge_and_report)
         robot.create_service(Trigger, "dock", self._dock)
         robot.serve(NavigateToPose, "navigate_to_pose", self._navigate)
+        robot.serve(FollowPath, "follow_path", self._follow)
+
+    @property
+    def position(self) -> Point:
+        return self._pose.position
 
     async def _navigate(self, goal: ServerGoalHandle) -> NavigateToPose.Result:
         target = goal.request.pose.pose
         self._robot.say(f"Driving to ({target.position.x:.2f}, {target.position.y:.2f})")
         self._goal, self._docked = goal, False
         started = self._robot.get_clock().now()
-        while goal.is_active:
-            await self._robot.next_step()
-            if goal.is_cancel_requested:
-                self._end(goal, goal.canceled, "Cancelled")
-            elif self._goal is not goal:
-                self._end(goal, goal.abort, "Replaced by a newer goal")
-            elif self._battery == 0.0:
-                self._end(goal, goal.abort, "Out of power")
-            elif (remaining := self._drive_towards(target.position)) == 0.0:
+        while await self._may_drive(goal):
+            if (remaining := self._drive_towards(target.position)) == 0.0:
                 self._pose.orientation = target.orientation
                 self._end(goal, goal.succeed, "Reached the goal")
             else:
@@ -130,6 +130,36 @@ class Base:
                 )
                 goal.publish_feedback(feedback)
         return NavigateToPose.Result()
+
+    async def _follow(self, goal: ServerGoalHandle) -> FollowPath.Result:
+        poses = [stamped.pose for stamped in goal.request.path.poses]
+        if not poses:
+            self._end(goal, goal.abort, "Given an empty path")
+            return FollowPath.Result(error_code=FollowPath.Result.INVALID_PATH)
+        self._robot.say(f"Following a path with {goal.request.controller_id}")
+        self._goal, self._docked = goal, False
+        # The robot has moved on since the path was planned.
+        nearest = min(range(len(poses)), key=lambda i: distance(poses[i].position, self.position))
+        ahead = poses[nearest + 1 :] or poses[-1:]
+        while await self._may_drive(goal):
+            if self._drive_towards(ahead[0].position) == 0.0:
+                reached = ahead.pop(0)
+                if not ahead:
+                    self._pose.orientation = reached.orientation
+                    self._end(goal, goal.succeed, "Reached the goal")
+        return FollowPath.Result()
+
+    async def _may_drive(self, goal: ServerGoalHandle) -> bool:
+        """Waits for the next step, and ends the goal if it must not go on."""
+        if goal.is_active:
+            await self._robot.next_step()
+            if goal.is_cancel_requested:
+                self._end(goal, goal.canceled, "Cancelled")
+            elif self._goal is not goal:
+                self._end(goal, goal.abort, "Replaced by a newer goal")
+            elif self._battery == 0.0:
+                self._end(goal, goal.abort, "Out of power")
+        return bool(goal.is_active)
 
     def _end(self, goal: ServerGoalHandle, end: Callable[[], None], why: str) -> None:
         if self._goal is goal:
@@ -178,6 +208,49 @@ class Base:
         self._odometry.publish(odometry)
 
 
+class Planner:
+    """Plans straight lines, once its costmap is free of obstacles that are long gone."""
+
+    def __init__(self, robot: Robot, base: Base) -> None:
+        self._robot = robot
+        self._base = base
+        self._stale_obstacles = robot.setting("stale_obstacles", 0)()
+        robot.serve(ComputePathToPose, "compute_path_to_pose", self._plan)
+        robot.create_service(
+            ClearEntireCostmap, "global_costmap/clear_entirely_global_costmap", self._clear
+        )
+
+    async def _plan(self, goal: ServerGoalHandle) -> ComputePathToPose.Result:
+        result = ComputePathToPose.Result()
+        if self._stale_obstacles > 0:
+            self._robot.say("Found no path")
+            result.error_code = ComputePathToPose.Result.NO_VALID_PATH
+            goal.abort()
+            return result
+
+        start, end = self._base.position, goal.request.goal.pose
+        steps = math.ceil(distance(start, end.position) / PATH_SPACING)
+        points = [
+            Point(
+                x=start.x + (end.position.x - start.x) * step / steps,
+                y=start.y + (end.position.y - start.y) * step / steps,
+            )
+            for step in range(steps)
+        ]
+        header = result.path.header = self._robot.header()
+        poses = [*(Pose(position=point) for point in points), end]
+        result.path.poses = [PoseStamped(header=header, pose=pose) for pose in poses]
+        goal.succeed()
+        return result
+
+    def _clear(
+        self, _: ClearEntireCostmap.Request, response: ClearEntireCostmap.Response
+    ) -> ClearEntireCostmap.Response:
+        self._stale_obstacles = max(0, self._stale_obstacles - 1)
+        self._robot.say("Cleared the costmap")
+        return response
+
+
 class Arm:
     """A detector and a gripper, and one cup. A slip moves the cup, so the old detection misses."""
 
@@ -221,7 +294,7 @@ class Arm:
 def main() -> None:
     rclpy.init()
     robot = Robot()
-    Base(robot)
+    Planner(robot, Base(robot))
     if HAS_ARM:
         Arm(robot)
     robot.say("Ready")

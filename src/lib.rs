@@ -54,6 +54,7 @@ mod driver;
 mod engine;
 mod load;
 pub mod message;
+pub mod nav2;
 mod nodes;
 pub mod robot;
 #[cfg(feature = "ros")]

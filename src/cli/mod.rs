@@ -60,7 +60,8 @@ const BAD_INPUT: u8 = 2;
 ///     tickwood::cli::main(registry)
 /// }
 /// ```
-pub fn main(registry: Registry) -> ExitCode {
+pub fn main(mut registry: Registry) -> ExitCode {
+    registry.offer(crate::nav2::library());
     let command = Arguments::parse().command;
     console::install_logger();
     let result = match command {

@@ -50,7 +50,8 @@ const PANICKED: u8 = 3;
 ///     tickwood::ros::main(registry)
 /// }
 /// ```
-pub fn main(registry: Registry) -> ExitCode {
+pub fn main(mut registry: Registry) -> ExitCode {
+    registry.offer(crate::nav2::library());
     let outcome = start().and_then(|(mut background, arguments, mut node)| {
         let run = AssertUnwindSafe(|| run(registry, &mut background, arguments, &mut node));
         panic::catch_unwind(run).unwrap_or_else(|_| {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::iter::{Chain, Flatten};
+use std::option;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -24,7 +26,7 @@ struct Audience {
 
 pub(super) struct BagPlayer {
     path: String,
-    messages: Messages,
+    messages: Chain<Flatten<option::IntoIter<Messages>>, Messages>,
     next: Option<Entry>,
     audiences: BTreeMap<usize, Audience>,
     /// The bag's time at which the virtual clock reads 0.
@@ -88,7 +90,15 @@ impl BagPlayer {
             )));
         };
         let topics: Vec<_> = audiences.keys().copied().collect();
-        let mut messages = bag.read(&topics, origin..=end).map_err(|cause| error(&cause))?;
+        // Static transforms are sent once, before any window that starts late.
+        let statics = bag
+            .topic("/tf_static")
+            .ok()
+            .filter(|place| usage.start_ms > 0 && topics.contains(place));
+        let earlier = statics.map(|place| bag.read(&[place], ..origin)).transpose();
+        let earlier = earlier.map_err(|cause| error(&cause))?.into_iter().flatten();
+        let mut messages =
+            earlier.chain(bag.read(&topics, origin..=end).map_err(|cause| error(&cause))?);
         let next = messages.next().transpose().map_err(|cause| error(&cause))?;
         Ok(BagPlayer { path: usage.path.clone(), messages, next, audiences, origin, length })
     }

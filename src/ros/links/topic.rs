@@ -11,6 +11,9 @@ use crate::ros::error::{Result, decoded, sent};
 use crate::ros::names::Names;
 use crate::ros::wire;
 
+/// As in tf2's own listener.
+const TF_DEPTH: usize = 100;
+
 /// The two policies that decide whether a publisher and a subscription connect.
 #[derive(Clone, Copy, PartialEq)]
 struct Policies {
@@ -37,6 +40,12 @@ impl Policies {
             reliable: self.reliable && other.reliable,
             latched: self.latched && other.latched,
         }
+    }
+
+    /// Each publisher of tf has its own frames, so the newest message does not stand for the rest.
+    fn to_hear(self, schema: &Schema) -> QosProfile {
+        let is_tf = schema.name() == "tf2_msgs/msg/TFMessage";
+        if is_tf { self.profile().keep_last(TF_DEPTH) } else { self.profile() }
     }
 
     fn profile(self) -> QosProfile {
@@ -100,7 +109,7 @@ impl Subscription {
             schema: schema.clone(),
             is_auto: qos == Qos::Auto,
             policies,
-            current: wire::Subscription::open(node, name, schema.name(), policies.profile())?,
+            current: wire::Subscription::open(node, name, schema.name(), policies.to_hear(schema))?,
             previous: None,
             recent: None,
             warnings: Vec::new(),
@@ -153,7 +162,12 @@ impl Subscription {
 
     fn replace(&mut self, node: &mut Node, policies: Policies) {
         self.policies = policies;
-        match wire::Subscription::open(node, &self.name, self.schema.name(), policies.profile()) {
+        match wire::Subscription::open(
+            node,
+            &self.name,
+            self.schema.name(),
+            policies.to_hear(&self.schema),
+        ) {
             Ok(next) => self.previous = Some(std::mem::replace(&mut self.current, next)),
             Err(error) => log::error!("cannot follow the QoS of `{}`: {error}", self.full_name),
         }

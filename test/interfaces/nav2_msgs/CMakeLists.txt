@@ -5,11 +5,18 @@ find_package(ament_cmake REQUIRED)
 find_package(action_msgs REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
+find_package(nav_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  action/ComputePathToPose.action
+  action/FollowPath.action
   action/NavigateToPose.action
-  DEPENDENCIES action_msgs builtin_interfaces geometry_msgs
+  msg/BehaviorTreeLog.msg
+  msg/BehaviorTreeStatusChange.msg
+  srv/ClearEntireCostmap.srv
+  DEPENDENCIES action_msgs builtin_interfaces geometry_msgs nav_msgs std_msgs
 )
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -2,7 +2,7 @@
 <package format="3">
   <name>nav2_msgs</name>
   <version>0.1.0</version>
-  <description>A stand-in for Nav2's package: NavigateToPose alone, with the same fields as in Jazzy.</description>
+  <description>A stand-in for Nav2's package: what the simulated robot needs, with the same fields as in Jazzy.</description>
   <maintainer email="maintainers@tickwood.invalid">The tickwood maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -11,6 +11,8 @@
   <depend>action_msgs</depend>
   <depend>builtin_interfaces</depend>
   <depend>geometry_msgs</depend>
+  <depend>nav_msgs</depend>
+  <depend>std_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <member_of_group>rosidl_interface_packages</member_of_group>
 

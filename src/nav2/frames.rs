@@ -1,0 +1,253 @@
+//! The leaves that ask tf where the robot is.
+
+use super::Registered;
+use super::goal_watch::Streak;
+use super::lenient::{action, condition, optional};
+use super::types::{PoseStamped, Poses, distance};
+use crate::Setup;
+use crate::prelude::*;
+use crate::robot::Transforms;
+
+const GOAL_REACHED_TOLERANCE: f64 = 0.25;
+
+pub fn register(registry: &mut Registry) -> Registered {
+    action(registry, "GetCurrentPose", |(ports, frames), setup| {
+        Ok(GetCurrentPose { ports, robot: Robot::new(frames, setup)? })
+    })?;
+    action(registry, "RemovePassedGoals", |(ports, frames), setup| {
+        Ok(RemovePassedGoals { ports, robot: Robot::new(frames, setup)? })
+    })?;
+    condition(registry, "GoalReached", |(ports, frames), setup| {
+        Ok(GoalReached {
+            ports,
+            robot: Robot::new(frames, setup)?,
+            tolerance: setup.key("@goal_reached_tol"),
+        })
+    })?;
+    condition(registry, "DistanceTraveled", |(ports, frames), setup| {
+        Ok(DistanceTraveled {
+            ports,
+            robot: Robot::new(frames, setup)?,
+            origin: None,
+            streak: Streak::default(),
+        })
+    })?;
+    condition(registry, "ArePosesNear", |ports: NearPorts, setup| {
+        Ok(ArePosesNear {
+            ports,
+            global: Frame::global(ports.global_frame, setup),
+            transforms: Transforms::new(setup)?,
+        })
+    })?;
+    condition(registry, "TransformAvailable", |ports, setup| {
+        for port in ["child", "parent"] {
+            if setup.text(port).is_none_or(|frame| frame.trim().is_empty()) {
+                setup.reject(port, format!("`{port}` must name a frame"));
+            }
+        }
+        Ok(TransformAvailable { ports, transforms: Transforms::new(setup)?, was_found: false })
+    })
+}
+
+ports! {
+    pub struct FramePorts {
+        /// By default the root entry of this name, or else `map`.
+        global_frame: In<String>,
+        /// By default the root entry of this name, or else `base_link`.
+        robot_base_frame: In<String>,
+    }
+
+    /// Writes the robot's pose.
+    struct CurrentPorts { current_pose: Out<PoseStamped> }
+
+    /// Drops the first goals of a list if the robot is at them, but never the last.
+    struct PassedPorts {
+        input_goals: In<Poses>,
+        /// In metres.
+        radius: In<f64> = 0.5,
+        output_goals: Out<Poses>,
+    }
+
+    /// Succeeds if the robot is within the root entry `goal_reached_tol`, or 0.25 m, of the goal.
+    struct ReachedPorts { goal: In<PoseStamped> }
+
+    /// Succeeds each time that the robot has moved a distance. A break in its ticks starts the
+    /// count again.
+    struct TravelPorts {
+        /// In metres.
+        distance: In<f64> = 1,
+    }
+
+    /// Succeeds if two poses are close.
+    struct NearPorts {
+        ref_pose: In<PoseStamped>,
+        target_pose: In<PoseStamped>,
+        /// Where poses of different frames are compared. By default the root entry of this name,
+        /// or else `map`.
+        global_frame: In<String>,
+        /// In metres.
+        tolerance: In<f64> = 0.5,
+    }
+
+    /// Succeeds from when tf first connects two frames.
+    struct AvailablePorts { child: In<String> = "", parent: In<String> = "" }
+}
+
+/// A frame's name: the port, or else the root entry that stands for Nav2's parameter.
+struct Frame {
+    port: In<String>,
+    entry: InOut<String>,
+    usual: &'static str,
+}
+
+impl Frame {
+    fn global(port: In<String>, setup: &mut Setup) -> Self {
+        Frame { port, entry: setup.key("@global_frame"), usual: "map" }
+    }
+
+    fn name(&self, cx: &Context) -> Result<String> {
+        let given = optional(cx, self.port)?.filter(|name| !name.trim().is_empty());
+        Ok(given.or(optional(cx, self.entry)?).unwrap_or_else(|| self.usual.into()))
+    }
+}
+
+pub struct Robot {
+    transforms: Transforms,
+    global: Frame,
+    base: Frame,
+}
+
+impl Robot {
+    pub fn new(ports: FramePorts, setup: &mut Setup) -> Result<Self> {
+        Ok(Robot {
+            transforms: Transforms::new(setup)?,
+            global: Frame::global(ports.global_frame, setup),
+            base: Frame {
+                port: ports.robot_base_frame,
+                entry: setup.key("@robot_base_frame"),
+                usual: "base_link",
+            },
+        })
+    }
+
+    /// In the global frame.
+    pub fn position(&self, cx: &Context) -> Result<[f64; 3]> {
+        self.position_in(&self.global.name(cx)?, cx)
+    }
+
+    fn position_in(&self, frame: &str, cx: &Context) -> Result<[f64; 3]> {
+        Ok(self.transforms.newest(cx, &self.base.name(cx)?, frame)?.translation)
+    }
+}
+
+struct GetCurrentPose {
+    ports: CurrentPorts,
+    robot: Robot,
+}
+
+impl SyncAction for GetCurrentPose {
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        let Robot { transforms, global, base } = &self.robot;
+        let frame = global.name(cx)?;
+        let transform = transforms.newest(cx, &base.name(cx)?, &frame)?;
+        cx.set(
+            self.ports.current_pose,
+            PoseStamped::of_transform(&transform, &frame, cx.ros_time())?,
+        )?;
+        Ok(true)
+    }
+}
+
+struct RemovePassedGoals {
+    ports: PassedPorts,
+    robot: Robot,
+}
+
+impl SyncAction for RemovePassedGoals {
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        let Poses(mut goals) = cx.get(self.ports.input_goals)?;
+        if let Some((_, on_the_way)) = goals.split_last() {
+            let (here, radius) =
+                (self.robot.position_in(&goals[0].frame()?, cx)?, cx.get(self.ports.radius)?);
+            let passed = on_the_way
+                .iter()
+                .take_while(|goal| distance(goal.position(), here) <= radius)
+                .count();
+            goals.drain(..passed);
+        }
+        cx.set(self.ports.output_goals, Poses(goals))?;
+        Ok(true)
+    }
+}
+
+struct GoalReached {
+    ports: ReachedPorts,
+    robot: Robot,
+    tolerance: InOut<f64>,
+}
+
+impl Condition for GoalReached {
+    fn check(&mut self, cx: &Context) -> Result<bool> {
+        let goal = cx.get(self.ports.goal)?;
+        let tolerance = optional(cx, self.tolerance)?.unwrap_or(GOAL_REACHED_TOLERANCE);
+        Ok(distance(goal.position(), self.robot.position_in(&goal.frame()?, cx)?) <= tolerance)
+    }
+}
+
+struct DistanceTraveled {
+    ports: TravelPorts,
+    robot: Robot,
+    origin: Option<[f64; 3]>,
+    streak: Streak,
+}
+
+impl Condition for DistanceTraveled {
+    fn check(&mut self, cx: &Context) -> Result<bool> {
+        if !self.streak.goes_on(cx) {
+            self.origin = None;
+        }
+        let (here, wanted) = (self.robot.position(cx)?, cx.get(self.ports.distance)?);
+        let is_far = self.origin.is_some_and(|origin| distance(origin, here) >= wanted);
+        if is_far || self.origin.is_none() {
+            self.origin = Some(here);
+        }
+        Ok(is_far)
+    }
+}
+
+struct ArePosesNear {
+    ports: NearPorts,
+    global: Frame,
+    transforms: Transforms,
+}
+
+impl Condition for ArePosesNear {
+    fn check(&mut self, cx: &Context) -> Result<bool> {
+        let (a, b) = (cx.get(self.ports.ref_pose)?, cx.get(self.ports.target_pose)?);
+        let frame = if a.frame()? == b.frame()? { a.frame()? } else { self.global.name(cx)? };
+        let position = |pose: &PoseStamped| -> Result<_> {
+            Ok(self.transforms.newest(cx, &pose.frame()?, &frame)?.apply(pose.position()))
+        };
+        Ok(distance(position(&a)?, position(&b)?) <= cx.get(self.ports.tolerance)?)
+    }
+}
+
+struct TransformAvailable {
+    ports: AvailablePorts,
+    transforms: Transforms,
+    was_found: bool,
+}
+
+impl Condition for TransformAvailable {
+    fn check(&mut self, cx: &Context) -> Result<bool> {
+        if !self.was_found {
+            self.transforms.newest(
+                cx,
+                &cx.get_ref(self.ports.child)?,
+                &cx.get_ref(self.ports.parent)?,
+            )?;
+            self.was_found = true;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,96 @@
+//! The `libraries:` key, typed ports in the config file, and `behavior_tree_log`.
+
+use serde_json::json;
+
+use crate::harness::{Workspace, mocks, run};
+
+fn with_config(config: &str, nodes: &str) -> Workspace {
+    let workspace = Workspace::with_tree(nodes);
+    workspace.write("config.yaml", config);
+    workspace
+}
+
+#[test]
+fn the_nodes_are_there_only_if_the_config_file_names_the_library() {
+    let errors = |config| with_config(config, "<Spin/>").errors("tree.xml");
+    assert_eq!(errors("libraries: []"), ["there is no node `Spin`"]);
+    assert_eq!(errors("libraries: [nav]")[0], "there is no library `nav`");
+    assert_eq!(errors("libraries: [nav2, nav2]"), [""; 0]);
+}
+
+#[test]
+fn a_users_node_or_a_mock_takes_the_place_of_the_librarys() {
+    let workspace = with_config(
+        "libraries: [nav2]\nnodes: {Spin: {script: spun := true}}",
+        "<Sequence><Spin/><FollowPath/></Sequence>",
+    );
+    let run = workspace.simulate("tree.xml", &json!({"mocks": mocks("FollowPath=S")}));
+    assert_eq!(
+        (run.story(), run.entry("spun")),
+        (vec!["FollowPath=S > S".to_owned()], &json!(true))
+    );
+}
+
+#[test]
+fn only_a_tree_that_needs_nav2_msgs_misses_it() {
+    let simulate =
+        |nodes| Workspace::with_tree(nodes).bare(&["simulate", "tree.xml"]).output().unwrap();
+    assert!(simulate("<RoundRobin><AlwaysSuccess/></RoundRobin>").status.success());
+    for node in ["<Spin/>", "<FollowPath/>"] {
+        let output = simulate(node);
+        assert_eq!(output.status.code(), Some(2));
+        assert!(
+            str::from_utf8(&output.stderr)
+                .unwrap()
+                .contains("source the workspace that has `nav2_msgs`")
+        );
+    }
+}
+
+#[test]
+fn each_tick_that_changes_a_status_is_logged_and_so_is_the_last() {
+    let run = run("<RoundRobin name='turns'><A/></RoundRobin>", json!({"mocks": mocks("A=RRS")}));
+    assert_eq!(run.sent_times("behavior_tree_log"), [0, 200]);
+    let last = run.sent("behavior_tree_log")[1];
+    let stamp = json!({"sec": 0, "nanosec": 200_000_000});
+    assert_eq!(last["timestamp"], stamp);
+    assert_eq!(
+        last["event_log"][2],
+        json!({"timestamp": stamp, "node_name": "turns", "uid": 1, "previous_status": "RUNNING", "current_status": "SUCCESS"})
+    );
+}
+
+#[test]
+fn a_declared_port_has_a_type_that_a_script_sees_and_changes_without_touching_the_entry() {
+    let config = "
+libraries: [nav2]
+nodes:
+  GoNear:
+    action: go
+    type: nav2_msgs/action/NavigateToPose
+    before: place.pose.position.x -= gap
+    ports: {place: {field: goal.pose, type: PoseStamped}, gap: {type: double, default: 0.5}}";
+    let text = "0;map;2;0;0;0;0;0;1";
+    let scenario = json!({"blackboard": {"door": text}, "servers": {"go": [{}]}});
+    let run = with_config(config, "<GoNear place='{door}'/>").simulate("tree.xml", &scenario);
+    assert_eq!(run.sent("go")[0]["pose"]["pose"]["position"]["x"], 1.5);
+    assert_eq!(run.entry("door"), text);
+}
+
+#[test]
+fn a_mistake_in_a_typed_port_is_reported() {
+    let error = |node: &str| {
+        with_config(&format!("nodes: {{N: {{{node}}}}}"), "<AlwaysSuccess/>")
+            .errors("tree.xml")
+            .join("\n")
+    };
+    assert_eq!(
+        error("action: a, type: b/C, ports: {p: {type: PoseStamped}}"),
+        "there is no port type `PoseStamped`"
+    );
+    assert!(
+        error("action: a, type: b/C, ports: {p: {field: goal, lookup: t, type: int}}")
+            .contains("not both")
+    );
+    assert!(error("log: hello, before: x := 1").contains("only an `action` or a `service`"));
+}
