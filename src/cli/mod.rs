@@ -69,7 +69,7 @@ pub fn main(mut registry: Registry) -> ExitCode {
         Command::Simulate(simulate) => simulate.run(registry),
         Command::Test(test) => test.run(&registry),
         Command::Replay(replay) => replay.run(registry),
-        Command::Render(render) => render.run(),
+        Command::Render(render) => render.run(&registry),
         Command::Model(model) => model.run(&registry),
     };
     ExitCode::from(result.unwrap_or_else(|failure| match failure {

@@ -5,14 +5,15 @@ use std::io::Write;
 use clap::{Args, ValueEnum};
 
 use super::{Failure, console};
-use crate::load::read_document;
+use crate::load::{Registry, read_document};
 use crate::view;
 
 /// Draw the trees of one file. It needs no node definitions and no other file
 #[derive(Args)]
 #[command(after_help = "\
-Example:
-  tickwood render mission.xml")]
+Examples:
+  tickwood render mission.xml
+  tickwood render mission.xml --format svg > mission.svg")]
 pub(super) struct Render {
     /// The tree file
     tree: String,
@@ -25,15 +26,22 @@ pub(super) struct Render {
 enum Format {
     #[default]
     Text,
+    Svg,
     Json,
 }
 
 impl Render {
-    pub fn run(self) -> Result<u8, Failure> {
+    pub fn run(self, registry: &Registry) -> Result<u8, Failure> {
         let document = read_document(&self.tree)?;
         match self.format {
             Format::Text => {
                 console::text_output().write_all(view::text::document(&document).as_bytes())?
+            }
+            Format::Svg => {
+                let kind = |id: &str| registry.model(id).map(|model| model.kind);
+                let mut output = console::data_output();
+                output.write_all(view::svg::document(&document, kind).as_bytes())?;
+                output.flush()?;
             }
             Format::Json => {
                 let mut output = console::data_output();

@@ -1,4 +1,8 @@
-//! Pictures of trees, as pure functions.
+//! Pictures of trees, and what other viewers read, with no I/O of their own.
 
+#[cfg(feature = "cli")]
 pub(crate) mod json;
+#[cfg(feature = "cli")]
+pub(crate) mod svg;
+#[cfg(feature = "cli")]
 pub(crate) mod text;

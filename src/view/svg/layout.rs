@@ -1,0 +1,50 @@
+//! Where the boxes go. A tree grows to the right, so long labels cost width only once a level.
+
+use super::card::Card;
+
+pub(super) const GAP_X: u32 = 40;
+const GAP_Y: u32 = 10;
+
+pub(super) struct Placed<'a> {
+    pub card: &'a Card,
+    pub x: u32,
+    pub y: u32,
+    /// That of the widest sibling, so that their children line up.
+    pub width: u32,
+    pub children: Vec<Placed<'a>>,
+}
+
+impl Placed<'_> {
+    pub fn middle(&self) -> u32 {
+        self.y + self.card.height / 2
+    }
+
+    pub fn right_edge(&self) -> u32 {
+        self.children.iter().map(Placed::right_edge).fold(self.x + self.width, u32::max)
+    }
+
+    fn lower(&mut self, by: u32) {
+        self.y += by;
+        self.children.iter_mut().for_each(|child| child.lower(by));
+    }
+}
+
+/// Stacks siblings from `top`, each in a band of its own with all below it. Gives the bottom too.
+pub(super) fn stack(cards: &[Card], x: u32, top: u32) -> (Vec<Placed<'_>>, u32) {
+    let width = cards.iter().map(|card| card.width).max().unwrap_or(0);
+    let mut bottom = top;
+    let placed = cards.iter().enumerate().map(|(index, card)| {
+        let top = if index == 0 { top } else { bottom + GAP_Y };
+        let (mut children, below) = stack(&card.children, x + width + GAP_X, top);
+        let ends = children.first().zip(children.last());
+        let middle = ends.map_or(top, |(first, last)| first.middle().midpoint(last.middle()));
+        let overhang = (top + card.height / 2).saturating_sub(middle);
+        if overhang > 0 {
+            children.iter_mut().for_each(|child| child.lower(overhang));
+        }
+        let y = middle + overhang - card.height / 2;
+        bottom = (below + overhang).max(y + card.height);
+        Placed { card, x, y, width, children }
+    });
+    (placed.collect(), bottom)
+}
