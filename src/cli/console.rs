@@ -8,16 +8,29 @@ use anstream::AutoStream;
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use crate::load::Diagnostic;
+use crate::robot::FAILURE_LOG_TARGET;
 use crate::view::text::plain;
 
 /// How many lines of a test's log are kept.
-const CAPTURED_LINES: usize = 20;
+const LAST_LINES: usize = 20;
 
-/// While it holds a list, the log goes there and not to standard error.
-static CAPTURE: Mutex<Option<VecDeque<String>>> = Mutex::new(None);
+/// While there is one, the log goes there and not to standard error.
+static CAPTURE: Mutex<Option<Capture>> = Mutex::new(None);
 
-fn capture() -> MutexGuard<'static, Option<VecDeque<String>>> {
+struct Capture {
+    lines: VecDeque<LogLine>,
+    limit: usize,
+}
+
+fn capture() -> MutexGuard<'static, Option<Capture>> {
     CAPTURE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(super) struct LogLine {
+    pub level: Level,
+    /// Whether it only says why a node failed, which that node's transition says too.
+    pub is_failure_reason: bool,
+    pub text: String,
 }
 
 struct Logger;
@@ -29,18 +42,20 @@ impl Log for Logger {
 
     fn log(&self, record: &Record) {
         let text = record.args().to_string();
-        let line = match record.level() {
-            _ if text.starts_with("warning[") => text, // A diagnostic, with its excerpt.
+        let level = record.level();
+        let text = match level {
+            _ if record.target() == Diagnostic::LOG_TARGET => text,
             Level::Error => format!("error: {}", plain(&text)),
             Level::Warn => format!("warning: {}", plain(&text)),
             _ => format!("log: {}", plain(&text)),
         };
         match &mut *capture() {
-            Some(lines) => {
-                lines.push_back(line);
-                lines.drain(..lines.len().saturating_sub(CAPTURED_LINES));
+            Some(Capture { lines, limit }) => {
+                let is_failure_reason = record.target() == FAILURE_LOG_TARGET;
+                lines.push_back(LogLine { level, is_failure_reason, text });
+                lines.drain(..lines.len().saturating_sub(*limit));
             }
-            None => drop(writeln!(anstream::stderr(), "{line}")),
+            None => drop(writeln!(anstream::stderr(), "{text}")),
         }
     }
 
@@ -58,14 +73,24 @@ pub(super) fn install_logger() {
 pub(super) struct CapturedLog(());
 
 impl CapturedLog {
+    /// Keeps only the last lines.
     pub fn start() -> Self {
-        *capture() = Some(VecDeque::new());
+        Self::keeping(LAST_LINES)
+    }
+
+    /// Keeps every line, for a caller that takes them as they come.
+    pub fn whole() -> Self {
+        Self::keeping(usize::MAX)
+    }
+
+    fn keeping(limit: usize) -> Self {
+        *capture() = Some(Capture { lines: VecDeque::new(), limit });
         CapturedLog(())
     }
 
-    /// The last lines since the last call.
-    pub fn take(&self) -> VecDeque<String> {
-        capture().as_mut().map(std::mem::take).unwrap_or_default()
+    /// The lines since the last call.
+    pub fn take(&self) -> VecDeque<LogLine> {
+        capture().as_mut().map(|capture| std::mem::take(&mut capture.lines)).unwrap_or_default()
     }
 }
 

@@ -87,7 +87,7 @@ impl Test {
             Ok(unmet) if unmet.is_empty() => Verdict::Passed,
             Ok(unmet) => {
                 let log: String =
-                    log.iter().flat_map(CapturedLog::take).map(|line| line + "\n").collect();
+                    log.iter().flat_map(CapturedLog::take).map(|line| line.text + "\n").collect();
                 Verdict::Failed(format!("expected {}", unmet[0].expected), explain(&unmet) + &log)
             }
             Err(failure) => Verdict::Broken(failure.to_string()),

@@ -5,12 +5,14 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use clap::ValueEnum;
+use log::Level;
 use serde::Serialize;
 
 use super::console::{self, CapturedLog};
 use crate::engine::{NodeKind, Value};
-use crate::robot::{NamedChange, RootState, Runner};
+use crate::robot::{RootState, Runner};
 use crate::sim::{Call, Moment, Occurrence};
+use crate::view::history::{History, Step};
 use crate::view::text::{self, DIM, plain};
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -40,8 +42,7 @@ pub(super) struct Trace {
     output: Box<dyn Write>,
     /// Only for text, where the log's lines go among the others.
     log: Option<CapturedLog>,
-    /// For each uid, its last status and the tick that gave it.
-    last_seen: BTreeMap<u32, (&'static str, u64)>,
+    history: History,
     /// Commands between ticks are listed with the next one.
     commands: Vec<Occurrence>,
 }
@@ -62,8 +63,8 @@ impl Trace {
             } else {
                 Box::new(console::data_output())
             },
-            log: is_text.then(CapturedLog::start),
-            last_seen: BTreeMap::new(),
+            log: is_text.then(CapturedLog::whole),
+            history: History::default(),
             commands: Vec::new(),
         }
     }
@@ -102,28 +103,13 @@ impl Trace {
     }
 
     fn show_text(&mut self, moment: &Moment, runner: &Runner) -> io::Result<()> {
-        let tick = runner.tick_count();
-        for NamedChange { path, change, .. } in
-            moment.changes.iter().filter(|named| named.change.word() != "IDLE")
+        for Step { uid, path, status, reason, .. } in
+            self.history.steps(runner, &moment.changes, moment.time)
         {
-            let is_leaf = runner
-                .tree()
-                .node(change.uid)
-                .is_some_and(|node| matches!(node.kind(), NodeKind::Action | NodeKind::Condition));
-            // A guard that gives the same answer tick after tick is shown once.
-            let last = self.last_seen.insert(change.uid, (change.word(), tick));
-            let is_repeat =
-                last.is_some_and(|(word, seen)| word == change.word() && seen + 1 >= tick);
-            if (is_leaf || change.reason.is_some()) && !is_repeat {
-                let reason = change
-                    .reason
-                    .as_ref()
-                    .map(|reason| format!(": {}", plain(reason)))
-                    .unwrap_or_default();
-                self.line(
-                    moment.time,
-                    &format!("{} {}{reason}", text::status(change.word(), 7), plain(path)),
-                )?;
+            let kind = runner.tree().node(uid).map(|node| node.kind());
+            if matches!(kind, Some(NodeKind::Action | NodeKind::Condition)) || reason.is_some() {
+                let (status, reason) = (text::status(status, 7), text::because(reason.as_deref()));
+                self.line(moment.time, &format!("{status} {}{reason}", plain(&path)))?;
             }
         }
         for occurrence in &moment.traffic {
@@ -137,11 +123,10 @@ impl Trace {
 
     fn show_log(&mut self, time: Duration) -> io::Result<()> {
         for line in self.log.as_ref().map(CapturedLog::take).unwrap_or_default() {
-            if line.starts_with("error: ") {
-                writeln!(anstream::stderr(), "{line}")?;
-            } else if !(line.starts_with("warning: `") && line.contains("` failed: ")) {
-                // A failure's reason is beside its node already.
-                self.line(time, &format!("{DIM}{line}{DIM:#}"))?;
+            if line.level == Level::Error {
+                writeln!(anstream::stderr(), "{}", line.text)?;
+            } else if !line.is_failure_reason {
+                self.line(time, &format!("{DIM}{}{DIM:#}", line.text))?;
             }
         }
         Ok(())
@@ -153,6 +138,7 @@ impl Trace {
 
     /// `why` says what stopped the run.
     pub fn finish(mut self, runner: &Runner, time: Duration, why: &str) -> io::Result<()> {
+        self.show_log(time)?;
         if self.format == Format::Text {
             let states =
                 runner.node_states().iter().map(|state| (state.word, state.reason.as_deref()));

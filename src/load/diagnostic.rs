@@ -155,6 +155,15 @@ impl Diagnostic {
     }
 }
 
+impl Diagnostic {
+    /// Marks the log records that are whole diagnostics, with their excerpts.
+    pub(crate) const LOG_TARGET: &str = "tickwood::diagnostics";
+
+    pub(crate) fn log(&self) {
+        log::warn!(target: Self::LOG_TARGET, "{self}");
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.render(false))

@@ -150,7 +150,7 @@ impl<'a> Loader<'a> {
         let mut report = Report::default();
         let tree = self.run(subject, &mut Files::default(), &mut report);
         let (tree, warnings) = report.into_result(tree)?;
-        warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        warnings.iter().for_each(|warning| warning.log());
         Ok(tree)
     }
 

@@ -212,7 +212,7 @@ impl Registry {
             .source(&mut files, &mut report)
             .and_then(|top| read_group(top, &mut files, &mut report));
         let (group, warnings) = report.into_result(group)?;
-        warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        warnings.iter().for_each(|warning| warning.log());
         self.groups.push(group);
         Ok(())
     }

@@ -33,4 +33,4 @@ pub(crate) use runner::{
     EndpointName, Entry, Input, NamedChange, OnFinish, Order, Reading, RootState, Runner, Settings,
 };
 pub use tf::{Transform, TransformError, Transforms};
-pub(crate) use tracker::{Change, NodeState};
+pub(crate) use tracker::{Change, FAILURE_LOG_TARGET, NodeState};

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{Observer, Status, Transition};
 
+/// Marks the log records that only repeat the reason of a transition.
+pub(crate) const FAILURE_LOG_TARGET: &str = "tickwood::failures";
+
 /// A node's latest status. A return to IDLE does not show, unless it is a halt.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NodeState {
@@ -98,7 +101,7 @@ impl Observer for Tracker {
         if let Some(reason) =
             transition.reason.filter(|reason| tracked.logged.as_deref() != Some(reason))
         {
-            log::warn!("`{}` failed: {reason}", node.path());
+            log::warn!(target: FAILURE_LOG_TARGET, "`{}` failed: {reason}", node.path());
             tracked.logged = Some(reason.into());
         } else if status == Status::Success {
             tracked.logged = None;

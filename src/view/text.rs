@@ -23,6 +23,11 @@ pub(crate) fn status(word: &str, width: usize) -> String {
     format!("{style}{word:width$}{style:#}")
 }
 
+/// What follows a node's status: the reason for its failure, if it has one.
+pub(crate) fn because(reason: Option<&str>) -> String {
+    reason.map(|reason| format!(": {}", plain(reason))).unwrap_or_default()
+}
+
 /// A user's text on one line, with nothing in it that a terminal would act on.
 pub(crate) fn plain(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
@@ -98,7 +103,7 @@ pub(crate) fn statuses<'a>(
     for ((node, _), (word, reason)) in tree.nodes().zip(states) {
         let depth = node.parent().map_or(0, |parent| rows[parent.uid() as usize - 1].0 + 1);
         let kind = if node.kind() == NodeKind::SubTree { "SubTree " } else { "" };
-        let reason = reason.map(|reason| format!(": {}", plain(reason))).unwrap_or_default();
+        let reason = because(reason);
         rows.push((
             depth,
             format!("{kind}{}  {}{reason}", title(node.id(), node.name()), status(word, 0)),

@@ -132,7 +132,7 @@ impl Runner {
             &mut report,
         );
         let ((mission, tree), warnings) = report.into_result(loaded)?;
-        warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        warnings.iter().for_each(|warning| warning.log());
         let mut stage = Stage::new(tree, link);
         stage.set_logs(&mission.logs);
         let runner = Runner {
@@ -310,6 +310,11 @@ impl Runner {
     /// Each state since the last call, the first IDLE included.
     pub fn take_state_changes(&mut self) -> impl Iterator<Item = RootState> {
         self.state_changes.drain(..)
+    }
+
+    /// Whether the tree goes on being ticked without a further order.
+    pub fn keeps_ticking(&self) -> bool {
+        self.state == RootState::Running || self.starts_again
     }
 
     pub fn tree(&self) -> &Tree {

@@ -127,7 +127,7 @@ impl Runner {
                     link.endpoints[opened..]
                         .iter()
                         .try_for_each(|endpoint| open(endpoint).map(|()| opened += 1))?;
-                    warnings.iter().for_each(|warning| log::warn!("{warning}"));
+                    warnings.iter().for_each(|warning| warning.log());
                     Ok(loaded)
                 },
             );

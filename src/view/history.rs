@@ -1,0 +1,65 @@
+//! Which transitions are worth a line, in the terminal and on the page.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
+use serde::Serialize;
+
+use crate::robot::{NamedChange, Runner};
+
+/// A line in the list of transitions.
+#[derive(Clone, Serialize)]
+pub(crate) struct Step {
+    pub time: f64,
+    pub uid: u32,
+    pub path: Arc<str>,
+    pub status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Arc<str>>,
+}
+
+/// Leaves out resets, and nodes that do just what they did in the tick before, as guards do.
+#[derive(Default)]
+pub(crate) struct History {
+    /// For each uid, its latest tick with transitions, and a digest of those.
+    latest: HashMap<u32, (u64, u64)>,
+    /// Those of the call under way. It is kept only for its memory.
+    digests: HashMap<u32, u64>,
+    generation: u64,
+}
+
+impl History {
+    /// `changes` are all that `runner` has made since the last call.
+    pub fn steps(&mut self, runner: &Runner, changes: &[NamedChange], time: Duration) -> Vec<Step> {
+        let (tick, generation) = (runner.tick_count(), runner.tree_generation());
+        if std::mem::replace(&mut self.generation, generation) != generation {
+            self.latest.clear();
+        }
+        let shown = || changes.iter().filter_map(|named| Some((named, named.change.state()?)));
+        for (named, state) in shown() {
+            let digest = self.digests.entry(named.change.uid).or_default();
+            *digest = FixedState::default().hash_one((*digest, state.word, state.reason));
+        }
+        let is_repeat = |uid| {
+            let latest = self.latest.get(&uid);
+            latest.is_some_and(|&(then, digest)| then + 1 >= tick && digest == self.digests[&uid])
+        };
+        let steps = shown().filter(|(named, _)| !is_repeat(named.change.uid));
+        let steps = steps.map(|(named, state)| Step {
+            time: time.as_secs_f64(),
+            uid: named.change.uid,
+            path: named.path.as_str().into(),
+            status: state.word,
+            reason: state.reason,
+        });
+        let steps = steps.collect();
+        self.latest.extend(self.digests.drain().map(|(uid, digest)| (uid, (tick, digest))));
+        if !runner.keeps_ticking() {
+            self.latest.clear();
+        }
+        steps
+    }
+}
