@@ -148,7 +148,8 @@ impl Observer for Transitions {
 
 fn registry() -> Result<Registry> {
     let pose = |step: usize| [(step % 800) as f64 / 8.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0];
-    let routes = [7, 9, 11, 13].map(|stride| Route(Arc::new((0..1000).map(|index| pose(index * stride)).collect())));
+    let routes = [7, 9, 11, 13]
+        .map(|stride| Route(Arc::new((0..1000).map(|index| pose(index * stride)).collect())));
     let mut registry = Registry::new();
     registry.condition::<Ping>("Ping")?;
     registry.condition::<InRange>("InRange")?;
@@ -180,7 +181,8 @@ fn first_values() -> Result<Blackboard> {
 fn drive(tree: &mut Tree, ticks: i32) -> Result<()> {
     const MODES: [&str; 8] = ["auto", "auto", "auto", "auto", "manual", "dock", "inspect", "estop"];
     let entries = tree.blackboard_mut();
-    let (speed, battery, mode) = (entries.key("speed"), entries.key("battery"), entries.key("mode"));
+    let (speed, battery, mode) =
+        (entries.key("speed"), entries.key("battery"), entries.key("mode"));
     let (tick, load) = (entries.key("tick"), entries.key("load"));
     let mut random = 12345_u32;
     for turn in 0..ticks {
@@ -210,11 +212,13 @@ fn main() -> Result<()> {
         [file, ticks, flag] if flag == "--observe" => (file, ticks.parse()?, true),
         _ => return Err("usage: tick_bench WORKLOAD.xml TICKS [--observe]".into()),
     };
-    let (xml, registry, blackboard) = (std::fs::read_to_string(file)?, registry()?, first_values()?);
+    let (xml, registry, blackboard) =
+        (std::fs::read_to_string(file)?, registry()?, first_values()?);
 
     let (heap_before, started) = (heap_in_use(), ProcessTime::now());
     let mut tree = registry.loader().blackboard(blackboard).load_str(&xml)?;
-    let (load_us, heap_bytes) = (started.elapsed().as_secs_f64() * 1e6, heap_in_use() - heap_before);
+    let (load_us, heap_bytes) =
+        (started.elapsed().as_secs_f64() * 1e6, heap_in_use() - heap_before);
     if observes {
         tree.observe(Transitions { count: 0, hash: EMPTY_HASH });
     }
@@ -225,9 +229,11 @@ fn main() -> Result<()> {
     let ns_per_tick = per_tick(started.elapsed().as_nanos() as f64);
     let allocs_per_tick = per_tick((allocations() - allocations_before) as f64);
 
-    let (hash, calls, halts) = TALLY.with(|tally| (tally.hash.get(), tally.calls.get(), tally.halts.get()));
+    let (hash, calls, halts) =
+        TALLY.with(|tally| (tally.hash.get(), tally.calls.get(), tally.halts.get()));
     let result = tree.blackboard().get::<i64>("result")? as u64;
-    let observed = tree.observer::<Transitions>().into_iter().flat_map(|seen| [seen.count, seen.hash]);
+    let observed =
+        tree.observer::<Transitions>().into_iter().flat_map(|seen| [seen.count, seen.hash]);
     let checksum = [calls, halts, result].into_iter().chain(observed).fold(hash, mix);
     println!(
         r#"{{"ns_per_tick": {ns_per_tick:.1}, "load_us": {load_us:.1}, "checksum": "{checksum:016x}", "leaf_calls": {calls}, "allocs_per_tick": {allocs_per_tick:.3}, "heap_bytes": {heap_bytes}}}"#

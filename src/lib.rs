@@ -54,6 +54,8 @@ mod driver;
 mod engine;
 mod load;
 pub mod message;
+#[cfg(feature = "ros")]
+mod monitor;
 pub mod nav2;
 mod nodes;
 pub mod robot;
@@ -62,7 +64,7 @@ pub mod ros;
 mod script;
 #[cfg(feature = "cli")]
 mod sim;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "ros"))]
 mod view;
 mod xml;
 

@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod exports;
 mod model;
 mod options;
 mod render;

@@ -5,6 +5,7 @@ use std::io::Write;
 use clap::Args;
 
 use super::Failure;
+use super::exports::ExportOptions;
 use super::options::LoadOptions;
 use super::trace::{Format, Trace};
 use crate::load::Registry;
@@ -16,7 +17,8 @@ use crate::view::text::plain;
 #[command(after_help = "\
 Examples:
   tickwood replay run.mcap
-  tickwood replay run.mcap --tree mission_fixed.xml")]
+  tickwood replay run.mcap --tree mission_fixed.xml
+  tickwood replay run.mcap --html run.html")]
 pub(super) struct Replay {
     /// A file that the node wrote under `record:=FILE`
     recording: String,
@@ -27,6 +29,8 @@ pub(super) struct Replay {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
+    exports: ExportOptions,
+    #[command(flatten)]
     load: LoadOptions,
 }
 
@@ -35,10 +39,17 @@ impl Replay {
         let mut changes = self.load.applied_to(Scenario::default());
         changes.tree = self.tree;
         let mut replay = sim::Replay::open(&self.recording, registry, &changes)?;
+        let mut exports = self.exports.create(&self.recording, &replay.runner)?;
         let mut trace = Trace::new(self.format, &mut replay.runner);
-        while let Some(moment) = replay.step()? {
-            trace.show(&moment, &replay.runner)?;
-        }
+        let mut play = || -> Result<(), Failure> {
+            while let Some(moment) = replay.step()? {
+                exports.add(&replay, &moment.changes)?;
+                trace.show(&moment, &replay.runner)?;
+            }
+            Ok(())
+        };
+        // What came before a damaged part of the recording can still be viewed.
+        play().and(exports.close(&replay))?;
         let is_same = replay.first_transition.is_none() && replay.first_command.is_none();
         let verdict = if is_same {
             "every transition and command is as recorded"

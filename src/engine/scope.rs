@@ -7,11 +7,15 @@ use foldhash::HashMap;
 use super::slots::Role;
 use super::{Blackboard, Path, Slot};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ScopeId(pub(super) u32);
 
 impl ScopeId {
     pub const ROOT: ScopeId = ScopeId(0);
+
+    pub fn number(self) -> u32 {
+        self.0
+    }
 }
 
 #[derive(Clone, Debug, Default)]

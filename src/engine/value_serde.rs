@@ -118,10 +118,14 @@ impl fmt::Display for Value {
 impl Value {
     /// As JSON, cut short after a line's worth. The rest of a large message is not even decoded.
     pub(crate) fn abridged(&self) -> String {
+        self.abridged_to::<200>()
+    }
+
+    pub(crate) fn abridged_to<const BYTES: usize>(&self) -> String {
         if let Value::Real(_) = self {
             return self.to_string();
         }
-        let mut room = [0; 200];
+        let mut room = [0; BYTES];
         let mut json = std::io::Cursor::new(&mut room[..]);
         let ellipsis = if serde_json::to_writer(&mut json, self).is_ok() { "" } else { "…" };
         let length = json.position() as usize;

@@ -24,6 +24,7 @@ mod tf;
 mod tracker;
 pub(crate) mod yaml;
 
+pub(crate) use goals::LiveGoal;
 pub use handles::{ActionClient, Publisher, Received, ServiceClient, Subscription};
 pub use library::Library;
 pub(crate) use mission::{Mission, Sources};

@@ -8,6 +8,7 @@ use r2r_rcl::{rcutils_error_is_set, rcutils_get_error_state, rcutils_reset_error
 use crate::engine::FieldError;
 use crate::load::LoadError;
 use crate::message::InterfaceError;
+use crate::monitor::MonitorError;
 
 pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -36,6 +37,8 @@ pub(super) enum Error {
     System(#[from] std::io::Error),
     #[error(transparent)]
     Interfaces(#[from] InterfaceError),
+    #[error(transparent)]
+    Monitor(#[from] MonitorError),
     #[error(transparent)]
     Load(#[from] LoadError),
     #[error(transparent)]

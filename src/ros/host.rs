@@ -13,6 +13,7 @@ use super::logging::c_safe;
 use super::parameters::{OwnParameters, Parameters};
 use super::reports::Reports;
 use super::service::Service;
+use crate::monitor::Monitor;
 use crate::robot::protocol::Clocks;
 use crate::robot::{Order, RootState, Runner};
 
@@ -58,6 +59,7 @@ pub(super) struct Host {
     controls: Vec<(Service<Trigger::Service>, Order)>,
     reload: Service<Trigger::Service>,
     reports: Reports,
+    monitor: Option<Monitor>,
     phase: Phase,
     /// When the latest endpoint was opened.
     opened_at: Instant,
@@ -72,6 +74,7 @@ impl Host {
         runner: Runner,
         mut links: Links,
         own: OwnParameters,
+        monitor: Option<Monitor>,
     ) -> Result<Self> {
         for endpoint in runner.endpoints() {
             links.open(node, endpoint)?;
@@ -89,6 +92,7 @@ impl Host {
             clock,
             parameters,
             reports,
+            monitor,
             phase: Phase::Discovering,
             opened_at: Instant::now(),
             looked_at: Instant::now(),
@@ -97,6 +101,7 @@ impl Host {
     }
 
     pub fn set_waker(&mut self, waker: Waker) {
+        self.monitor.iter_mut().for_each(|monitor| monitor.set_waker(waker.clone()));
         self.runner.set_waker(waker);
     }
 
@@ -150,7 +155,15 @@ impl Host {
         if !matches!(self.phase, Phase::Discovering) {
             self.exchange(now);
         }
-        self.reports.publish(&mut self.runner, now.ros.unwrap_or_default());
+        let transitions: Vec<_> = self.runner.take_transitions().collect();
+        self.reports.publish(&mut self.runner, &transitions, now.ros.unwrap_or_default());
+        if let Some(monitor) = &mut self.monitor {
+            monitor.attend(&self.runner, &transitions, now.steady);
+            // Groot2 may just have begun to record, and an order can come before the next step.
+            if monitor.wants_transitions() {
+                self.runner.watch_transitions(true);
+            }
+        }
         if let (Phase::Running, Some(code)) = (&self.phase, self.runner.exit_code()) {
             self.phase = Phase::Leaving { code, since: Instant::now() };
         }
@@ -158,7 +171,8 @@ impl Host {
 
     /// Events in and commands out, until the commands bring no more events.
     fn exchange(&mut self, now: Clocks) {
-        self.runner.watch_transitions(self.reports.has_transition_listeners());
+        let is_viewed = self.monitor.as_ref().is_some_and(Monitor::wants_transitions);
+        self.runner.watch_transitions(is_viewed || self.reports.has_transition_listeners());
         loop {
             for event in self.links.take_events() {
                 self.runner.handle(now, event);

@@ -32,6 +32,7 @@ use self::threads::Background;
 use crate::Registry;
 use crate::bag::write::Recorder;
 use crate::message::Interfaces;
+use crate::monitor::Monitor;
 use crate::robot::Runner;
 
 const BAD_INPUT: u8 = 2;
@@ -82,6 +83,7 @@ fn run(
     let _context = runtime.enter();
     let own = OwnParameters::new(arguments.overrides(&node.fully_qualified_name()?)?)?;
     let mut runner = Runner::load(registry, own.settings()?, Interfaces::from_env(&[])?)?;
+    let monitor = Monitor::open(&own.ports()?)?;
     let record = |path: String| {
         let unusable = |cause| Error::Parameter {
             name: "record".into(),
@@ -91,7 +93,7 @@ fn run(
     };
     let _recorder = own.record().map(record).transpose()?;
     let links = Links::new(Names::new(arguments, node)?);
-    let host = Host::new(node, runner, links, own)?;
+    let host = Host::new(node, runner, links, own, monitor)?;
     threads::run(node, host, background)
 }
 

@@ -53,13 +53,19 @@ impl Reports {
     }
 
     /// Publishes what has changed. The status goes last, so that the rest is there to explain it.
-    pub fn publish(&mut self, runner: &mut Runner, now: Duration) {
+    pub fn publish(
+        &mut self,
+        runner: &mut Runner,
+        transitions: &[Vec<NamedChange>],
+        now: Duration,
+    ) {
         let header = || Header { stamp: stamp(now), frame_id: String::new() };
         let generation = runner.tree_generation();
         if self.generation.replace(generation) != Some(generation) {
             self.describe(runner.description());
         }
-        for changes in runner.take_transitions() {
+        let is_heard = !transitions.is_empty() && self.has_transition_listeners();
+        for changes in transitions.iter().filter(|_| is_heard) {
             let status = changes.iter().map(transition_item).collect();
             let message = DiagnosticArray { header: header(), status };
             sent("~/transitions", self.transitions.publish(&message));

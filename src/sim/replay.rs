@@ -24,6 +24,8 @@ pub(crate) struct Difference {
 pub(crate) struct Replay {
     pub runner: Runner,
     pub now: Duration,
+    /// When the node started, on the ROS clock, once that has been read.
+    pub start: Option<Duration>,
     pub first_transition: Option<Difference>,
     /// After this the recorded events answer other commands, so the replay ends.
     pub first_command: Option<Difference>,
@@ -70,6 +72,7 @@ impl Replay {
         Ok(Replay {
             runner,
             now,
+            start: None,
             first_transition: None,
             first_command: None,
             path,
@@ -91,6 +94,7 @@ impl Replay {
         };
         let ticks = self.runner.tick_count();
         self.now = entry.clocks.steady;
+        self.start = self.start.or(entry.clocks.ros.map(|ros| ros.saturating_sub(self.now)));
         self.recorded_endpoints.extend(entry.endpoints);
         match self.adapted(entry.input) {
             Some(input) => self.runner.repeat(entry.clocks, input),

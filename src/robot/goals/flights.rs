@@ -55,6 +55,17 @@ pub(super) struct Flights {
 }
 
 impl Flight {
+    /// How far it has come, in words.
+    pub fn progress(&self) -> &'static str {
+        match self.stage() {
+            None if self.is_accepted => "accepted",
+            None => "sent",
+            Some(Stage::Waiting(_)) => "cancelling",
+            Some(Stage::Overdue) => "cancel overdue",
+            Some(Stage::Lost) => "server lost",
+        }
+    }
+
     fn send_cancel(
         &mut self,
         goal: GoalId,
@@ -88,6 +99,10 @@ impl Flights {
 
     pub fn get(&self, goal: GoalId) -> Option<&Flight> {
         self.flights.get(&goal)
+    }
+
+    pub fn newest_first(&self) -> impl Iterator<Item = (&GoalId, &Flight)> {
+        self.flights.iter().rev()
     }
 
     pub fn launch(&mut self, ticket: Ticket, route: Route, cancel_timeout: Duration) -> GoalId {

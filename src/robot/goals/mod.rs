@@ -5,6 +5,7 @@
 //! ended, for only that proves it.
 
 mod flights;
+mod live;
 #[cfg(test)]
 mod tests;
 mod updates;
@@ -20,6 +21,7 @@ use super::{Ending, Outcome, Timeouts};
 use crate::message::Message;
 pub(super) use flights::Cancels;
 use flights::{Flight, Flights};
+pub(crate) use live::LiveGoal;
 
 /// A node's handle on its request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

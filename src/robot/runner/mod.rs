@@ -16,7 +16,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
-use super::goals::Cancels;
+use super::goals::{Cancels, LiveGoal};
 use super::link::Link;
 use super::protocol::{Clocks, Command, Endpoint, Event};
 use super::serve::{Job, Run};
@@ -292,6 +292,10 @@ impl Runner {
 
     pub fn has_pending_cancels(&self) -> bool {
         self.stage.link_ref().goals.cancels() == Cancels::Pending
+    }
+
+    pub fn live_goals(&self) -> Vec<LiveGoal> {
+        self.stage.link_ref().goals.live()
     }
 
     /// The list only grows.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::engine::{Dialect, Value, did_you_mean, nearest};
+use crate::monitor::Ports;
 use crate::robot::{OnFinish, Settings, Sources};
 use crate::ros::error::{Error, Result};
 
@@ -37,6 +38,9 @@ impl OwnParameters {
             own("autostart", true.into(), "Whether the tree starts without a call of ~/start"),
             own("on_finish", "exit".into(), "What follows the tree's end: exit, idle or repeat"),
             own("record", "".into(), "An MCAP file to write the run to; it must not exist"),
+            own("web_port", 0.into(), "The port of the live page; 0 is off"),
+            own("groot2_port", 0.into(), "The port for Groot2, which takes the next too; 0 is off"),
+            own("bind_address", "127.0.0.1".into(), "The IP address that both ports listen on"),
             own("use_sim_time", false.into(), "Whether ticks and timers follow /clock"),
         ];
         let mut parameters = OwnParameters { all, blackboard: Vec::new() };
@@ -80,6 +84,21 @@ impl OwnParameters {
 
     pub fn record(&self) -> Option<String> {
         self.text("record")
+    }
+
+    pub fn ports(&self) -> Result<Ports> {
+        let port = |name, last: u16| {
+            let port = self.value(name).as_i64().and_then(|port| u16::try_from(port).ok());
+            port.filter(|port| *port <= last)
+                .ok_or_else(|| must_be(name, &format!("from 0 to {last}"), self.value(name)))
+        };
+        let address = self.value("bind_address");
+        Ok(Ports {
+            address: (address.as_str().and_then(|text| text.parse().ok()))
+                .ok_or_else(|| must_be("bind_address", "an IP address", address))?,
+            web: port("web_port", u16::MAX)?,
+            groot2: port("groot2_port", u16::MAX - 1)?,
+        })
     }
 
     pub fn settings(&self) -> Result<Settings> {

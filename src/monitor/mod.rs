@@ -1,0 +1,164 @@
+//! The sockets for viewers: the live page, and Groot2.
+//!
+//! They have a thread of their own, and share no lock with the tree. To learn anything, that
+//! thread leaves a question and wakes the host, which answers between two ticks with a cheap copy.
+//! Questions are paced, and all encoding and waiting happens here, so no viewer can hold up a tick.
+
+mod connections;
+mod groot2;
+mod watch;
+mod web;
+mod zmtp;
+
+use std::io;
+use std::net::{IpAddr, SocketAddr, TcpListener};
+use std::sync::{Arc, OnceLock};
+use std::task::Waker;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use tokio::sync::{Mutex, mpsc, oneshot};
+
+use self::watch::Watch;
+use crate::robot::{NamedChange, Runner};
+use crate::view::page::Snapshot;
+
+/// The least time between two questions, however many viewers there are.
+const QUESTION_GAP: Duration = Duration::from_millis(2);
+
+/// Where to listen. A port of 0 is off.
+pub(crate) struct Ports {
+    pub address: IpAddr,
+    pub web: u16,
+    /// The one after it is taken too, so it is not the last.
+    pub groot2: u16,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum MonitorError {
+    #[error("cannot listen on {address} for {purpose}: {cause}")]
+    Listen { address: SocketAddr, purpose: &'static str, cause: io::Error },
+    #[error("cannot start the thread for viewers: {0}")]
+    Thread(#[from] io::Error),
+}
+
+type Question = Box<dyn FnOnce(&Runner, &mut Watch) + Send>;
+
+/// The sockets' way to the host.
+#[derive(Clone)]
+struct Asker {
+    questions: Arc<Mutex<mpsc::Sender<Question>>>,
+    host: Arc<OnceLock<Waker>>,
+}
+
+impl Asker {
+    /// `None` once the host is gone.
+    async fn ask<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&Runner, &mut Watch) -> T + Send + 'static,
+    ) -> Option<T> {
+        let (reply, answer) = oneshot::channel();
+        let questions = self.questions.lock().await;
+        tokio::time::sleep(QUESTION_GAP).await;
+        let question: Question =
+            Box::new(|runner, watch| drop(reply.send(question(runner, watch))));
+        questions.send(question).await.ok()?;
+        self.host.get().into_iter().for_each(Waker::wake_by_ref);
+        answer.await.ok()
+    }
+}
+
+/// The host's end. Dropping it closes the sockets.
+pub(crate) struct Monitor {
+    watch: Watch,
+    questions: mpsc::Receiver<Question>,
+    host: Arc<OnceLock<Waker>>,
+    /// For how the run ended, which the page could not ask for in time.
+    last_word: Option<oneshot::Sender<Snapshot>>,
+    thread: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Monitor {
+    /// `None`, with no thread and no socket, if both ports are off.
+    pub fn open(ports: &Ports) -> Result<Option<Monitor>, MonitorError> {
+        if ports.web == 0 && ports.groot2 == 0 {
+            return Ok(None);
+        }
+        let listen = |port, purpose| {
+            let address = SocketAddr::new(ports.address, port);
+            let failed = |cause| MonitorError::Listen { address, purpose, cause };
+            let listener = TcpListener::bind(address).map_err(failed)?;
+            listener.set_nonblocking(true).map_err(failed)?;
+            Ok::<_, MonitorError>(listener)
+        };
+        let web = (ports.web != 0).then(|| listen(ports.web, "`web_port`")).transpose()?;
+        let mut groot2 = None;
+        if ports.groot2 != 0 {
+            let requests = listen(ports.groot2, "`groot2_port`")?;
+            let next = "Groot2, which also takes the port after `groot2_port`";
+            groot2 = Some((requests, listen(ports.groot2 + 1, next)?));
+            log::info!("Groot2 can connect to {}", SocketAddr::new(ports.address, ports.groot2));
+        }
+        if web.is_some() {
+            log::info!("the live page is at http://{}", SocketAddr::new(ports.address, ports.web));
+        }
+
+        let (sender, questions) = mpsc::channel(1);
+        let asker = Asker { questions: Arc::new(Mutex::new(sender)), host: Arc::default() };
+        let ((last_word, heard_last), (stop, stopped)) = (oneshot::channel(), oneshot::channel());
+        let host = asker.host.clone();
+        let mut builder = tokio::runtime::Builder::new_current_thread();
+        builder.enable_all();
+        let serve = async move {
+            if let Some((requests, notices)) = groot2 {
+                tokio::spawn(groot2::serve(requests, notices, asker.clone()));
+            }
+            if let Some(listener) = web {
+                web::serve(listener, asker, heard_last).await;
+            }
+            let _ = stopped.await;
+        };
+        let thread =
+            thread::Builder::new().name("monitor".into()).spawn(move || match builder.build() {
+                Ok(runtime) => runtime.block_on(serve),
+                Err(cause) => log::error!("{}", MonitorError::Thread(cause)),
+            })?;
+        Ok(Some(Monitor {
+            watch: Watch::new(ports.web != 0),
+            questions,
+            host,
+            last_word: Some(last_word),
+            thread: Some((stop, thread)),
+        }))
+    }
+
+    /// Has `waker` called when [`Self::attend`] has a question to answer.
+    pub fn set_waker(&mut self, waker: Waker) {
+        self.host.get_or_init(|| waker);
+    }
+
+    pub fn wants_transitions(&self) -> bool {
+        self.watch.wants_transitions()
+    }
+
+    /// Takes note of a step's transitions, and answers a question if one waits.
+    pub fn attend(&mut self, runner: &Runner, transitions: &[Vec<NamedChange>], steady: Duration) {
+        self.watch.follow(runner, transitions, steady);
+        if let Ok(question) = self.questions.try_recv() {
+            question(runner, &mut self.watch);
+        }
+        if let Some(last_word) = self.last_word.take_if(|_| runner.exit_code().is_some()) {
+            let _ = last_word.send(self.watch.snapshot(runner));
+        }
+    }
+}
+
+impl Drop for Monitor {
+    fn drop(&mut self) {
+        self.last_word = None;
+        if let Some((stop, thread)) = self.thread.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What the host's thread keeps for viewers, all of it bounded.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use crate::engine::ScopeId;
+use crate::robot::{NamedChange, Runner};
+use crate::view::history::{History, Step};
+use crate::view::page::{Outline, Snapshot};
+use crate::view::{blackboards, groot2};
+
+const STEPS_KEPT: usize = 200;
+/// As many as BehaviorTree.CPP keeps.
+const TRANSITIONS_KEPT: usize = 1000;
+
+/// A tree as Groot2 knows it.
+pub(super) struct Described {
+    /// Groot2 takes a new one to mean a new tree.
+    pub uuid: Uuid,
+    pub xml: String,
+    pub instances: Vec<(String, ScopeId)>,
+    pub order: Vec<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Watch {
+    has_page: bool,
+    now: Duration,
+    /// Each with the generation of the tree that it was last held against.
+    outline: Option<(u64, Arc<Outline>)>,
+    described: Option<(u64, Arc<Described>)>,
+    history: History,
+    steps: VecDeque<Step>,
+    recording_since: Option<Duration>,
+    recorded: VecDeque<[u8; 9]>,
+}
+
+impl Watch {
+    pub fn new(has_page: bool) -> Self {
+        Watch { has_page, ..Watch::default() }
+    }
+
+    pub fn wants_transitions(&self) -> bool {
+        self.has_page || self.recording_since.is_some()
+    }
+
+    pub fn follow(&mut self, runner: &Runner, transitions: &[Vec<NamedChange>], now: Duration) {
+        self.now = now;
+        if self.has_page {
+            for changes in transitions {
+                self.steps.extend(self.history.steps(runner, changes, now));
+                self.steps.drain(..self.steps.len().saturating_sub(STEPS_KEPT));
+            }
+        }
+        if self.recording_since.is_some() {
+            self.described(runner); // Another tree ends the recording.
+        }
+        if let Some(start) = self.recording_since {
+            let changes = transitions.iter().flatten().map(|named| &named.change);
+            let time = now.saturating_sub(start);
+            self.recorded.extend(changes.map(|change| groot2::transition(time, change)));
+            self.recorded.drain(..self.recorded.len().saturating_sub(TRANSITIONS_KEPT));
+        }
+    }
+
+    pub fn snapshot(&mut self, runner: &Runner) -> Snapshot {
+        let generation = runner.tree_generation();
+        self.outline.take_if(|(made_for, _)| *made_for != generation);
+        let (_, outline) =
+            self.outline.get_or_insert_with(|| (generation, Arc::new(Outline::of(runner.tree()))));
+        Snapshot::of(runner, outline.clone(), self.steps.iter().cloned().collect())
+    }
+
+    /// Each served goal brings a new tree. While it reads the same, Groot2 need not know.
+    pub fn described(&mut self, runner: &Runner) -> Arc<Described> {
+        let generation = runner.tree_generation();
+        let described = match self.described.take() {
+            Some((made_for, described)) if made_for == generation => described,
+            before => {
+                let xml = runner.description();
+                let same = before.filter(|(_, before)| before.xml == xml);
+                if same.is_none() {
+                    self.recording_since = None;
+                    self.recorded.clear();
+                }
+                let uuid = same.map_or_else(Uuid::new_v4, |(_, same)| same.uuid);
+                let instances = blackboards::instances(runner.tree());
+                Arc::new(Described {
+                    uuid,
+                    xml,
+                    instances,
+                    order: groot2::listing_order(runner.tree()),
+                })
+            }
+        };
+        self.described.insert((generation, described)).1.clone()
+    }
+
+    pub fn start_recording(&mut self) {
+        self.recorded.clear();
+        self.recording_since = Some(self.now);
+    }
+
+    pub fn stop_recording(&mut self) {
+        self.recording_since = None;
+    }
+
+    pub fn take_recorded(&mut self) -> Vec<u8> {
+        self.recorded.drain(..).flatten().collect()
+    }
+}
