@@ -89,7 +89,7 @@ impl TickError {
 #[error("a child's tick ended in an error")]
 pub(super) struct Aborted;
 
-pub(super) fn from_panic(payload: Box<dyn Any + Send>) -> Error {
+pub(crate) fn from_panic(payload: Box<dyn Any + Send>) -> Error {
     let text = payload.downcast_ref::<String>().map(String::as_str);
     let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
     format!("the node panicked: {text}").into()

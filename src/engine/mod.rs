@@ -32,6 +32,7 @@ pub(crate) use binder::{Access, Binder, PathCheck, Place, Problem};
 pub use blackboard::{Blackboard, Key, Stamp};
 pub use children::{Child, Children};
 pub use context::Context;
+pub(crate) use error::from_panic;
 pub use error::{Error, PortError, Result, TickError};
 pub(crate) use guards::{Expression, GUARDS, Guards};
 pub use model::{Direction, Model, NodeKind, Port};

@@ -1,6 +1,7 @@
 //! From the plan to nodes, one for each instance of each element.
 
 use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::library::Library;
 use super::plan::{Planned, Planner, Role};
@@ -8,7 +9,7 @@ use super::subtree::open_scope;
 use super::{Checks, Diagnostic, Report};
 use crate::engine::{
     Access, Behavior, Binder, Dialect, Direction, GUARDS, Guards, Node, NodeKind, Place, Placement,
-    Problem, Result, ScopeId, Setup, entry_named, listed, nearest,
+    Problem, Result, ScopeId, Setup, entry_named, from_panic, listed, nearest,
 };
 use crate::nodes::PassThrough;
 use crate::script::{Locals, Script};
@@ -213,7 +214,9 @@ fn built(setup: &mut Setup, build: &dyn Fn(&mut Setup) -> Result<Behavior>) -> O
         }
     }
     let is_leaf = |kind| matches!(kind, NodeKind::Action | NodeKind::Condition);
-    let cause = match build(setup) {
+    let cause = match catch_unwind(AssertUnwindSafe(|| build(setup)))
+        .unwrap_or_else(|panic| Err(from_panic(panic)))
+    {
         Ok(behavior) if is_leaf(behavior.kind) && is_leaf(model.kind) => return Some(behavior),
         Ok(behavior) if behavior.kind == model.kind && *model.children.start() > 0 => {
             return Some(behavior);

@@ -93,7 +93,7 @@ impl Registry {
     }
 
     /// Registers a closure that builds a node from its [`Setup`]: its ports, its name, and whatever
-    /// the closure has captured. An `Err` from it is a load error at that node's line.
+    /// the closure has captured. An `Err` or a panic is a load error at that node's line.
     ///
     /// ```
     /// use tickwood::prelude::*;
