@@ -4,10 +4,12 @@
 //! its [builder](crate::Registry::builder). The `Ros*` nodes are written with these, and yours get
 //! the same promise: a goal whose node is no longer RUNNING is cancelled, whatever the node does.
 //! They work under `tickwood::ros::main` and `tickwood::cli::main`, which carry the traffic.
+//! `examples/custom_ros_node.rs` is a whole program.
 
 mod calls;
 mod clock;
 mod config;
+mod diagnostic_item;
 mod goals;
 mod handles;
 mod library;
@@ -24,6 +26,7 @@ mod tf;
 mod tracker;
 pub(crate) mod yaml;
 
+pub(crate) use diagnostic_item::DiagnosticItem;
 pub(crate) use goals::LiveGoal;
 pub use handles::{ActionClient, Publisher, Received, ServiceClient, Subscription};
 pub use library::Library;

@@ -11,7 +11,7 @@ use super::clock::stamp;
 use super::error::{Result, sent};
 use super::logging::c_safe;
 use super::wire::LATCHED_QOS;
-use crate::robot::{NamedChange, RootState, Runner};
+use crate::robot::{DiagnosticItem, NamedChange, RootState, Runner};
 
 const NODES_PERIOD: Duration = Duration::from_millis(50);
 
@@ -66,7 +66,7 @@ impl Reports {
         }
         let is_heard = !transitions.is_empty() && self.has_transition_listeners();
         for changes in transitions.iter().filter(|_| is_heard) {
-            let status = changes.iter().map(transition_item).collect();
+            let status = changes.iter().map(DiagnosticItem::of_transition).map(to_status).collect();
             let message = DiagnosticArray { header: header(), status };
             sent("~/transitions", self.transitions.publish(&message));
         }
@@ -107,31 +107,16 @@ impl Reports {
 fn node_items(runner: &Runner) -> Vec<DiagnosticStatus> {
     let nodes = runner.tree().nodes().zip(runner.node_states());
     let items = nodes.map(|((node, _), state)| {
-        item(&node.path(), node.uid(), node.id(), state.word, state.reason.as_deref())
+        let (path, uid) = (node.path(), node.uid());
+        let item = DiagnosticItem::of_node(&path, uid, node.id(), state);
+        to_status(item.with_cancel(runner.fate_of_cancel(uid)))
     });
     items.collect()
 }
 
-fn transition_item(NamedChange { path, id, change }: &NamedChange) -> DiagnosticStatus {
-    let mut item = item(path, change.uid, id, change.word(), change.reason.as_deref());
-    item.values.push(pair("previous", change.previous.as_str()));
-    item
-}
-
-fn item(path: &str, uid: u32, id: &str, status: &str, reason: Option<&str>) -> DiagnosticStatus {
-    let mut values = vec![pair("id", id)];
-    values.extend(reason.map(|reason| pair("reason", reason)));
-    // A plain FAILURE is how a tree makes choices. One with a reason is worth a look.
-    let level = reason.map_or(DiagnosticStatus::OK as u8, |_| DiagnosticStatus::WARN as u8);
-    DiagnosticStatus {
-        level,
-        name: c_safe(path),
-        message: status.into(),
-        hardware_id: uid.to_string(),
-        values,
-    }
-}
-
-fn pair(key: &str, value: &str) -> KeyValue {
-    KeyValue { key: key.into(), value: c_safe(value) }
+fn to_status(item: DiagnosticItem) -> DiagnosticStatus {
+    let DiagnosticItem { level, name, hardware_id, message, values } = item;
+    let pair = |(key, value): (&str, &str)| KeyValue { key: key.into(), value: c_safe(value) };
+    let values = values.into_iter().map(pair).collect();
+    DiagnosticStatus { level, name: c_safe(name), message: message.into(), hardware_id, values }
 }

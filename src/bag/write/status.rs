@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::engine::{Path, Result, Value};
 use crate::message::{Interfaces, Message, Schema};
-use crate::robot::{Entry, NamedChange, NodeState};
+use crate::robot::{DiagnosticItem, Entry, NamedChange, NodeState};
 
 type Topical = (&'static str, Message);
 
@@ -45,14 +45,7 @@ impl StatusTopics {
             self.have_nodes_changed = true;
         }
         for changes in &entry.transitions {
-            let items = changes.iter().map(|NamedChange { path, id, change }| {
-                let values = [
-                    ("id", Some(&**id)),
-                    ("previous", Some(change.previous.as_str())),
-                    ("reason", change.reason.as_deref()),
-                ];
-                item(path, change.uid, change.word(), &values)
-            });
+            let items = changes.iter().map(DiagnosticItem::of_transition).map(to_value);
             messages.push(("/tickwood/transitions", self.array(items.collect())?));
             for NamedChange { path, change, .. } in changes {
                 // The halt of a tree that is replaced comes in the same entry as the new one.
@@ -75,7 +68,7 @@ impl StatusTopics {
             return Ok(None);
         }
         let items = self.nodes.iter().zip(1..).map(|((path, id, state), uid)| {
-            item(path, uid, state.word, &[("id", Some(id)), ("reason", state.reason.as_deref())])
+            to_value(DiagnosticItem::of_node(path, uid, id, state))
         });
         Ok(Some(("/tickwood/nodes", self.array(items.collect())?)))
     }
@@ -101,18 +94,13 @@ fn text(text: &str) -> Value {
     text.replace('\0', "").into()
 }
 
-fn item(path: &str, uid: u32, word: &str, values: &[(&str, Option<&str>)]) -> Value {
-    let pairs = values
-        .iter()
-        .filter_map(|(key, value)| Some(fields([("key", text(key)), ("value", text((*value)?))])));
-    let pairs = Value::from(pairs.collect::<Vec<_>>());
-    let level =
-        Value::Int(values.iter().any(|(key, value)| *key == "reason" && value.is_some()).into());
+fn to_value(item: DiagnosticItem) -> Value {
+    let pair = |(key, value)| fields([("key", text(key)), ("value", text(value))]);
     fields([
-        ("level", level),
-        ("name", text(path)),
-        ("hardware_id", uid.to_string().into()),
-        ("message", text(word)),
-        ("values", pairs),
+        ("level", Value::Int(item.level.into())),
+        ("name", text(item.name)),
+        ("hardware_id", item.hardware_id.into()),
+        ("message", text(item.message)),
+        ("values", Vec::from_iter(item.values.into_iter().map(pair)).into()),
     ])
 }

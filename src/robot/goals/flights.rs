@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Route, Ticket};
+use super::{Fate, Fates, Route, Ticket};
+use crate::robot::Outcome;
+use crate::robot::calls::NO_OWNER;
 use crate::robot::protocol::{CancelAnswer, Command, EndpointId, GoalId};
 
 /// A cancel or its answer can be lost, so it is repeated: after this long, then twice as long.
@@ -52,6 +54,7 @@ pub(super) struct Flights {
     flights: BTreeMap<GoalId, Flight>,
     next_id: u128,
     pub overdue_count: u64,
+    pub fates: Fates,
 }
 
 impl Flight {
@@ -94,7 +97,18 @@ impl Flight {
 
 impl Flights {
     pub fn new(seed: u128) -> Self {
-        Flights { flights: BTreeMap::new(), next_id: seed, overdue_count: 0 }
+        Flights {
+            flights: BTreeMap::new(),
+            next_id: seed,
+            overdue_count: 0,
+            fates: Fates::default(),
+        }
+    }
+
+    /// The nodes that sent the goals so far are gone, and others have their uids.
+    pub fn disown(&mut self) {
+        self.flights.values_mut().for_each(|flight| flight.route.owner = NO_OWNER);
+        self.fates.forget_all();
     }
 
     pub fn get(&self, goal: GoalId) -> Option<&Flight> {
@@ -110,6 +124,7 @@ impl Flights {
         self.next_id = self.next_id.checked_add(1).unwrap_or(1);
         let goal = GoalId(self.next_id.to_be_bytes());
         log::debug!("sending goal {goal} to `{}`", route.server);
+        self.fates.forget(&route);
         self.flights.insert(
             goal,
             Flight {
@@ -127,6 +142,7 @@ impl Flights {
     pub fn cancel(&mut self, goal: GoalId, steady: Duration, out: &mut Vec<Command>) {
         if let Some(flight) = self.flights.get_mut(&goal) {
             log::debug!("cancelling goal {goal} on `{}`", flight.route.server);
+            self.fates.note(&flight.route, Fate::Pending);
             flight.send_cancel(goal, flight.waiting_from(steady), steady, out);
         }
     }
@@ -164,17 +180,25 @@ impl Flights {
                     "`{}` accepted the halted goal {goal} late; cancelling it",
                     flight.route.server
                 );
+                self.fates.note(&flight.route, Fate::Pending);
                 flight.send_cancel(goal, flight.waiting_from(steady), steady, out);
             }
             None => {}
         }
     }
 
-    /// Forgets a goal that has ended, and tells of its `fate` if it was halted.
-    pub fn land(&mut self, goal: GoalId, fate: &str, out: &mut Vec<Command>) -> Option<Flight> {
+    /// Forgets a goal that has ended, and tells `how` if it was halted.
+    pub fn land(
+        &mut self,
+        goal: GoalId,
+        outcome: Outcome,
+        how: &str,
+        out: &mut Vec<Command>,
+    ) -> Option<Flight> {
         let flight = self.flights.remove(&goal)?;
         if flight.cancel.is_some() {
-            log::info!("the halted goal {goal} on `{}` {fate}", flight.route.server);
+            log::info!("the halted goal {goal} on `{}` {how}", flight.route.server);
+            self.fates.note(&flight.route, Fate::Ended(outcome));
         }
         out.push(Command::Forget { client: flight.route.client, goal });
         Some(flight)
@@ -201,12 +225,13 @@ impl Flights {
             // Only from a server that came back. Otherwise it may answer a cancel that overtook
             // the goal.
             CancelAnswer::UnknownGoal if *is_accepted && cancel.stage == Stage::Lost => {
-                self.land(goal, "ended with its server", out);
+                self.land(goal, Outcome::ServerLost, "ended with its server", out);
             }
             CancelAnswer::Accepted | CancelAnswer::Refused
                 if cancel.stage == Stage::Lost && *is_accepted =>
             {
                 cancel.stage = Stage::Overdue;
+                self.fates.note(route, Fate::Overdue);
             }
             _ => {}
         }
@@ -222,6 +247,7 @@ impl Flights {
                     flight.route.server
                 );
             }
+            self.fates.note(&flight.route, Fate::Ended(Outcome::ServerLost));
             let never = Duration::MAX;
             flight.cancel = Some(Cancel {
                 stage: Stage::Lost,
@@ -271,6 +297,7 @@ impl Flights {
                 );
                 cancel.stage = Stage::Overdue;
                 self.overdue_count += 1;
+                self.fates.note(route, Fate::Overdue);
                 on_overdue(route.client);
             }
         }
@@ -290,7 +317,7 @@ impl Flights {
             .map(|(goal, _)| *goal)
             .collect();
         for goal in &abandoned[..abandoned.len().saturating_sub(MAX_ABANDONED)] {
-            self.land(*goal, "is given up, as too many never ended", out);
+            self.land(*goal, Outcome::CancelFailed, "is given up, as too many never ended", out);
         }
     }
 

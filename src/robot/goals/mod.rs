@@ -4,6 +4,7 @@
 //! node drops its request at once. The flight lives on until the server says that the goal has
 //! ended, for only that proves it.
 
+mod fates;
 mod flights;
 mod live;
 #[cfg(test)]
@@ -19,6 +20,8 @@ use super::outcome::deadline;
 use super::protocol::{CancelAnswer, Command, EndpointId, GoalEnd, GoalId};
 use super::{Ending, Outcome, Timeouts};
 use crate::message::Message;
+pub(crate) use fates::Fate;
+use fates::Fates;
 pub(super) use flights::Cancels;
 use flights::{Flight, Flights};
 pub(crate) use live::LiveGoal;
@@ -264,6 +267,15 @@ impl Goals {
         self.flights.overdue_count
     }
 
+    pub fn fates(&self) -> &Fates {
+        &self.flights.fates
+    }
+
+    /// For when the tree is replaced: no node of the new one sent the goals that are still out.
+    pub fn disown(&mut self) {
+        self.flights.disown();
+    }
+
     /// The request that still wants this goal.
     fn request_of(&mut self, goal: GoalId) -> Option<&mut Request> {
         let ticket = self.flights.get(goal)?.ticket;
@@ -292,7 +304,7 @@ impl Goals {
     }
 
     pub fn on_rejected(&mut self, goal: GoalId, out: &mut Vec<Command>) {
-        if let Some(flight) = self.flights.land(goal, "was not accepted", out) {
+        if let Some(flight) = self.flights.land(goal, Outcome::Rejected, "was not accepted", out) {
             let reason = format!("`{}` rejected the goal", flight.route.server);
             self.end(goal, &flight, Ending::new(Outcome::Rejected, reason));
         }
@@ -305,14 +317,14 @@ impl Goals {
         result: Option<Message>,
         out: &mut Vec<Command>,
     ) {
-        let (outcome, fate) = match end {
+        let (outcome, how) = match end {
             GoalEnd::Succeeded => (Outcome::Succeeded, "succeeded"),
             GoalEnd::Aborted => (Outcome::Aborted, "was aborted"),
             GoalEnd::Canceled => (Outcome::Canceled, "was cancelled"),
             GoalEnd::Unknown => (Outcome::ServerLost, "is not known to the server"),
         };
-        if let Some(flight) = self.flights.land(goal, fate, out) {
-            let reason = format!("the goal on `{}` {fate}", flight.route.server);
+        if let Some(flight) = self.flights.land(goal, outcome, how, out) {
+            let reason = format!("the goal on `{}` {how}", flight.route.server);
             self.end(
                 goal,
                 &flight,

@@ -16,7 +16,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
-use super::goals::{Cancels, LiveGoal};
+use super::goals::{Cancels, Fate, LiveGoal};
 use super::link::Link;
 use super::protocol::{Clocks, Command, Endpoint, Event};
 use super::serve::{Job, Run};
@@ -358,9 +358,14 @@ impl Runner {
         &self.stage.tracker().states
     }
 
-    /// Changes whenever [`Self::node_states`] does.
+    /// What became of the last goal that a node had cancelled, until it sends another.
+    pub fn fate_of_cancel(&self, uid: u32) -> Option<Fate> {
+        self.stage.link_ref().goals.fates().of(uid)
+    }
+
+    /// Changes whenever [`Self::node_states`] or [`Self::fate_of_cancel`] does.
     pub fn node_states_version(&self) -> u64 {
-        self.stage.states_version
+        self.stage.states_version + self.stage.link_ref().goals.fates().version
     }
 
     /// The transitions since the last call: a list for each tick or halt that had any.

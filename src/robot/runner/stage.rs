@@ -48,6 +48,7 @@ impl Stage {
     pub fn replace(&mut self, mut tree: Tree) {
         let link = self.link();
         link.calls.withdraw_if(|_| true, &mut link.commands);
+        link.goals.disown();
         *tree.resource() = self.tree.resource().take();
         tree.observe(Tracker::default());
         self.waker.iter().for_each(|waker| tree.set_waker(waker.clone()));
