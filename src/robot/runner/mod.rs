@@ -108,6 +108,8 @@ pub(crate) struct Runner {
     queue: VecDeque<Job>,
     /// The end of a served goal, held until the goals that its tree sent have ended.
     held_end: Option<Command>,
+    /// How many halted goals had outlasted their limit when the last served goal started.
+    overdue_before_run: u64,
     exit_code: Option<u8>,
     /// Whether the host takes transitions.
     is_watched: bool,
@@ -148,6 +150,7 @@ impl Runner {
             run: None,
             queue: VecDeque::new(),
             held_end: None,
+            overdue_before_run: 0,
             exit_code: None,
             is_watched: false,
             journal: None,

@@ -96,14 +96,19 @@ impl Runner {
     /// Tells the client of the last goal's end once the robot has stopped, and starts the next.
     pub(super) fn serve_next(&mut self) {
         if self.held_end.is_some() {
-            let cancels = self.stage.link().goals.cancels();
+            let goals = &self.stage.link_ref().goals;
+            let (cancels, overdue) = (goals.cancels(), goals.overdue_count());
             let Some(mut command) = self.held_end.take_if(|_| cancels != Cancels::Pending) else {
                 return;
             };
-            if let (Command::EndGoal { end: end @ GoalEnd::Canceled, .. }, Cancels::Failed) =
-                (&mut command, cancels)
+            if let Command::EndGoal { goal, end, .. } = &mut command
+                && cancels == Cancels::Failed
+                && overdue > self.overdue_before_run
             {
-                // "Cancelled" would tell the client that the robot has stopped.
+                // Any other end would tell the client that the robot has stopped.
+                log::error!(
+                    "goal {goal} is aborted, since a goal that its tree sent has not stopped"
+                );
                 *end = GoalEnd::Aborted;
             }
             self.send(command);
@@ -128,6 +133,7 @@ impl Runner {
         };
         match built {
             Ok(slots) => {
+                self.overdue_before_run = self.stage.link_ref().goals.overdue_count();
                 self.run =
                     slots.map(|slots| Run::start(job, slots, self.stage.tree.blackboard_mut()));
                 self.begin();
