@@ -139,7 +139,43 @@ impl ActionClient {
     }
 }
 
-/// Makes one service call at a time, without ever blocking. Use it as an [`ActionClient`].
+/// Makes one service call at a time, without ever blocking.
+///
+/// ```
+/// use tickwood::message::Message;
+/// use tickwood::prelude::*;
+/// use tickwood::robot::{ServiceClient, Timeouts};
+/// use tickwood::{Behavior, Model, NodeKind, Path};
+///
+/// struct CloseGripper(ServiceClient);
+///
+/// impl Action for CloseGripper {
+///     fn on_start(&mut self, cx: &mut Context) -> Result<Status> {
+///         let blank = Message::default(&self.0.service_type().request);
+///         let mut timeouts = Timeouts::default();
+///         timeouts.work = Duration::from_secs(1);
+///         self.0.call(cx, blank.with(&[(Path::from("data"), true.into())])?, timeouts)?;
+///         Ok(Status::Running)
+///     }
+///
+///     fn on_running(&mut self, cx: &mut Context) -> Result<Status> {
+///         let Some(ending) = self.0.poll(cx)? else { return Ok(Status::Running) };
+///         let Some(response) = ending.message else { return Ok(cx.fail(ending.reason)) };
+///         Ok((response.get(&Path::from("success"))? == Value::Bool(true)).into())
+///     }
+///
+///     fn on_halted(&mut self, cx: &mut Context) {
+///         self.0.forget(cx);
+///     }
+/// }
+///
+/// let mut registry = Registry::new();
+/// registry.builder(Model::new("CloseGripper", NodeKind::Action), |setup| {
+///     let client = ServiceClient::new(setup, "gripper/close", "std_srvs/srv/SetBool")?;
+///     Ok(Behavior::action(CloseGripper(client)))
+/// })?;
+/// # Ok::<(), tickwood::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct ServiceClient {
     client: EndpointId,
@@ -208,6 +244,27 @@ impl ServiceClient {
 }
 
 /// Keeps the newest message of a topic, from when the tree loads.
+///
+/// ```
+/// use tickwood::prelude::*;
+/// use tickwood::robot::{Qos, Subscription};
+/// use tickwood::{Behavior, Model, NodeKind};
+///
+/// struct LidarIsAlive(Subscription);
+///
+/// impl Condition for LidarIsAlive {
+///     fn check(&mut self, cx: &Context) -> Result<bool> {
+///         Ok(self.0.newest(cx).is_some_and(|scan| scan.age < Duration::from_millis(500)))
+///     }
+/// }
+///
+/// let mut registry = Registry::new();
+/// registry.builder(Model::new("LidarIsAlive", NodeKind::Condition), |setup| {
+///     let scans = Subscription::new(setup, "scan", "sensor_msgs/msg/LaserScan", Qos::Auto)?;
+///     Ok(Behavior::condition(LidarIsAlive(scans)))
+/// })?;
+/// # Ok::<(), tickwood::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Subscription {
     subscription: EndpointId,
@@ -264,6 +321,29 @@ impl Subscription {
 }
 
 /// Publishes on a topic.
+///
+/// ```
+/// use tickwood::message::Message;
+/// use tickwood::prelude::*;
+/// use tickwood::robot::{Publisher, Qos};
+/// use tickwood::{Behavior, Model, NodeKind};
+///
+/// struct Brake(Publisher);
+///
+/// impl SyncAction for Brake {
+///     fn run(&mut self, cx: &mut Context) -> Result<bool> {
+///         self.0.publish(cx, Message::default(self.0.schema()))?;
+///         Ok(true)
+///     }
+/// }
+///
+/// let mut registry = Registry::new();
+/// registry.builder(Model::new("Brake", NodeKind::Action), |setup| {
+///     let speeds = Publisher::new(setup, "cmd_vel", "geometry_msgs/msg/Twist", Qos::Reliable)?;
+///     Ok(Behavior::sync_action(Brake(speeds)))
+/// })?;
+/// # Ok::<(), tickwood::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Publisher {
     publisher: EndpointId,

@@ -90,6 +90,14 @@ impl Ending {
 }
 
 /// How long a goal or a service call may take. Zero is no limit.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let mut timeouts = tickwood::robot::Timeouts::default();
+/// timeouts.work = Duration::from_secs(60);
+/// assert_eq!(timeouts.cancel, Duration::from_secs(2));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Timeouts {

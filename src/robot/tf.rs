@@ -19,6 +19,26 @@ const HISTORY: Duration = Duration::from_secs(10);
 
 /// Looks up where one frame is in another. All of them share one buffer, which fills from when the
 /// first tree that has one loads. Make it in a node's [builder](crate::Registry::builder).
+///
+/// ```
+/// use tickwood::prelude::*;
+/// use tickwood::robot::Transforms;
+/// use tickwood::{Behavior, Model, NodeKind};
+///
+/// struct ArmIsLow(Transforms);
+///
+/// impl Condition for ArmIsLow {
+///     fn check(&mut self, cx: &Context) -> Result<bool> {
+///         Ok(self.0.newest(cx, "tool", "base_link").is_ok_and(|tool| tool.translation[2] < 0.5))
+///     }
+/// }
+///
+/// let mut registry = Registry::new();
+/// registry.builder(Model::new("ArmIsLow", NodeKind::Condition), |setup| {
+///     Ok(Behavior::condition(ArmIsLow(Transforms::new(setup)?)))
+/// })?;
+/// # Ok::<(), tickwood::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Transforms {}
