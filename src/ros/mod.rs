@@ -40,15 +40,24 @@ const PANICKED: u8 = 3;
 
 /// Runs the `tickwood` node with the nodes in `registry`, until its tree ends or a signal comes.
 ///
-/// It reads the ROS arguments of the process, catches SIGINT and SIGTERM, and becomes the logger of
-/// the [`log`] crate unless there is one already. Nodes are built and ticked within a tokio runtime,
-/// so they may use its timers and spawn tasks. Call it once, outside any runtime, and return its
-/// code from `main`.
+/// It reads the ROS arguments of the process, catches SIGINT, SIGTERM and SIGHUP, and becomes the
+/// logger of the [`log`] crate unless there is one already. Nodes are built and ticked within a tokio
+/// runtime, so they may use its timers and spawn tasks. Call it once, outside any runtime, and return
+/// its code from `main`: 0 for SUCCESS or a signal, 1 for any other end of the tree, 2 for bad input
+/// and 3 for an error during a tick.
+///
+/// Your nodes reach actions, services, topics and tf through the handles of [`crate::robot`], as in
+/// `examples/custom_ros_node.rs`. Copy tickwood's `.cargo/config.toml` into your crate, or r2r
+/// generates bindings for every package that is sourced.
 ///
 /// ```no_run
-/// fn main() -> std::process::ExitCode {
-///     let registry = tickwood::Registry::new();
-///     tickwood::ros::main(registry)
+/// use std::path::Path;
+/// use std::process::ExitCode;
+///
+/// fn main() -> tickwood::Result<ExitCode> {
+///     let mut registry = tickwood::Registry::new();
+///     registry.condition_fn("HasMap", |(), _| Ok(Path::new("map.yaml").exists()))?;
+///     Ok(tickwood::ros::main(registry))
 /// }
 /// ```
 pub fn main(mut registry: Registry) -> ExitCode {

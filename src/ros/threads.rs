@@ -11,6 +11,7 @@ use std::task::{Wake, Waker};
 use std::thread::{self, Scope, Thread};
 use std::time::Instant;
 
+use futures::future::select_all;
 use r2r::std_msgs::msg::Empty;
 use r2r::{Node, Publisher};
 use tokio::runtime::{Handle, Runtime};
@@ -24,22 +25,35 @@ use super::wire::{Inbox, LATCHED_QOS};
 /// Every thread may tick, so each gets what the main thread usually has.
 const STACK_SIZE: usize = 8 << 20;
 
-/// The runtime, which catches SIGINT and SIGTERM from the moment that it exists.
+/// The runtime, which catches the signals that stop the node from the moment that it exists.
 pub(super) struct Background {
     runtime: Runtime,
-    signals: [Signal; 2],
+    signals: Vec<Signal>,
 }
 
 impl Background {
     pub fn new() -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let _context = runtime.enter();
-        let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+        let mut signals = vec![signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+        // A dropped SSH session must not leave the robot driving. Under `nohup` the node stays up.
+        if !is_ignored(libc::SIGHUP) {
+            signals.push(signal(SignalKind::hangup())?);
+        }
         Ok(Background { runtime, signals })
     }
 
     pub fn handle(&self) -> Handle {
         self.runtime.handle().clone()
+    }
+}
+
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }
 
@@ -102,12 +116,10 @@ fn pace(shared: &Shared, runtime: &Handle) {
 }
 
 fn catch_signals(shared: &Shared, Background { runtime, signals }: &mut Background) {
-    let [interrupt, terminate] = signals;
     // The runtime is left before each stop, so that a node's halt may block on it.
     while runtime.block_on(async {
         tokio::select! {
-            _ = interrupt.recv() => true,
-            _ = terminate.recv() => true,
+            _ = select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))) => true,
             () = shared.over.notified() => false,
         }
     }) {
