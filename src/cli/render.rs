@@ -38,6 +38,7 @@ impl Render {
                 console::text_output().write_all(view::text::document(&document).as_bytes())?
             }
             Format::Svg => {
+                let registry = registry.with_offered_nodes();
                 let kind = |id: &str| registry.model(id).map(|model| model.kind);
                 let mut output = console::data_output();
                 output.write_all(view::svg::document(&document, kind).as_bytes())?;

@@ -80,6 +80,18 @@ impl Registry {
         self.resources.push(Arc::new(library));
     }
 
+    /// A copy with the Rust nodes of every library on offer, for a guess at what an ID means.
+    pub(crate) fn with_offered_nodes(&self) -> Registry {
+        let mut all = self.clone();
+        for library in self.libraries() {
+            let mut own = Registry::new();
+            if (library.register)(&mut own).is_ok() {
+                all.add_missing(own);
+            }
+        }
+        all
+    }
+
     pub(super) fn libraries(&self) -> impl Iterator<Item = &Library> {
         self.resources.iter().filter_map(|resource| resource.downcast_ref())
     }

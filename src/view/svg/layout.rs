@@ -9,7 +9,7 @@ pub(super) struct Placed<'a> {
     pub card: &'a Card,
     pub x: u32,
     pub y: u32,
-    /// That of the widest sibling, so that their children line up.
+    /// That of the widest sibling of its sort, leaf or parent, so that edges and children line up.
     pub width: u32,
     pub children: Vec<Placed<'a>>,
 }
@@ -31,10 +31,14 @@ impl Placed<'_> {
 
 /// Stacks siblings from `top`, each in a band of its own with all below it. Gives the bottom too.
 pub(super) fn stack(cards: &[Card], x: u32, top: u32) -> (Vec<Placed<'_>>, u32) {
-    let width = cards.iter().map(|card| card.width).max().unwrap_or(0);
+    let [parent_width, leaf_width] = [false, true].map(|is_leaf| {
+        let alike = cards.iter().filter(|card| card.children.is_empty() == is_leaf);
+        alike.map(|card| card.width).max().unwrap_or(0)
+    });
     let mut bottom = top;
     let placed = cards.iter().enumerate().map(|(index, card)| {
         let top = if index == 0 { top } else { bottom + GAP_Y };
+        let width = if card.children.is_empty() { leaf_width } else { parent_width };
         let (mut children, below) = stack(&card.children, x + width + GAP_X, top);
         let ends = children.first().zip(children.last());
         let middle = ends.map_or(top, |(first, last)| first.middle().midpoint(last.middle()));

@@ -2,6 +2,8 @@
 
 mod card;
 mod layout;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 
@@ -21,7 +23,7 @@ text { font: 12px 'DejaVu Sans Mono', Menlo, Consolas, monospace; fill: #1c2430 
 .Control .port.value { fill: #fff } .Control .id, .Control .port { fill: #c3cee2 } \
 .Control .guard { fill: #ffcf9e } .Decorator path { fill: #f3edfd; stroke: #8b6bcc } \
 .Action path { fill: #eaf2fe; stroke: #4d83d6 } .Condition path { fill: #e6f6f3; stroke: #2c9686 } \
-.SubTree path { fill: #f4f5f7; stroke: #566173 }";
+.SubTree path { fill: #f4f5f7; stroke: #566173 } .legend { opacity: .85 }";
 
 /// `registered` gives the kind of a node that the file itself does not describe.
 pub(crate) fn document(
@@ -52,7 +54,10 @@ pub(crate) fn document(
 
     let style = Element { text: STYLE.into(), ..Element::new("style") };
     let paper = Element::new("rect").with("width", "100%").with("height", "100%");
-    let children = [style, paper.with("fill", "#fff")].into_iter().chain(parts).chain([legend]);
+    let ids: Vec<_> = document.trees().filter_map(|tree| tree.value("ID")).collect();
+    let title = Element { text: ids.join(", "), ..Element::new("title") };
+    let children =
+        [title, style, paper.with("fill", "#fff")].into_iter().chain(parts).chain([legend]);
     Element { children: children.collect(), ..Element::new("svg") }
         .with("xmlns", "http://www.w3.org/2000/svg")
         .with("width", width.to_string())
@@ -62,9 +67,11 @@ pub(crate) fn document(
 }
 
 fn draw(node: &Placed, parts: &mut Vec<Element>) {
-    for child in &node.children {
-        let path = edge((node.x + node.width, node.middle()), (child.x, child.middle()));
-        parts.push(Element::new("path").with("class", "edge").with("d", path));
+    if !node.children.is_empty() {
+        // As one path, so that the trunk is no darker where edges share it.
+        let from = (node.x + node.width, node.middle());
+        let edges = node.children.iter().map(|child| edge(from, (child.x, child.middle())));
+        parts.push(Element::new("path").with("class", "edge").with("d", edges.collect::<String>()));
     }
     let Card { kind, lines, height, .. } = node.card;
     let mut group = Element::new("g")
@@ -131,7 +138,7 @@ fn text(line: &Line, x: u32, top: u32) -> Element {
 /// A sample of each shape, and where the row ends.
 fn legend(top: u32) -> (Element, u32) {
     use NodeKind::*;
-    let (mut legend, mut x) = (Element::new("g").with("opacity", "0.75"), MARGIN);
+    let (mut legend, mut x) = (Element::new("g").with("class", "legend"), MARGIN);
     for kind in [Control, Decorator, Condition, Action, SubTree] {
         let label = Line::new(Role::Id, kind.as_str());
         let width = label.width() + 2 * PADDING_X;
