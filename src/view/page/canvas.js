@@ -1,8 +1,8 @@
 
 // The tree: folding, layout, pan, zoom and search. Only unfolded nodes are in the document.
 
-const GAP_X = 44;
-const GAP_Y = 10;
+const GAP_X = 40;
+const GAP_Y = 13;
 const MARGIN = 28;
 /** A tree with more nodes opens folded, down to about a screenful. */
 const LARGE_TREE = 80;
@@ -26,9 +26,9 @@ const isOpen = (node) => !node.folded || canvas.followed.has(node);
 const shownChildren = (node) => (isOpen(node) ? node.children : []);
 
 function makeCard(node) {
-  node.word = make("span", "status");
-  const head = make("div", "head", make("bdi", "name", node.name), node.word);
-  const card = make("div", `card ${node.kind}`, head);
+  node.word = make("span", "status", "IDLE");
+  const card = make("div", `card ${node.kind}`, make("div", "name", make("bdi", "", node.name)), node.word);
+  card.dataset.status = "IDLE";
   if (node.name !== node.id) card.append(make("div", "id", node.id));
   card.append(...node.ports.map(portLine));
   card.append(node.note = node.size ? make("button", "toggle") : make("div", "reason"));
@@ -38,10 +38,13 @@ function makeCard(node) {
 
 /** Stacks siblings from `top`, each in a band of its own with all below it. Gives the bottom. */
 function stack(siblings, x, top) {
-  const width = siblings.reduce((widest, node) => Math.max(widest, node.ownWidth), 0);
+  const widest = (nodes) => nodes.reduce((most, node) => Math.max(most, node.ownWidth), 0);
+  const leafWidth = widest(siblings.filter((node) => !node.size));
+  const parentWidth = widest(siblings.filter((node) => node.size));
   let bottom = top - GAP_Y;
   for (const node of siblings) {
     const start = bottom + GAP_Y;
+    const width = node.size ? parentWidth : leafWidth;
     const children = shownChildren(node);
     const below = stack(children, x + width + GAP_X, start);
     const middle = children.length ? (children[0].middle + children.at(-1).middle) / 2 : start;
@@ -75,7 +78,7 @@ function layOut() {
     node.height ??= node.card.offsetHeight;
   }
   canvas.height = stack(nodes.slice(0, 1), 0, 0);
-  canvas.width = shown.reduce((right, node) => Math.max(right, node.x + node.width + 40), 0);
+  canvas.width = shown.reduce((right, node) => Math.max(right, node.x + node.width + (isOpen(node) ? 0 : GAP_X)), 0);
   for (const { card, x, width, middle, height } of shown) {
     card.style.cssText = `left: ${x}px; top: ${middle - height / 2}px; width: ${width}px; max-width: none`;
   }
@@ -156,6 +159,12 @@ function fit(leastScale = 0) {
   moveCamera({ scale, x, y: height / 2 - middle * scale });
 }
 
+function showWhole() {
+  fit();
+  // Following would zoom in again at once.
+  if (canvas.camera.scale < LEAST_READABLE_SCALE) stopFollowing();
+}
+
 function isInView(node) {
   const { x, y, scale } = canvas.camera;
   const { clientWidth: width, clientHeight: height } = $("canvas");
@@ -175,6 +184,11 @@ function zoom(factor, atX, atY) {
   const { x, y, scale: before } = canvas.camera;
   const scale = Math.max(0.005, Math.min(3, before * factor));
   moveCamera({ scale, x: atX - ((atX - x) * scale) / before, y: atY - ((atY - y) * scale) / before });
+}
+
+function zoomAtMiddle(factor) {
+  stopFollowing();
+  zoom(factor, $("canvas").clientWidth / 2, $("canvas").clientHeight / 2);
 }
 
 /** Whoever looks at something does not want the view taken elsewhere. */
@@ -233,7 +247,6 @@ $("search").onkeydown = ({ key, shiftKey }) => {
   if (key === "Enter") showMatch(canvas.matches.indexOf(canvas.selected) + (shiftKey ? -1 : 1));
 };
 $("follow").onchange = drawTree;
-$("fit").onclick = () => fit();
 $("fold").onclick = () => {
   foldToScreenful();
   canvas.followed.clear();
@@ -275,9 +288,9 @@ $("canvas").onclick = ({ target }) => {
 /** What each key does, outside the search box. */
 const keys = {
   "/": () => $("search").focus(),
-  f: () => fit(),
-  "+": () => zoom(1.25, $("canvas").clientWidth / 2, $("canvas").clientHeight / 2),
-  "-": () => zoom(0.8, $("canvas").clientWidth / 2, $("canvas").clientHeight / 2),
+  f: ($("fit").onclick = showWhole),
+  "+": ($("nearer").onclick = () => zoomAtMiddle(1.25)),
+  "-": ($("farther").onclick = () => zoomAtMiddle(0.8)),
 };
 document.onkeydown = (event) => {
   if (event.target === $("search") || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -11,7 +11,7 @@ use crate::view::blackboards;
 use crate::view::history::Step;
 
 /// How much of a value's JSON is shown.
-const VALUE_BYTES: usize = 1000;
+const VALUE_BYTES: usize = 2000;
 
 /// What does not change in a tree.
 #[derive(PartialEq, Serialize)]

@@ -18,6 +18,7 @@ pub(crate) const OPENING: &str = concat!(
 pub(crate) const CLOSING: &str = concat!(
     "]</script>\n<script type=\"module\">\n",
     include_str!("model.js"),
+    include_str!("values.js"),
     include_str!("canvas.js"),
     include_str!("panels.js"),
     include_str!("sources.js"),

@@ -3,15 +3,20 @@
 
 const ROWS_LISTED = 500;
 
-/** Keeps the rows that are as before, so that text in them can be selected while the tree runs. */
+/**
+ * Keeps the rows that are as before, so that they can be clicked and their text selected while the
+ * tree runs. A row with an `update` is kept for as long as its item has the same `identity`.
+ */
 function fill(list, items, makeRow) {
   const before = list.rows ?? new Map();
   list.rows = new Map();
   const add = (key, create) => {
     while (list.rows.has(key)) key += "+";
-    list.rows.set(key, before.get(key) ?? create());
+    return list.rows.set(key, before.get(key) ?? create()).get(key);
   };
-  for (const item of items.slice(0, ROWS_LISTED)) add(JSON.stringify(item), () => makeRow(item));
+  for (const item of items.slice(0, ROWS_LISTED)) {
+    add(item.identity ?? JSON.stringify(item), () => makeRow(item)).update?.(item);
+  }
   const more = items.length - ROWS_LISTED;
   if (more > 0) add(`${more}`, () => make("li", "id", `and ${more} more`));
   for (const [key, row] of before) if (!list.rows.has(key)) row.remove();
@@ -34,7 +39,7 @@ const reasonLine = (reason) => (reason ? make("div", "reason", reason) : "");
 function goalRow({ uid, path, server, stage, id, message }) {
   const head = make("div", "head", make("b", "", server), make("span", "stage", stage));
   const origin = [path, id].filter(Boolean).join(" · ");
-  return rowFor(uid, head, make("div", "id", origin), make("div", "value", message ?? ""));
+  return rowFor(uid, head, make("div", "id", origin), message ? make("pre", "", indented(parseValue(message))) : "");
 }
 
 function stepRow({ uid, time, status, path, reason }) {
@@ -42,9 +47,20 @@ function stepRow({ uid, time, status, path, reason }) {
   return rowFor(uid, make("time", "", time.toFixed(3)), word, make("bdi", "", path), reasonLine(reason));
 }
 
-function entryRow({ heading, key, value }) {
+/** A value with parts opens, to show them all. */
+function entryRow({ heading, key, hasParts }) {
   if (heading) return make("li", "board", heading);
-  return make("li", "entry", make("span", "key", key), make("div", "value", value));
+  const [brief, whole] = [make("span", "value"), make("pre", "")];
+  const line = make(hasParts ? "summary" : "div", "brief", make("span", "key", key), brief);
+  const row = make("li", "entry", hasParts ? make("details", "", line, whole) : line);
+  let shown;
+  row.update = ({ value }) => {
+    if (shown === value) return;
+    const parsed = parseValue((shown = value));
+    brief.textContent = onOneLine(parsed);
+    if (hasParts) whole.textContent = indented(parsed);
+  };
+  return row;
 }
 
 function selectedRow({ path, kind, id, uid, line, ports, status, reason }) {
@@ -57,7 +73,10 @@ function selectedRow({ path, kind, id, uid, line, ports, status, reason }) {
 function blackboardRows() {
   const near = new Set(canvas.selected ? [canvas.selected, ...ancestors(canvas.selected)].map((node) => node.path) : []);
   const rank = ({ board }) => (board === "" ? 0 : near.has(board) ? 1 : 2);
-  const entries = [...run.entries.values()];
+  const entries = [...run.entries].map(([place, entry]) => {
+    const hasParts = /^[[{]/.test(entry.value);
+    return { ...entry, hasParts, identity: `${hasParts} ${place}` };
+  });
   entries.sort((a, b) => rank(a) - rank(b) || a.scope - b.scope || (a.key < b.key ? -1 : 1));
   return entries.flatMap((entry, index) =>
     entry.board && entry.scope !== entries[index - 1]?.scope ? [{ heading: entry.board }, entry] : [entry],
