@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures::stream;
 use http_body_util::{Either, Full, StreamBody};
 use hyper::body::{Body, Bytes, Frame, Incoming};
-use hyper::header::{self, HeaderValue};
+use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::uri::Authority;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -42,6 +42,7 @@ struct Audience {
     /// Counts as a receiver, beside those of viewers.
     events: watch::Receiver<Events>,
     arrival: Notify,
+    host_name: String,
 }
 
 pub(super) async fn serve(
@@ -50,7 +51,7 @@ pub(super) async fn serve(
     last_word: oneshot::Receiver<Snapshot>,
 ) {
     let (sender, events) = watch::channel(Events::default());
-    let audience = Arc::new(Audience { events, arrival: Notify::new() });
+    let audience = Arc::new(Audience { events, arrival: Notify::new(), host_name: host_name() });
     let mut feed = Feed { sender, outline: None };
     let mut connections = Connections::default();
     let last = tokio::select! {
@@ -145,9 +146,10 @@ fn respond(
     let text = |text: String| Either::Left(Full::from(text));
     let refuse = |status, why: &str| (status, "text/plain", text(format!("{why}\n")));
     let (status, content_type, body) = match request.uri().path() {
-        _ if !is_addressed_to(request, own) => refuse(
+        _ if !is_addressed_to(request.headers(), own, &audience.host_name) => refuse(
             StatusCode::FORBIDDEN,
-            "Open this page by the robot's IP address or as localhost, and not from another site.",
+            "Open this page by the robot's IP address, its host name or `localhost`, \
+             and not from another site.",
         ),
         _ if ![Method::GET, Method::HEAD].contains(request.method()) => {
             refuse(StatusCode::METHOD_NOT_ALLOWED, "This page is read-only.")
@@ -163,6 +165,7 @@ fn respond(
         (header::ALLOW, "GET, HEAD"),
         (header::CACHE_CONTROL, "no-store"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::X_FRAME_OPTIONS, "DENY"),
     ];
     let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
     response.headers_mut().extend(headers);
@@ -170,16 +173,56 @@ fn respond(
 }
 
 /// Any site can point a name of its own at this address, and then read the page from a visitor's
-/// browser. So no name but `localhost` passes. Any port does, for the sake of tunnels.
-fn is_addressed_to(request: &Request<Incoming>, own: IpAddr) -> bool {
-    let host = request.headers().get(header::HOST);
+/// browser. So only this machine's own names pass. Any port does, for the sake of tunnels.
+fn is_addressed_to(headers: &HeaderMap, own_address: IpAddr, own_name: &str) -> bool {
+    let host = headers.get(header::HOST);
     let Some(host) = host.and_then(|host| Authority::try_from(host.as_bytes()).ok()) else {
         return false;
     };
     let is_own = match host.host().trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.is_loopback() || address.to_canonical() == own.to_canonical(),
-        Err(_) => host.host().eq_ignore_ascii_case("localhost"),
+        Ok(address) => {
+            address.is_loopback() || address.to_canonical() == own_address.to_canonical()
+        }
+        Err(_) => ["localhost", own_name, &format!("{own_name}.local")]
+            .iter()
+            .any(|name| host.host().eq_ignore_ascii_case(name)),
     };
     let own_origin = format!("http://{host}");
-    is_own && request.headers().get_all(header::ORIGIN).iter().all(|origin| *origin == *own_origin)
+    is_own && headers.get_all(header::ORIGIN).iter().all(|origin| *origin == *own_origin)
+}
+
+fn host_name() -> String {
+    let name = std::fs::read_to_string("/proc/sys/kernel/hostname");
+    name.map_or_else(|_| "localhost".into(), |name| name.trim().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn passes(host: &'static str, origin: Option<&'static str>) -> bool {
+        let headers = [(header::HOST, Some(host)), (header::ORIGIN, origin)].into_iter();
+        let headers =
+            headers.filter_map(|(name, text)| Some((name, HeaderValue::from_static(text?))));
+        is_addressed_to(&headers.collect(), "::ffff:192.0.2.7".parse().unwrap(), "rover")
+    }
+
+    #[test]
+    fn only_this_machines_names_and_addresses_pass_as_the_host() {
+        for host in ["localhost:9", "127.0.0.1", "[::1]:80", "192.0.2.7:80", "Rover", "rover.local"]
+        {
+            assert!(passes(host, None), "{host}");
+        }
+        for host in ["", "192.0.2.8", "rover.example", "localhost.example", "127.0.0.1.example"] {
+            assert!(!passes(host, None), "{host}");
+        }
+    }
+
+    #[test]
+    fn only_the_page_itself_passes_as_the_origin() {
+        assert!(passes("rover:8080", Some("http://rover:8080")));
+        for origin in ["null", "http://rover:8081", "http://rover", "http://site.example:8080"] {
+            assert!(!passes("rover:8080", Some(origin)), "{origin}");
+        }
+    }
 }
