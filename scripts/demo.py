@@ -57,6 +57,7 @@ class Watcher(Node):
         rows = [
             f"  {'  ' * self._depths.get(node.hardware_id, 0) + node.name:24}"
             + coloured(node.message)
+            + "".join(f": {pair.value}" for pair in node.values if pair.key == "reason")
             for node in nodes.status
         ]
         print("", *rows, "", sep="\n", flush=True)
