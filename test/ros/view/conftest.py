@@ -1,0 +1,65 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from harness.graph import DEADLINE_SECONDS
+from harness.viewers import Groot
+
+NO_BROWSER = "no Chromium is on the PATH"
+BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    if count := sum(NO_BROWSER in str(report.longrepr) for report in skipped):
+        terminalreporter.write_line(f"Left out {count} browser tests: {NO_BROWSER}.", yellow=True)
+
+
+@pytest.fixture
+def port(domain):
+    """The first of three ports that go with the domain. The system hands out none so low."""
+    return 21000 + 3 * domain
+
+
+@pytest.fixture
+def groot(port):
+    with Groot(port) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if not program:
+        (pytest.fail if os.environ.get("TICKWOOD_REQUIRE_BROWSER") else pytest.skip)(NO_BROWSER)
+    expect.set_options(timeout=DEADLINE_SECONDS * 1000)
+    with sync_playwright() as playwright:
+        # Playwright makes it headless, with a fresh profile. Its sandbox cannot run as root.
+        yield playwright.chromium.launch(
+            executable_path=program, args=QUIET, chromium_sandbox=os.geteuid() != 0
+        )
+
+
+@pytest.fixture
+def page(browser):
+    """A tab. The test fails if a script throws, or anything is asked of another address."""
+    tab = browser.new_page(viewport={"width": 1280, "height": 800})
+    tab.set_default_timeout(DEADLINE_SECONDS * 1000)
+    errors, asked, opened = [], set(), set()
+    tab.on("pageerror", lambda error: errors.append(error))
+    tab.on("request", lambda request: asked.add(request.url))
+    tab.on("framenavigated", lambda frame: opened.update([frame.url, f"{frame.url}events"]))
+    yield tab
+    tab.close()
+    assert errors == []
+    assert asked <= opened
