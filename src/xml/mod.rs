@@ -8,6 +8,8 @@ mod element;
 mod escape;
 mod read;
 mod source;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub(crate) use document::Document;

@@ -1,5 +1,7 @@
 //! Text to elements.
 
+use std::error::Error;
+
 use quick_xml::Reader;
 use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
@@ -32,7 +34,9 @@ pub(super) fn elements(text: &str, doubts: &mut Vec<Fault>) -> Result<Vec<Elemen
         let at = start + reader.buffer_position() as usize;
         let event = reader.read_event().map_err(|error| {
             let at = text.floor_char_boundary(start + reader.error_position() as usize);
-            Fault::new(at..text.ceil_char_boundary(at + 1), error.to_string())
+            // The outer error says only "syntax error".
+            let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
+            Fault::new(at..text.ceil_char_boundary(at + 1), cause)
         })?;
         let span = at..start + reader.buffer_position() as usize;
         let finished = match event {
