@@ -21,6 +21,8 @@ pub(super) struct Flight {
     /// A newer goal of the same request was sent, for which the server should give this one up.
     pub is_replaced: bool,
     is_accepted: bool,
+    /// Cancels sent before the acceptance came, to which "unknown goal" may yet be the answer.
+    early_cancels: u32,
     cancel: Option<Cancel>,
 }
 
@@ -83,6 +85,7 @@ impl Flight {
             repeat_after: FIRST_REPEAT,
             was_refused,
         });
+        self.early_cancels += u32::from(!self.is_accepted);
         out.push(Command::Cancel { client: self.route.client, goal });
     }
 
@@ -133,6 +136,7 @@ impl Flights {
                 cancel_timeout,
                 is_replaced: false,
                 is_accepted: false,
+                early_cancels: 0,
                 cancel: None,
             },
         );
@@ -210,7 +214,7 @@ impl Flights {
         answer: CancelAnswer,
         out: &mut Vec<Command>,
     ) {
-        let Some(Flight { route, is_accepted, cancel: Some(cancel), .. }) =
+        let Some(Flight { route, is_accepted, early_cancels, cancel: Some(cancel), .. }) =
             self.flights.get_mut(&goal)
         else {
             return;
@@ -222,8 +226,8 @@ impl Flights {
             {
                 log::info!("`{}` refused to cancel goal {goal}", route.server);
             }
-            // Only from a server that came back. Otherwise it may answer a cancel that overtook
-            // the goal.
+            CancelAnswer::UnknownGoal if *early_cancels > 0 => *early_cancels -= 1,
+            // The server that came back is a new one.
             CancelAnswer::UnknownGoal if *is_accepted && cancel.stage == Stage::Lost => {
                 self.land(goal, Outcome::ServerLost, "ended with its server", out);
             }
@@ -276,11 +280,13 @@ impl Flights {
         out: &mut Vec<Command>,
         mut on_overdue: impl FnMut(EndpointId),
     ) {
-        for (goal, Flight { route, cancel, cancel_timeout, is_accepted, .. }) in &mut self.flights {
+        for (goal, flight) in &mut self.flights {
+            let Flight { route, cancel, cancel_timeout, is_accepted, early_cancels, .. } = flight;
             let Some(cancel) = cancel else { continue };
             if steady >= cancel.repeat_at {
                 cancel.repeat_after = cancel.repeat_after.saturating_mul(2);
                 cancel.repeat_at = steady.saturating_add(cancel.repeat_after);
+                *early_cancels += u32::from(!*is_accepted);
                 out.push(Command::Cancel { client: route.client, goal: *goal });
             }
             if matches!(cancel.stage, Stage::Waiting(end) if steady >= end) {
