@@ -78,6 +78,10 @@ pub use engine::{
 };
 pub use load::{Diagnostic, LoadError, Loader, RegisterError, Registry, Severity};
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct RustPage;
+
 /// What most programs need, for `use tickwood::prelude::*`.
 pub mod prelude {
     pub use std::time::Duration;

@@ -1,0 +1,127 @@
+//! Every example in the README and `docs/` is run, in a folder with a copy of `trees/`.
+//!
+//! | Fence | Meaning |
+//! |---|---|
+//! | `xml file=NAME` | Written to that file, in any language |
+//! | `console` | Each `$ tickwood ...` is run. Its output must be the lines below it, where `...` is any lines. |
+//! | `rust` | A doctest, which `src/lib.rs` must include |
+//! | `sh tested-in=PATH` | Run by that test |
+//! | `text` | No example: output or a diagram |
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use walkdir::WalkDir;
+
+use crate::folder::{Folder, Output, project};
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(project().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    docs.chain([project().join("README.md")]).collect()
+}
+
+/// Each fence's words and text.
+fn fences(page: &str) -> Vec<(String, String)> {
+    let (mut fences, mut events) = (Vec::new(), Parser::new(page));
+    while let Some(event) = events.next() {
+        if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(words))) = event {
+            let text = events.by_ref().map_while(|event| match event {
+                Event::Text(text) => Some(text.into_string()),
+                _ => None,
+            });
+            fences.push((words.into_string(), text.collect()));
+        }
+    }
+    fences
+}
+
+fn folder_with_trees() -> Folder {
+    let folder = Folder::new();
+    for entry in WalkDir::new(project().join("trees")) {
+        let source = entry.unwrap().into_path();
+        let copy = folder.path(source.strip_prefix(project()).unwrap().to_str().unwrap());
+        if source.is_dir() { fs::create_dir(copy) } else { fs::copy(source, copy).map(drop) }
+            .unwrap();
+    }
+    fs::create_dir(folder.path("ros")).unwrap();
+    std::os::unix::fs::symlink(project().join("test/interfaces"), folder.path("ros/share"))
+        .unwrap();
+    folder
+}
+
+fn fits(pattern: &[&str], lines: &[&str]) -> bool {
+    match (pattern, lines) {
+        ([], _) => lines.is_empty(),
+        (["...", rest @ ..], _) => (0..=lines.len()).any(|skipped| fits(rest, &lines[skipped..])),
+        ([wanted, pattern @ ..], [line, lines @ ..]) => wanted == line && fits(pattern, lines),
+        _ => false,
+    }
+}
+
+fn trimmed_lines(text: &str) -> Vec<&str> {
+    text.trim_end().lines().map(str::trim_end).collect()
+}
+
+fn run_session(session: &str, folder: &Folder) -> Result<(), String> {
+    let sourced = env::var("AMENT_PREFIX_PATH").expect("ROS is not sourced");
+    for exchange in format!("\n{session}").split("\n$ ").skip(1) {
+        let (line, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
+        let arguments = line.strip_prefix("tickwood").ok_or(format!("cannot run `{line}`"))?;
+        let (arguments, target) = arguments.split_once(" > ").unwrap_or((arguments, ""));
+        let prefixes = format!("{sourced}:{}", folder.path("ros").display());
+        let mut output = Output::of(folder.command(arguments).env("AMENT_PREFIX_PATH", prefixes));
+        if !target.is_empty() {
+            folder.write(target, &std::mem::take(&mut output.stdout));
+        }
+        let Output { stdout, stderr, .. } = output;
+        // A terminal mixes the two streams, so either may come first.
+        let orders = [format!("{stdout}{stderr}"), format!("{stderr}{stdout}")];
+        if !orders.iter().any(|text| fits(&trimmed_lines(expected), &trimmed_lines(text))) {
+            return Err(format!("`{line}` printed:\n{stderr}{stdout}"));
+        }
+    }
+    Ok(())
+}
+
+fn run_page(path: &Path) -> Result<(), String> {
+    let folder = folder_with_trees();
+    let name = path.strip_prefix(project()).unwrap().display();
+    let library = fs::read_to_string(project().join("src/lib.rs")).unwrap();
+    for (words, text) in fences(&fs::read_to_string(path).unwrap()) {
+        let value = |key| words.split(' ').find_map(|word| word.strip_prefix(key));
+        let result = match (words.split([' ', ',']).next(), value("file="), value("tested-in=")) {
+            (_, Some(file), _) => Ok(folder.write(file, &text)).map(drop),
+            (.., Some(test)) if project().join(test).exists() => Ok(()),
+            (Some("console"), _, None) => run_session(&text, &folder),
+            (Some("rust"), ..) if library.contains(&format!("\"../{name}\"")) => Ok(()),
+            (Some("text"), ..) => Ok(()),
+            _ => Err(format!("no test runs this `{words}` example:\n{text}")),
+        };
+        result.map_err(|problem| format!("{name}: {problem}"))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn every_example_runs_as_shown() {
+    let problems: Vec<_> = pages().iter().filter_map(|page| run_page(page).err()).collect();
+    assert!(problems.is_empty(), "{}", problems.join("\n\n"));
+}
+
+#[test]
+fn every_link_into_the_project_leads_somewhere() {
+    let mut broken = Vec::new();
+    for page in pages() {
+        for event in Parser::new(&fs::read_to_string(&page).unwrap()) {
+            if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+                && !dest_url.contains("://")
+                && !page.with_file_name(dest_url.split('#').next().unwrap()).exists()
+            {
+                broken.push(format!("{}: {dest_url}", page.display()));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
+}

@@ -1,0 +1,11 @@
+//! The `tickwood` program, run as users run it, and the examples in the docs.
+
+mod check;
+// The examples use ROS's own message types.
+#[cfg(feature = "ros")]
+mod docs;
+mod folder;
+mod model;
+mod reference;
+mod render;
+mod simulate;
