@@ -4,6 +4,8 @@ use super::card::Card;
 
 pub(super) const GAP_X: u32 = 40;
 const GAP_Y: u32 = 10;
+/// A parent whose children spread further stands beside the first, where a reader starts.
+const SCREEN_HEIGHT: u32 = 900;
 
 pub(super) struct Placed<'a> {
     pub card: &'a Card,
@@ -41,7 +43,10 @@ pub(super) fn stack(cards: &[Card], x: u32, top: u32) -> (Vec<Placed<'_>>, u32) 
         let width = if card.children.is_empty() { leaf_width } else { parent_width };
         let (mut children, below) = stack(&card.children, x + width + GAP_X, top);
         let ends = children.first().zip(children.last());
-        let middle = ends.map_or(top, |(first, last)| first.middle().midpoint(last.middle()));
+        let middle = ends.map_or(top, |(first, last)| {
+            let (first, last) = (first.middle(), last.middle());
+            if last - first > SCREEN_HEIGHT { first } else { first.midpoint(last) }
+        });
         let overhang = (top + card.height / 2).saturating_sub(middle);
         if overhang > 0 {
             children.iter_mut().for_each(|child| child.lower(overhang));

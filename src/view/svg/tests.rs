@@ -112,6 +112,16 @@ fn no_two_boxes_overlap_and_children_are_in_order_right_of_their_parent() {
 }
 
 #[test]
+fn a_root_is_midway_along_few_children_and_at_the_top_of_many() {
+    let level_child = |count| {
+        let cards = [card(&format!("<Sequence>{}</Sequence>", "<A/>".repeat(count)))];
+        let root = &layout::stack(&cards, 0, 0).0[0];
+        root.children.iter().position(|child| child.middle() == root.middle())
+    };
+    assert_eq!((level_child(5), level_child(1001)), (Some(2), Some(0)));
+}
+
+#[test]
 fn the_deepest_tree_that_loads_is_drawn() {
     let nodes = format!("{}<A/>{}", "<Inverter>".repeat(250), "</Inverter>".repeat(250));
     assert_eq!(kinds(&picture(&tree(&nodes))).len(), 251);
