@@ -8,6 +8,8 @@ const MARGIN = 28;
 const LARGE_TREE = 80;
 const SCREENFUL = 16;
 const LEAST_READABLE_SCALE = 0.7;
+/** Any smaller, and the overview says more. */
+const LEAST_SCALE = 0.2;
 
 const canvas = {
   tree: null,
@@ -110,6 +112,7 @@ function paint() {
     if (node.note.textContent !== note) node.note.textContent = note;
   }
   $("active-edges").setAttribute("d", canvas.shown.filter(isRunning).map(edgeTo).join(""));
+  paintOverview();
 }
 
 /** Brings the canvas up to date with the run. */
@@ -118,6 +121,7 @@ function drawTree() {
   if (isNew) {
     Object.assign(canvas, { tree: run.tree, nodes: linked(run.tree), selected: null });
     if (canvas.nodes.length > LARGE_TREE) foldToScreenful();
+    layOutOverview();
     findMatches();
   }
   const follows = $("follow").checked;
@@ -148,9 +152,10 @@ function foldToScreenful() {
 function moveCamera(change) {
   const { x, y, scale } = Object.assign(canvas.camera, change);
   $("world").style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
+  markWhatIsInView();
 }
 
-function fit(leastScale = 0) {
+function fit(leastScale = LEAST_SCALE) {
   const { clientWidth: width, clientHeight: height } = $("canvas");
   const whole = Math.min((width - 2 * MARGIN) / canvas.width, (height - 2 * MARGIN) / canvas.height);
   const scale = Math.max(leastScale, Math.min(1.15, whole));
@@ -182,7 +187,7 @@ function bringIntoView(node) {
 
 function zoom(factor, atX, atY) {
   const { x, y, scale: before } = canvas.camera;
-  const scale = Math.max(0.005, Math.min(3, before * factor));
+  const scale = Math.max(LEAST_SCALE, Math.min(3, before * factor));
   moveCamera({ scale, x: atX - ((atX - x) * scale) / before, y: atY - ((atY - y) * scale) / before });
 }
 

@@ -20,6 +20,7 @@ pub(crate) const CLOSING: &str = concat!(
     include_str!("model.js"),
     include_str!("values.js"),
     include_str!("canvas.js"),
+    include_str!("overview.js"),
     include_str!("panels.js"),
     include_str!("sources.js"),
     "</script>\n",

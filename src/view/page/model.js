@@ -58,6 +58,7 @@ function linked(tree) {
   for (const node of nodes) {
     node.parent = nodes[node.parent - 1];
     node.parent?.children.push(node);
+    node.depth = node.parent ? node.parent.depth + 1 : 0;
   }
   for (const node of nodes.toReversed()) {
     if (node.parent) node.parent.size += node.size + 1;

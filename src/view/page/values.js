@@ -28,11 +28,11 @@ function onOneLine(value) {
 
 /** As YAML would have it. What is short, or a list of scalars, stays on one line. */
 function indented(value, indent = "") {
-  const isBrief = (part) =>
-    !part.parts?.some(([key, inner]) => key || inner.parts) || onOneLine(part).length <= ONE_LINE;
-  if (isBrief(value)) return indent + onOneLine(value);
+  const isBrief = (part, key) =>
+    !part.parts?.some(([name, inner]) => name || inner.parts) || `${indent}${key ?? ""}: ${onOneLine(part)}`.length <= ONE_LINE;
+  if (!indent && isBrief(value)) return onOneLine(value);
   const lines = value.parts.map(([key, part]) => {
-    const rest = isBrief(part) ? ` ${onOneLine(part)}` : `\n${indented(part, `${indent}  `)}`;
+    const rest = isBrief(part, key) ? ` ${onOneLine(part)}` : `\n${indented(part, `${indent}  `)}`;
     return key ? `${indent}${key}:${rest}` : `${indent}- ${rest.trimStart()}`;
   });
   return lines.join("\n");

@@ -107,8 +107,21 @@ def test_a_thousand_nodes_can_be_folded_searched_panned_and_zoomed(ros, port, pa
     page.locator("#unfold").click()
     expect(cards).to_have_count(1000)
     page.locator("#fit").click()
-    expect(cards.nth(3)).to_be_in_viewport()
+    assert running.bounding_box()["width"] < 50
+
+    # The overview has a bar for each node, and its bottom right corner is the last leaf.
+    bars = {
+        path.get_attribute("data-status"): path.get_attribute("d").count("M")
+        for path in page.locator("#bars path").all()
+    }
+    assert bars == {"RUNNING": 3, "SUCCESS": 4 * 111 + 50, "IDLE": 503}
+    box = page.locator("#overview").bounding_box()
+    page.mouse.click(box["x"] + box["width"] - 3, box["y"] + box["height"] - 3)
+    expect(page.locator("#selected b")).to_have_text("shelf_10/step_7")
     expect(cards.last).to_be_in_viewport()
+    in_view = page.locator("#in-view").bounding_box()
+    assert in_view["y"] > box["y"] + 0.9 * box["height"]
+
     page.locator("#active li").click()
     expect(running).to_be_in_viewport(ratio=0.99)
 
