@@ -146,7 +146,7 @@ impl Trace {
             let entries = runner.tree().blackboard().entries();
             self.output.write_all(if entries.is_empty() { b"" } else { b"\n" })?;
             for (key, value) in entries {
-                writeln!(self.output, "{} = {}", plain(key), value.abridged())?;
+                writeln!(self.output, "{} = {}", plain(key), plain(&value.abridged()))?;
             }
             let (state, ticks) = (text::status(runner.state().as_str(), 0), runner.tick_count());
             let plural = if ticks == 1 { "" } else { "s" };
