@@ -126,8 +126,7 @@ impl Mission {
         }
 
         // Each served tree is built once now, to find its mistakes and open its endpoints.
-        let served: Vec<_> =
-            mission.servers.iter().flat_map(|server| server.trees(&mission.tree_ids)).collect();
+        let served = Server::trees_of(&mission.servers, &mission.tree_ids);
         let mut first = None;
         for (id, action) in &served {
             let built = mission.build(Some((id, action)), &blackboard, checks, link, report);

@@ -93,10 +93,16 @@ impl Server {
         })
     }
 
-    /// The trees that a goal may run, each with this server's type.
-    pub fn trees(&self, all: &[String]) -> Vec<(String, Arc<ActionType>)> {
-        let ids = self.tree.as_ref().map_or(all, std::slice::from_ref);
-        ids.iter().map(|id| (id.clone(), self.action.clone())).collect()
+    /// The trees that goals may run, each with its server's type. One that a server names is
+    /// written for that type, and need not fit a server whose goals name their tree.
+    pub fn trees_of(servers: &[Server], all: &[String]) -> Vec<(String, Arc<ActionType>)> {
+        let is_named = |id: &String| servers.iter().any(|server| server.tree.as_ref() == Some(id));
+        let unnamed: Vec<_> = all.iter().filter(|id| !is_named(id)).cloned().collect();
+        let of_server = |server: &Server| {
+            let ids = server.tree.as_ref().map_or(&*unnamed, std::slice::from_ref);
+            ids.iter().map(|id| (id.clone(), server.action.clone())).collect::<Vec<_>>()
+        };
+        servers.iter().flat_map(of_server).collect()
     }
 }
 
