@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use super::read::{self, Bag, Messages};
-use super::{FORMAT_VERSION, OWN_TOPICS, RUN_TOPIC, VERSION_TOPIC};
+use super::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC, holds_payloads};
 use crate::engine::Result;
 use crate::message::{Interfaces, Message};
 use crate::robot::{Entry, Input};
@@ -21,35 +21,21 @@ impl Recording {
     /// `interfaces` learns the recording's types as they come up.
     pub fn open(path: &Path, interfaces: Interfaces) -> Result<Recording> {
         let bag = Bag::open(path)?;
-        let version = bag.topic(VERSION_TOPIC).map_err(|_| "this is no tickwood recording, or it was cut off before its first half second; for a bag, use `tickwood simulate --bag`")?;
-        bag.warnings.iter().for_each(|warning| log::warn!("{warning}"));
-        let is_read = |place: &usize| {
-            !OWN_TOPICS.contains(&&*bag.topics[*place].name) || bag.topics[*place].name == RUN_TOPIC
-        };
-        let messages = bag.read(&(0..bag.topics.len()).filter(is_read).collect::<Vec<_>>(), ..)?;
-        let first = bag.read(&[version], ..)?.next().ok_or("it has no format version")??;
-        let recording = Recording { bag, messages, interfaces, waiting: VecDeque::new() };
-        match recording.text(first)? {
-            version if version == FORMAT_VERSION.to_string() => Ok(recording),
-            version => Err(format!(
-                "its format version is {version}, and this tickwood reads up to {FORMAT_VERSION}"
-            )
-            .into()),
-        }
-    }
-
-    fn decode(&self, stored: read::Entry) -> Result<Message> {
-        let topic = &self.bag.topics[stored.topic];
-        let schema = self.interfaces.message(&topic.type_name).or_else(|_| {
-            self.interfaces
-                .add_definitions(&topic.type_name, topic.definition.as_deref().unwrap_or_default());
-            self.interfaces.message(&topic.type_name)
+        let version = bag.topic(VERSION_TOPIC).map_err(|_| {
+            "this is no tickwood recording; to run a tree on a bag, use `tickwood simulate --bag`"
         })?;
-        Ok(Message::from_cdr(&schema, stored.cdr)?)
-    }
-
-    fn text(&self, stored: read::Entry) -> Result<String> {
-        Ok(self.decode(stored)?.get(&crate::engine::Path::from("data"))?.to_string())
+        let first = bag.read(&[version], ..)?.next().ok_or("it has no format version")??;
+        let version = text(decode(&bag, &interfaces, first)?)?;
+        if version != FORMAT_VERSION.to_string() {
+            let known = format!("this tickwood reads up to {FORMAT_VERSION}");
+            return Err(format!("its format version is {version}, and {known}").into());
+        }
+        bag.warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        let topics = bag.topics.iter().enumerate();
+        let wanted =
+            topics.filter(|(_, topic)| topic.name == RUN_TOPIC || holds_payloads(&topic.name));
+        let messages = bag.read(&wanted.map(|(place, _)| place).collect::<Vec<_>>(), ..)?;
+        Ok(Recording { bag, messages, interfaces, waiting: VecDeque::new() })
     }
 
     pub fn next_entry(&mut self) -> Result<Option<Entry>> {
@@ -58,7 +44,8 @@ impl Recording {
                 self.waiting.push_back(stored);
                 continue;
             }
-            let mut entry: Entry = serde_json::from_str(&self.text(stored)?)
+            let json = text(decode(&self.bag, &self.interfaces, stored)?)?;
+            let mut entry: Entry = serde_json::from_str(&json)
                 .map_err(|cause| format!("an entry is damaged: {cause}"))?;
             if let Input::Load { read, .. } | Input::Reload(Some(read)) = &entry.input {
                 read.definitions
@@ -70,7 +57,7 @@ impl Recording {
                     .waiting
                     .pop_front()
                     .ok_or("a message of the run is missing; was the file filtered?")?;
-                *message = self.decode(stored)?;
+                *message = decode(&self.bag, &self.interfaces, stored)?;
             }
             if !self.waiting.is_empty() {
                 return Err(
@@ -81,4 +68,18 @@ impl Recording {
         }
         Ok(None)
     }
+}
+
+fn decode(bag: &Bag, interfaces: &Interfaces, stored: read::Entry) -> Result<Message> {
+    let topic = &bag.topics[stored.topic];
+    let schema = interfaces.message(&topic.type_name).or_else(|_| {
+        interfaces
+            .add_definitions(&topic.type_name, topic.definition.as_deref().unwrap_or_default());
+        interfaces.message(&topic.type_name)
+    })?;
+    Ok(Message::from_cdr(&schema, stored.cdr)?)
+}
+
+fn text(message: Message) -> Result<String> {
+    Ok(message.get(&crate::engine::Path::from("data"))?.to_string())
 }

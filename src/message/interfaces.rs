@@ -99,12 +99,22 @@ impl Interfaces {
     /// they load the same types with no other source.
     pub(crate) fn used_definitions(&self) -> BTreeMap<String, String> {
         let loader = self.loader();
-        loader.used.iter().map(|(name, used)| (name.to_string(), used.text.to_string())).collect()
+        let bare = |used: &Definition| {
+            used.text.lines().filter_map(without_comment).collect::<Vec<_>>().join("\n")
+        };
+        loader.used.iter().map(|(name, used)| (name.to_string(), bare(used))).collect()
     }
 
     fn loader(&self) -> MutexGuard<'_, Loader> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// `None` if nothing is left. A line with a value stays whole, since a `#` may be part of that.
+fn without_comment(line: &str) -> Option<&str> {
+    let code = line.split('#').next().unwrap_or(line).trim();
+    let has_value = code.contains('=') || code.split_whitespace().count() > 2;
+    (!code.is_empty()).then_some(if has_value { line } else { code })
 }
 
 fn parse_name(

@@ -100,7 +100,7 @@ impl Registry {
 /// A library's topic of transitions.
 #[derive(Clone)]
 pub(super) struct OpenLog {
-    publisher: EndpointId,
+    pub publisher: EndpointId,
     schema: Arc<Schema>,
     make: MakeLog,
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::stored::detached;
+use super::stored::{detached, hex_bytes};
 use crate::message::{ActionType, Message, Schema, ServiceType};
 
 /// The two clocks, as read once for a step.
@@ -83,7 +83,7 @@ pub enum Qos {
 
 /// A goal's UUID. The runner chooses it, so that a goal can be cancelled before it is accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct GoalId(pub [u8; 16]);
+pub(crate) struct GoalId(#[serde(with = "hex_bytes")] pub [u8; 16]);
 
 impl fmt::Display for GoalId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

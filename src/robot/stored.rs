@@ -1,5 +1,32 @@
 //! How the parts of a recording's entries are written, where serde's own way would lose something.
 
+/// 128 bits as 32 hexadecimal digits. Most readers of JSON would round such a number.
+pub(super) mod hex {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(number: &u128, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{number:032x}"))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u128, D::Error> {
+        u128::from_str_radix(&String::deserialize(deserializer)?, 16)
+            .map_err(serde::de::Error::custom)
+    }
+}
+
+/// A goal's ID, as the log spells it.
+pub(super) mod hex_bytes {
+    use serde::{Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8; 16], serializer: S) -> Result<S::Ok, S::Error> {
+        super::hex::serialize(&u128::from_be_bytes(*bytes), serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[u8; 16], D::Error> {
+        super::hex::deserialize(deserializer).map(u128::to_be_bytes)
+    }
+}
+
 /// Parameters, with the infinities and NaN that JSON lacks.
 pub(super) mod exact_values {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};

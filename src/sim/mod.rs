@@ -2,6 +2,7 @@
 //! recording.
 
 mod bag_player;
+mod counterparts;
 mod expect;
 mod mocks;
 mod occurrence;

@@ -3,12 +3,13 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use super::{Moment, Occurrence, Scenario};
+use super::counterparts::Counterparts;
+use super::{Moment, Occurrence, Scenario, full_name};
 use crate::bag::recording::Recording;
 use crate::engine::Value;
 use crate::load::{Diagnostic, Files, LoadError, Registry};
 use crate::message::Message;
-use crate::robot::protocol::{Command, EndpointId};
+use crate::robot::protocol::{Clocks, Command, EndpointId, Event};
 use crate::robot::{EndpointName, Entry, Input, NamedChange, Reading, Runner, Sources};
 
 /// Where a replay parts from its recording.
@@ -33,7 +34,9 @@ pub(crate) struct Replay {
     recording: Recording,
     /// The recorded files that others replace.
     replaced: Vec<String>,
-    recorded_endpoints: Vec<EndpointName>,
+    endpoints: Counterparts,
+    /// Events that no recorded call brings, for the next call to bring along.
+    made_up: Vec<Event>,
 }
 
 fn damaged(path: &str, cause: impl Display) -> LoadError {
@@ -68,6 +71,8 @@ impl Replay {
         };
         let mut runner = Runner::load(registry, *settings, interfaces)?;
         runner.watch_transitions(true);
+        let mut counterparts = Counterparts::default();
+        let made_up = counterparts.update(endpoints, runner.endpoints());
         let (now, path) = (Duration::ZERO, path.into());
         Ok(Replay {
             runner,
@@ -78,7 +83,8 @@ impl Replay {
             path,
             recording,
             replaced,
-            recorded_endpoints: endpoints,
+            endpoints: counterparts,
+            made_up,
         })
     }
 
@@ -95,11 +101,8 @@ impl Replay {
         let ticks = self.runner.tick_count();
         self.now = entry.clocks.steady;
         self.start = self.start.or(entry.clocks.ros.map(|ros| ros.saturating_sub(self.now)));
-        self.recorded_endpoints.extend(entry.endpoints);
-        match self.adapted(entry.input) {
-            Some(input) => self.runner.repeat(entry.clocks, input),
-            None => self.runner.advance(entry.clocks),
-        }
+        self.repeat(entry.clocks, entry.input);
+        self.made_up = self.endpoints.update(entry.endpoints, self.runner.endpoints());
         self.runner.take_state_changes().for_each(drop);
         let changes: Vec<_> = self.runner.take_transitions().flatten().collect();
         let commands: Vec<_> = self.runner.take_commands().collect();
@@ -122,11 +125,17 @@ impl Replay {
             .map(EndpointName::of)
             .filter(|_| !commands.is_empty())
             .collect();
+        // A log of the transitions differs as soon as they do, and would hide what else does.
+        let is_left_out = |command: &NamedCommand| {
+            !self.replaced.is_empty()
+                && self.runner.log_topics().any(|topic| full_name(topic) == command.endpoint)
+        };
         let named = |commands: &[Command], endpoints| {
-            commands.iter().map(|command| NamedCommand::of(command, endpoints)).collect::<Vec<_>>()
+            let all = commands.iter().map(|command| NamedCommand::of(command, endpoints));
+            all.filter(|command| !is_left_out(command)).collect::<Vec<_>>()
         };
         let (recorded, replayed) =
-            (named(&entry.commands, &self.recorded_endpoints), named(&commands, &own));
+            (named(&entry.commands, &self.endpoints.recorded), named(&commands, &own));
         self.first_command =
             self.difference(&recorded, &replayed, NamedCommand::eq, NamedCommand::words);
         if let (Some(difference), Some((a, b))) =
@@ -143,23 +152,18 @@ impl Replay {
         Ok(Some(Moment { time: self.now, tick, calls: Vec::new(), changes, traffic }))
     }
 
-    /// The call as this runner can take it. A changed tree has other endpoints, or lacks some.
-    fn adapted(&mut self, mut input: Input) -> Option<Input> {
-        match &mut input {
-            Input::Event(event) => {
-                if let Some(endpoint) = event.endpoint_mut() {
-                    let recorded = self.recorded_endpoints.get(endpoint.0)?;
-                    *endpoint = EndpointId(
-                        self.runner.endpoints().iter().position(|own| recorded.names(own))?,
-                    );
-                }
-            }
-            Input::Reload(Some(read)) => {
-                self.runner.set_files(kept_files(read.clone(), &self.replaced))
-            }
-            _ => {}
+    /// Makes the call as this runner can take it. A changed tree has other endpoints, or lacks some.
+    fn repeat(&mut self, clocks: Clocks, input: Input) {
+        self.made_up.drain(..).for_each(|event| self.runner.handle(clocks, event));
+        if let Input::Reload(Some(read)) = &input {
+            self.runner.set_files(kept_files(read.clone(), &self.replaced));
         }
-        Some(input)
+        let Input::Event(event) = input else { return self.runner.repeat(clocks, input) };
+        let events = self.endpoints.translate(event);
+        if events.is_empty() {
+            self.runner.advance(clocks);
+        }
+        events.into_iter().for_each(|event| self.runner.handle(clocks, event));
     }
 
     fn difference<T>(
@@ -208,7 +212,7 @@ impl NamedCommand {
         NamedCommand {
             endpoint: endpoints
                 .get(endpoint.0)
-                .map(|endpoint| endpoint.name.clone())
+                .map(|endpoint| full_name(&endpoint.name))
                 .unwrap_or_default(),
             rest: serde_json::to_value(&command).unwrap_or_default(),
             message: command.message_mut().cloned(),
@@ -219,14 +223,21 @@ impl NamedCommand {
         self.rest
             .as_object()
             .and_then(|variant| variant.keys().next())
-            .map(|kind| kind.replace('_', " "))
+            .map(|kind| kind.trim_start_matches("send_").replace('_', " "))
             .unwrap_or_default()
     }
 
     fn words(&self) -> String {
         let message =
             self.message.clone().map(|message| format!(" {}", Value::from(message).abridged()));
-        format!("{} {}{}", self.kind(), self.endpoint, message.unwrap_or_default())
+        let end = self.rest["end_goal"]["end"].as_str().map(|end| format!(" {end}"));
+        format!(
+            "{} {}{}{}",
+            self.kind(),
+            self.endpoint,
+            end.unwrap_or_default(),
+            message.unwrap_or_default()
+        )
     }
 
     /// If the two differ only inside their messages, shows the first field that does.

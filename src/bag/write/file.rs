@@ -9,11 +9,12 @@ use std::time::{Duration, SystemTime};
 use mcap::records::MessageHeader;
 use mcap::{Compression, WriteOptions, Writer};
 
+use super::payloads::PayloadTopics;
 use super::status::StatusTopics;
-use crate::bag::{FORMAT_VERSION, OWN_TOPICS, RUN_TOPIC, VERSION_TOPIC};
+use crate::bag::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC};
 use crate::engine::Result;
 use crate::message::Message;
-use crate::robot::protocol::{Command, Event};
+use crate::robot::protocol::Clocks;
 use crate::robot::{Entry, Input};
 
 pub(super) struct RecordingFile {
@@ -23,10 +24,12 @@ pub(super) struct RecordingFile {
     file: File,
     /// By topic and type.
     channels: BTreeMap<(String, String), u16>,
-    endpoints: Vec<String>,
+    topics: PayloadTopics,
     status: StatusTopics,
     /// The system's time when the steady clock read 0.
     origin: Duration,
+    /// `origin` is a guess until an entry has both clocks.
+    awaits_origin: bool,
     /// In nanoseconds since the epoch.
     last_time: u64,
 }
@@ -35,7 +38,7 @@ impl RecordingFile {
     pub fn new(file: File) -> Result<Self> {
         let options = WriteOptions::new()
             .profile("ros2")
-            .library("tickwood")
+            .library(concat!("tickwood ", env!("CARGO_PKG_VERSION")))
             .compression(Some(Compression::Zstd));
         // Without seeking, a chunk is written whole or not at all.
         let options = options.compression_threads(0).disable_seeking(true);
@@ -44,9 +47,10 @@ impl RecordingFile {
             writer: ManuallyDrop::new(options.create(BufWriter::new(file.try_clone()?))?),
             file,
             channels: BTreeMap::new(),
-            endpoints: Vec::new(),
+            topics: PayloadTopics::default(),
             status: StatusTopics::new()?,
             origin,
+            awaits_origin: false,
             last_time: origin.as_nanos() as u64,
         };
         recording.put(VERSION_TOPIC, &recording.status.text(FORMAT_VERSION.to_string())?)?;
@@ -82,34 +86,27 @@ impl RecordingFile {
     }
 
     pub fn append(&mut self, mut entry: Entry) -> Result<()> {
-        self.last_time = self.last_time.max((self.origin + entry.clocks.steady).as_nanos() as u64);
-        self.endpoints
-            .extend(entry.endpoints.iter().map(|endpoint| endpoint.name.replace('~', "/tickwood")));
+        let Clocks { ros, steady } = entry.clocks;
+        if let Input::Load { settings, .. } = &entry.input {
+            self.awaits_origin = !settings.use_sim_time;
+        } else if let Some(ros) = ros.filter(|_| std::mem::take(&mut self.awaits_origin)) {
+            self.origin = ros.saturating_sub(steady);
+        }
+        self.last_time = self.last_time.max((self.origin + steady).as_nanos() as u64);
+        self.topics.add(&entry.endpoints);
         let json = self.status.text(serde_json::to_string(&entry)?)?;
-        if let Input::Event(event) = &mut entry.input {
-            let topic = match event {
-                Event::Received { subscription, .. } => Some(self.topic("", subscription.0, "")),
-                _ => None,
-            };
-            if let Some(message) = event.message_mut() {
-                let by_type = || format!("/tickwood/heard/{}", message.schema().name());
-                self.put(
-                    &topic.filter(|topic| !OWN_TOPICS.contains(&&**topic)).unwrap_or_else(by_type),
-                    message,
-                )?;
-            }
+        if let Input::Event(event) = &mut entry.input
+            && let Some((topic, message)) = self.topics.of_event(event)
+        {
+            self.put(&topic, &message)?;
         }
         for command in &mut entry.commands {
-            let suffix = if let Command::SendFeedback { .. } = command { "/feedback" } else { "" };
-            let topic = self.topic("/tickwood/sent", command.endpoint_mut().0, suffix);
-            command.message_mut().map_or(Ok(()), |message| self.put(&topic, message))?;
+            if let Some((topic, message)) = self.topics.of_command(command) {
+                self.put(&topic, &message)?;
+            }
         }
         self.put(RUN_TOPIC, &json)?;
         self.status.follow(entry)?.iter().try_for_each(|(topic, message)| self.put(topic, message))
-    }
-
-    fn topic(&self, prefix: &str, endpoint: usize, suffix: &str) -> String {
-        format!("{prefix}/{}{suffix}", self.endpoints[endpoint].trim_start_matches('/'))
     }
 
     /// Ends the open chunk, and waits for the disk to have it.

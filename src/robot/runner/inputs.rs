@@ -42,8 +42,10 @@ pub(crate) struct Reading {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct EndpointName {
     pub name: String,
-    role: String,
-    type_name: String,
+    pub role: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     qos: Option<Qos>,
 }
 
@@ -56,11 +58,6 @@ impl EndpointName {
             type_name: role.type_name().into(),
             qos: role.qos(),
         }
-    }
-
-    pub fn names(&self, Endpoint { name, role }: &Endpoint) -> bool {
-        (&self.name, &*self.role, &*self.type_name, self.qos)
-            == (name, role_word(role), role.type_name(), role.qos())
     }
 }
 
@@ -87,7 +84,7 @@ pub(crate) struct Entry {
     pub transitions: Vec<Vec<NamedChange>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<Command>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip)]
     pub states: Vec<RootState>,
     /// If the tree was replaced: its description, and each node's path and ID.
     #[serde(skip)]
@@ -172,6 +169,11 @@ impl Runner {
                 self.step(clocks);
             }
         }
+    }
+
+    /// The topics on which libraries publish the transitions.
+    pub fn log_topics(&self) -> impl Iterator<Item = &str> {
+        self.mission.logs.iter().map(|log| &*self.endpoints()[log.publisher.0].name)
     }
 
     /// Files for the next reload to take as read.

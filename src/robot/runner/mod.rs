@@ -47,12 +47,12 @@ pub(crate) struct Settings {
     pub on_finish: OnFinish,
     pub use_sim_time: bool,
     /// Random for a live run, so that no two runs share a goal ID.
+    #[serde(with = "crate::robot::stored::hex")]
     pub goal_seed: u128,
 }
 
 /// What `~/status` says.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum RootState {
     Idle,
     Running,

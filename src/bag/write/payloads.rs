@@ -1,0 +1,68 @@
+//! The topics that the messages of events and commands go on.
+//!
+//! Replay goes by their order alone. The names are for people, and give each topic one type.
+
+use std::collections::BTreeMap;
+
+use crate::bag::{HEARD, SENT, holds_payloads};
+use crate::message::Message;
+use crate::robot::EndpointName;
+use crate::robot::protocol::{CallId, Command, EndpointId, Event, GoalId};
+
+#[derive(Default)]
+pub(super) struct PayloadTopics {
+    /// Each endpoint's name, with no leading `/`.
+    names: Vec<String>,
+    /// Events name only the goal or call that they answer.
+    goals: BTreeMap<GoalId, EndpointId>,
+    calls: BTreeMap<CallId, EndpointId>,
+}
+
+impl PayloadTopics {
+    pub fn add(&mut self, endpoints: &[EndpointName]) {
+        let name = |endpoint: &EndpointName| endpoint.name.replace('~', "tickwood");
+        self.names.extend(endpoints.iter().map(|one| name(one).trim_start_matches('/').into()));
+    }
+
+    pub fn of_event(&mut self, event: &mut Event) -> Option<(String, Message)> {
+        let message = event.message_mut()?.clone();
+        let (endpoint, part) = match event {
+            Event::Received { subscription, .. } => (Some(*subscription), ""),
+            Event::Feedback { goal, .. } => (self.goals.get(goal).copied(), "/feedback"),
+            Event::GoalEnded { goal, .. } => (self.goals.get(goal).copied(), "/result"),
+            Event::Reply { call, .. } => (self.calls.remove(call), "/response"),
+            Event::GoalRequested { server, .. } => (Some(*server), "/goal"),
+            _ => (event.endpoint_mut().copied(), "/request"),
+        };
+        let topic = match endpoint.map(|endpoint| &self.names[endpoint.0]) {
+            // Under its own name, a topic serves for `simulate --bag` too.
+            Some(name) if part.is_empty() && holds_payloads(&format!("/{name}")) => {
+                format!("/{name}")
+            }
+            Some(name) => format!("{HEARD}{name}{part}"),
+            None => format!("{HEARD}{}", message.schema().name()),
+        };
+        Some((topic, message))
+    }
+
+    pub fn of_command(&mut self, command: &mut Command) -> Option<(String, Message)> {
+        let endpoint = *command.endpoint_mut();
+        match command {
+            Command::SendGoal { goal, .. } => self.goals.insert(*goal, endpoint),
+            Command::Forget { goal, .. } => self.goals.remove(goal),
+            Command::Call { call, .. } => self.calls.insert(*call, endpoint),
+            Command::ForgetCall { call, .. } => self.calls.remove(call),
+            _ => None,
+        };
+        let part = match command {
+            Command::SendGoal { .. } => "/goal",
+            Command::Call { .. } => "/request",
+            Command::SendFeedback { .. } => "/feedback",
+            Command::EndGoal { .. } => "/result",
+            Command::Respond { .. } => "/response",
+            _ => "",
+        };
+        let message = command.message_mut()?.clone();
+        Some((format!("{SENT}{}{part}", self.names[endpoint.0]), message))
+    }
+}
