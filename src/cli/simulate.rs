@@ -56,6 +56,7 @@ impl Simulate {
         trace.finish(&simulation.runner, simulation.now, why(end))?;
 
         let (state, time) = (simulation.runner.state(), simulation.now);
+        simulation.warn_of_unused_events(time);
         let unmet = judge.verdict(&simulation.shut_down(), time);
         if state != RootState::Error {
             anstream::stderr().write_all(explain(&unmet).as_bytes())?;
@@ -93,7 +94,7 @@ pub(super) fn play(
     shows_bar: bool,
     mut watch: impl FnMut(&Moment, &Runner) -> io::Result<()>,
 ) -> Result<End, Failure> {
-    let mut progress = Progress::new(simulation.horizon, shows_bar);
+    let mut progress = Progress::new(simulation.horizon.0, shows_bar);
     loop {
         if let Err(end) = simulation.advance() {
             judge.conclude(&simulation.runner, simulation.now, why(end));
@@ -106,7 +107,7 @@ pub(super) fn play(
     }
 }
 
-/// A bar on a terminal, once a run over a bag has taken long enough to want one.
+/// A bar on a terminal, once a run has taken long enough to want one.
 struct Progress {
     length: Option<Duration>,
     started: Instant,
@@ -116,10 +117,11 @@ struct Progress {
 
 impl Progress {
     const AFTER: Duration = Duration::from_millis(500);
-    const STEPS_BETWEEN_LOOKS: u32 = 1024;
+    const STEPS_BETWEEN_LOOKS: u32 = 64;
 
-    fn new((length, end): (Duration, End), is_wanted: bool) -> Self {
-        let length = (is_wanted && end == End::Bag && io::stderr().is_terminal()).then_some(length);
+    fn new(length: Duration, is_wanted: bool) -> Self {
+        let is_shown = is_wanted && length != Duration::MAX && io::stderr().is_terminal();
+        let length = is_shown.then_some(length);
         Progress { length, started: Instant::now(), steps: 0, bar: None }
     }
 
@@ -130,8 +132,7 @@ impl Progress {
         else {
             return;
         };
-        let style =
-            || ProgressStyle::with_template("{wide_bar} {pos}/{len} s of the bag, {eta} left");
+        let style = || ProgressStyle::with_template("{wide_bar} {pos} of {len} s, {eta} left");
         let new_bar = || {
             ProgressBar::new(length.as_secs())
                 .with_style(style().unwrap_or_else(|_| ProgressStyle::default_bar()))
@@ -153,7 +154,7 @@ pub(super) fn explain(unmet: &[Unmet]) -> String {
                 .map(|(line, label)| format!("{label:>8} {line}")),
         );
         lines.push(format!("      at {} ms", time.as_millis()));
-        lines.extend((!active.is_empty()).then(|| format!("      in {}", active.join(" > "))));
+        lines.extend(active.iter().map(|path| format!("      in {path}")));
     }
     lines.iter().map(|line| format!("{}\n", plain(line))).collect()
 }

@@ -11,11 +11,11 @@ use super::options::LoadOptions;
 use super::simulate::{explain, play};
 use super::{BAD_INPUT, Failure};
 use crate::load::{Diagnostic, LoadError, Registry};
-use crate::sim::{Judge, Scenario, Simulation, Unmet};
-use crate::view::text::status;
+use crate::sim::{Judge, Scenario, Simulation};
+use crate::view::text::{plain, status};
 use crate::xml::Element;
 
-const SUFFIX: &str = ".test.yaml";
+const SUFFIXES: [&str; 2] = [".test.yaml", ".test.yml"];
 
 /// Run each *.test.yaml file, and fail if an expectation is unmet or a goal is left active
 #[derive(Args)]
@@ -82,33 +82,30 @@ impl Test {
     }
 
     fn judge(&self, file: &str, registry: &Registry) -> Verdict {
-        let mut log = None;
-        match self.unmet(file, registry, &mut log) {
-            Ok(unmet) if unmet.is_empty() => Verdict::Passed,
-            Ok(unmet) => {
-                let log: String =
-                    log.iter().flat_map(CapturedLog::take).map(|line| line.text + "\n").collect();
-                Verdict::Failed(format!("expected {}", unmet[0].expected), explain(&unmet) + &log)
-            }
-            Err(failure) => Verdict::Broken(failure.to_string()),
-        }
+        self.try_to_judge(file, registry)
+            .unwrap_or_else(|failure| Verdict::Broken(failure.to_string()))
     }
 
-    /// What loading warns of is always shown. The run's own log goes to `log`.
-    fn unmet(
-        &self,
-        file: &str,
-        registry: &Registry,
-        log: &mut Option<CapturedLog>,
-    ) -> Result<Vec<Unmet>, Failure> {
+    /// Warnings about the test itself are always shown, and the run's own log only if it fails.
+    fn try_to_judge(&self, file: &str, registry: &Registry) -> Result<Verdict, Failure> {
         let scenario = self.load.applied_to(Scenario::read(file)?);
         scenario.check_is_test()?;
         let mut simulation = Simulation::new(registry.clone(), &scenario)?;
         let mut judge = Judge::new(&scenario, &mut simulation.runner)?;
-        *log = Some(CapturedLog::start());
+        let captured = CapturedLog::start();
         play(&mut simulation, &mut judge, true, |_, _| Ok(()))?;
         let time = simulation.now;
-        Ok(judge.verdict(&simulation.shut_down(), time))
+        let unmet = judge.verdict(&simulation.shut_down(), time);
+        let log: String = captured.take().into_iter().map(|line| line.text + "\n").collect();
+        drop(captured);
+        simulation.warn_of_unused_events(time);
+        let Some(first) = unmet.first() else { return Ok(Verdict::Passed) };
+        let description: String =
+            scenario.description.lines().map(|line| format!("{}\n", plain(line))).collect();
+        Ok(Verdict::Failed(
+            format!("expected {}", first.expected),
+            description + &explain(&unmet) + &log,
+        ))
     }
 }
 
@@ -128,17 +125,13 @@ fn find_tests(path: &Path) -> Result<Vec<String>, LoadError> {
         .filter_entry(|entry| !is_hidden(entry))
     {
         let entry = entry.map_err(|cause| unusable(path, &cause.to_string()))?;
-        if entry.path().is_file()
-            && (entry.depth() == 0 || entry.file_name().to_string_lossy().ends_with(SUFFIX))
-        {
+        let name = entry.file_name().to_string_lossy();
+        let is_test = entry.depth() == 0 || SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
+        if is_test && !entry.path().is_dir() {
             files.push(entry.path().display().to_string());
         }
     }
-    if files.is_empty() {
-        Err(unusable(path, &format!("there is no `*{SUFFIX}` here")))
-    } else {
-        Ok(files)
-    }
+    if files.is_empty() { Err(unusable(path, "there is no `*.test.yaml` here")) } else { Ok(files) }
 }
 
 fn junit(outcomes: &[Outcome]) -> String {

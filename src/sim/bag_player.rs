@@ -54,13 +54,20 @@ impl BagPlayer {
                 usage.remap.iter().find(|(_, to)| full_name(to) == name).map(|(from, _)| from);
             let is_taken =
                 remapped.is_none() && usage.remap.keys().any(|from| full_name(from) == name);
-            let place = match bag.topic(remapped.unwrap_or(&name)) {
-                Ok(place) if !is_taken => place,
-                Err(missing) if !comes_from_elsewhere(&name) => {
-                    log::warn!("the tree reads `{name}`, but {missing}");
+            let found = match bag.topic(remapped.unwrap_or(&name)) {
+                Ok(_) if is_taken => Err("`remap` gives that topic another name".into()),
+                Ok(place) if bag.topics[place].count == 0 => {
+                    Err(format!("{} has no message on it", usage.path))
+                }
+                found => found.map_err(|missing| missing.to_string()),
+            };
+            let place = match found {
+                Ok(place) => place,
+                Err(_) if comes_from_elsewhere(&name) => continue,
+                Err(cause) => {
+                    log::warn!("the tree reads `{name}`, but {cause}");
                     continue;
                 }
-                _ => continue,
             };
             let topic = &bag.topics[place];
             if topic.type_name.replace("/msg/", "/") != schema.name().replace("/msg/", "/") {
@@ -107,29 +114,34 @@ impl BagPlayer {
         self.next.as_ref().map(|entry| entry.time.saturating_sub(self.origin))
     }
 
-    /// Delivers the next message if it is due by `now`, and says whether it was.
-    pub fn play_one(
-        &mut self,
-        now: Duration,
-        mut deliver: impl FnMut(Event),
-    ) -> Result<bool, LoadError> {
-        let Some(entry) = self.next.take_if(|entry| entry.time.saturating_sub(self.origin) <= now)
-        else {
-            return Ok(false);
-        };
+    /// Delivers the next message if it is due by `now`, after all that were latched before the window.
+    pub fn play(&mut self, now: Duration, mut deliver: impl FnMut(Event)) -> Result<(), LoadError> {
+        let now = self.origin.saturating_add(now);
+        while let Some(entry) = self.next.take_if(|entry| entry.time <= now) {
+            let is_in_window = entry.time >= self.origin;
+            self.deliver(entry, &mut deliver)?;
+            self.next =
+                self.messages.next().transpose().map_err(|cause| bag_error(&self.path, cause))?;
+            if is_in_window {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn deliver(&self, entry: Entry, deliver: &mut impl FnMut(Event)) -> Result<(), LoadError> {
+        let time = entry.time.saturating_sub(self.origin);
         let Audience { topic, schema, subscriptions } = &self.audiences[&entry.topic];
         let message = Message::from_cdr(schema, entry.cdr).map_err(|cause| {
             let advice = "if the bag's definition is wrong, give the right one with `--interfaces`";
             bag_error(
                 &self.path,
-                format_args!("`{topic}` at {} ms: {cause}; {advice}", now.as_millis()),
+                format_args!("`{topic}` at {} ms: {cause}; {advice}", time.as_millis()),
             )
         })?;
         for &subscription in subscriptions {
             deliver(Event::Received { subscription, message: message.clone() });
         }
-        self.next =
-            self.messages.next().transpose().map_err(|cause| bag_error(&self.path, cause))?;
-        Ok(true)
+        Ok(())
     }
 }

@@ -100,7 +100,6 @@ impl Script {
 struct Server {
     name: String,
     scripts: Vec<Arc<Script>>,
-    turns: usize,
 }
 
 struct Goal {
@@ -113,6 +112,8 @@ struct Goal {
 #[derive(Default)]
 pub(super) struct Servers {
     servers: BTreeMap<EndpointId, Server>,
+    /// By name, since `dock` and `/dock` are two clients of one server.
+    turns: BTreeMap<String, usize>,
     /// The goals that the servers have, accepted or about to be.
     goals: BTreeMap<GoalId, Goal>,
     /// What is still to be said, by time and then in the order in which it was settled.
@@ -146,7 +147,7 @@ impl Servers {
                         .map_err(|cause| origin.error(reply, cause))
                 };
                 let scripts = replies.value.iter().map(script).collect::<Result<_, _>>()?;
-                servers.servers.insert(client, Server { name: name.clone(), scripts, turns: 0 });
+                servers.servers.insert(client, Server { name: name.clone(), scripts });
                 servers.say(Duration::ZERO, Event::ServerUp { client });
             }
         }
@@ -160,9 +161,10 @@ impl Servers {
 
     /// Replies are used in turn, and the last repeats.
     fn next_script(&mut self, client: EndpointId) -> Option<Arc<Script>> {
-        let server = self.servers.get_mut(&client)?;
-        server.turns += 1;
-        server.scripts.get(server.turns - 1).or(server.scripts.last()).cloned()
+        let server = self.servers.get(&client)?;
+        let turns = self.turns.entry(server.name.clone()).or_default();
+        *turns += 1;
+        server.scripts.get(*turns - 1).or(server.scripts.last()).cloned()
     }
 
     fn restart(&mut self, at: Duration, client: EndpointId) {

@@ -237,7 +237,7 @@ impl Simulation {
         self.hear_servers();
         // The node ticks for each message, so one that is soon replaced is still seen.
         if let Some(bag) = &mut self.bag {
-            bag.play_one(self.now, |event| self.runner.handle(clocks, event))?;
+            bag.play(self.now, |event| self.runner.handle(clocks, event))?;
             self.steps_in_this_instant *=
                 u32::from(bag.next_time().is_none_or(|next| next > self.now));
         }
@@ -321,6 +321,13 @@ impl Simulation {
             _ => None,
         };
         endpoints.iter().enumerate().filter_map(hears).collect()
+    }
+
+    /// An expectation about such an event may have held for the wrong reason.
+    pub fn warn_of_unused_events(&self, end: Duration) {
+        if let Some(place) = self.stimuli.first_unused() {
+            log::warn!("{place}: the run ended at {} ms, before this event", end.as_millis());
+        }
     }
 
     /// Stops as the node does on a signal, and gives the server of each goal that is still active.

@@ -97,6 +97,12 @@ impl Stimuli {
         self.by_time.front().map(|(at, _)| *at)
     }
 
+    /// The place in the file of an event that has not been applied.
+    pub fn first_unused(&self) -> Option<&str> {
+        let timed = self.by_time.front().map(|(_, placed)| placed);
+        timed.or(self.by_tick.front().map(|(_, placed)| placed)).map(|(_, place)| &**place)
+    }
+
     /// The next stimulus that is due at `now`, with `tick` about to run.
     pub fn pop_due(&mut self, now: Duration, tick: u64) -> Option<Placed> {
         let timed = self.by_time.pop_front_if(|(at, _)| *at <= now).map(|(_, placed)| placed);

@@ -1,6 +1,7 @@
 //! A test's `expect`, judged as the run goes, so that a long run needs no more memory.
 
 mod pattern;
+mod whereabouts;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -12,9 +13,10 @@ use super::scenario::Origin;
 use super::{Moment, Scenario};
 use crate::engine::{Expression, Status, Value, listed};
 use crate::load::LoadError;
-use crate::robot::{RootState, Runner};
+use crate::robot::{NamedChange, RootState, Runner};
 use crate::script::Script;
 use pattern::{Happening, Pattern, WrittenPattern, fits};
+use whereabouts::{Whereabouts, origin_of_failure, path_of};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,7 +47,7 @@ pub(crate) struct Unmet {
     /// What happened instead, a line each.
     pub instead: Vec<String>,
     pub time: Duration,
-    /// The nodes that were running then, from the root down.
+    /// Where the tree was then: a path from the root down for each running branch.
     pub active: Vec<String>,
 }
 
@@ -62,9 +64,13 @@ pub(crate) struct Judge<'a> {
     never: Vec<Pattern>,
     /// With the generation of the tree that it is compiled for.
     always: Option<(Script, u64)>,
-    /// The nodes that were running after the last tick that left any so.
-    active: Vec<String>,
-    active_version: u64,
+    whereabouts: Whereabouts,
+    /// The time of the last step.
+    time: Duration,
+    /// When it became too late for the next item of `in_order`, and where the tree was.
+    overdue: Option<(Duration, Vec<String>)>,
+    /// Where the root's failure began.
+    failure: Option<NamedChange>,
     unmet: Vec<Unmet>,
 }
 
@@ -88,14 +94,14 @@ impl<'a> Judge<'a> {
             written.iter().map(compile).collect::<Result<Vec<_>, _>>()
         };
         let (in_order, never) = (patterns(&expect.in_order)?, patterns(&expect.never)?);
-        if in_order.iter().chain(&never).any(Pattern::is_about_a_node) {
+        if expect.status.is_some() || in_order.iter().chain(&never).any(Pattern::is_about_a_node) {
             runner.watch_transitions(true);
         }
         let compile = |text: &Spanned<String>| {
             compile_always(&text.value, runner).map_err(|cause| origin.error(text, cause))
         };
         let always = expect.always.as_ref().map(compile).transpose()?;
-        let (near_misses, active, unmet) = Default::default();
+        let (near_misses, whereabouts, time, overdue, failure, unmet) = Default::default();
         Ok(Judge {
             expect,
             origin,
@@ -103,19 +109,23 @@ impl<'a> Judge<'a> {
             near_misses,
             never,
             always,
-            active,
-            active_version: u64::MAX,
+            whereabouts,
+            time,
+            overdue,
+            failure,
             unmet,
         })
     }
 
     pub fn observe(&mut self, moment: &Moment, runner: &mut Runner) {
-        if runner.state() == RootState::Running
-            && self.active_version != runner.node_states_version()
-        {
-            self.active_version = runner.node_states_version();
-            let running = runner.tree().nodes().filter(|(_, status)| *status == Status::Running);
-            self.active = running.map(|(node, _)| node.name().to_owned()).collect();
+        if let Some(next) = self.in_order.front().filter(|next| next.deadline() < moment.time) {
+            let time = next.deadline().max(self.time);
+            self.overdue.get_or_insert_with(|| (time, self.whereabouts.active.clone()));
+        }
+        self.time = moment.time;
+        self.whereabouts.follow(runner);
+        if runner.state() == RootState::Done(Status::Failure) && moment.tick.is_some() {
+            self.failure = origin_of_failure(&moment.changes, runner).cloned();
         }
         // The host acts on a tick's commands after the tick.
         let happenings = moment
@@ -124,14 +134,14 @@ impl<'a> Judge<'a> {
             .map(Happening::Node)
             .chain(moment.traffic.iter().map(Happening::Traffic));
         for happening in happenings {
-            self.note(happening, moment.time);
+            self.note(happening, moment.time, runner);
         }
         if moment.tick.is_some() {
             self.check_always(moment.time, runner);
         }
     }
 
-    fn note(&mut self, happening: Happening, time: Duration) {
+    fn note(&mut self, happening: Happening, time: Duration, runner: &Runner) {
         match self
             .in_order
             .front()
@@ -154,12 +164,11 @@ impl<'a> Judge<'a> {
             pattern.is_about(happening) && pattern.mismatch(happening, time).is_none()
         });
         for pattern in happened.collect::<Vec<_>>() {
-            self.fail(
-                pattern.place.clone(),
-                format!("never {pattern}"),
-                vec![happening.to_string()],
-                time,
-            );
+            let (expected, instead) = (format!("never {pattern}"), vec![happening.to_string()]);
+            let unmet = self.fail(pattern.place, expected, instead, time);
+            if let Happening::Node(named) = happening {
+                unmet.active = Vec::from_iter(path_of(named, runner));
+            }
         }
     }
 
@@ -188,8 +197,15 @@ impl<'a> Judge<'a> {
         self.fail(self.origin.place(text), format!("always {}", text.value), instead, time);
     }
 
-    fn fail(&mut self, place: String, expected: String, instead: Vec<String>, time: Duration) {
-        self.unmet.push(Unmet { place, expected, instead, time, active: self.active.clone() });
+    fn fail(
+        &mut self,
+        place: String,
+        expected: String,
+        instead: Vec<String>,
+        time: Duration,
+    ) -> &mut Unmet {
+        let active = self.whereabouts.active.clone();
+        self.unmet.push_mut(Unmet { place, expected, instead, time, active })
     }
 
     /// Judges how the run ended. `why` says what stopped it.
@@ -198,10 +214,21 @@ impl<'a> Judge<'a> {
         let instead = || vec![format!("{}: {why}", state.as_str())];
         match &self.expect.status {
             Some(status) if status.value != state.as_str() => {
-                self.fail(origin.place(status), format!("status {}", status.value), instead(), time)
+                let failure =
+                    self.failure.take().filter(|_| state == RootState::Done(Status::Failure));
+                let unmet = self.fail(
+                    origin.place(status),
+                    format!("status {}", status.value),
+                    instead(),
+                    time,
+                );
+                if let Some(named) = &failure {
+                    unmet.instead.push(format!("it began with {}", Happening::Node(named)));
+                    unmet.active = Vec::from_iter(path_of(named, runner));
+                }
             }
             None if state == RootState::Error => {
-                self.fail(String::new(), "no error in a tick".into(), instead(), time)
+                self.fail(String::new(), "no error in a tick".into(), instead(), time);
             }
             _ => {}
         }
@@ -231,7 +258,11 @@ impl<'a> Judge<'a> {
                     .into(),
                 );
             }
-            self.fail(next.place.clone(), next.to_string(), instead, time);
+            let overdue = self.overdue.take();
+            let unmet = self.fail(next.place.clone(), next.to_string(), instead, time);
+            if let Some(then) = overdue {
+                (unmet.time, unmet.active) = then;
+            }
         }
     }
 
@@ -242,6 +273,7 @@ impl<'a> Judge<'a> {
                 servers.iter().map(|server| format!("`{server}` still has a goal")).collect();
             self.fail(String::new(), "no goal to be left active".into(), instead, time);
         }
+        self.unmet.sort_by_key(|unmet| unmet.time);
         self.unmet
     }
 }

@@ -177,6 +177,10 @@ impl WrittenPattern {
 }
 
 impl Pattern {
+    pub fn deadline(&self) -> Duration {
+        *self.window.end()
+    }
+
     pub fn is_about_a_node(&self) -> bool {
         matches!(self.subject, Subject::Node(_))
     }
