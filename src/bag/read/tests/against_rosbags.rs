@@ -1,8 +1,8 @@
-//! Holds the reader against the Python library `rosbags`, on the bags in a folder. Source ROS
-//! first, for the types that the bags do not embed:
+//! Holds the reader against the Python library `rosbags`, on the bags of the example trees or
+//! on those in another folder. Types that a bag does not embed come from the sourced ROS.
 //!
 //! ```sh
-//! TICKWOOD_BAGS=FOLDER cargo test --lib against_rosbags -- --ignored --nocapture
+//! TICKWOOD_BAGS=FOLDER cargo test --lib against_rosbags -- --nocapture
 //! ```
 
 use std::env;
@@ -11,6 +11,8 @@ use std::process::{Command, Stdio};
 use super::*;
 use crate::engine::Value;
 use crate::message::{Interfaces, Message};
+
+const OWN_BAGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/trees/tests");
 
 /// A topic, a time, and the fields as JSON has them, unless the bytes do not fit the definition.
 type Decoded = (String, u64, Option<serde_json::Value>);
@@ -47,12 +49,14 @@ fn parse<T: serde::de::DeserializeOwned>(json: &str) -> T {
 }
 
 #[test]
-#[ignore = "needs a folder of bags in TICKWOOD_BAGS, a sourced ROS, and rosbags"]
 fn every_bag_in_a_folder_decodes_as_rosbags_decodes_it() {
-    let folder = env::var_os("TICKWOOD_BAGS").expect("TICKWOOD_BAGS names a folder of bags");
+    let folder = env::var_os("TICKWOOD_BAGS").unwrap_or(OWN_BAGS.into());
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|e| e.unwrap().path()).collect();
     paths.retain(|path| {
-        path.is_dir() || path.extension().is_some_and(|e| e == "mcap" || e == "db3")
+        walkdir::WalkDir::new(path).max_depth(1).into_iter().any(|entry| {
+            let name = entry.unwrap().file_name().to_string_lossy().into_owned();
+            [".mcap", ".db3", ".zstd"].iter().any(|end| name.ends_with(end))
+        })
     });
     paths.sort();
     assert!(!paths.is_empty(), "the folder holds no bag");

@@ -1,3 +1,4 @@
+#[cfg(feature = "ros")] // Where there is a ROS, there are the Python tools too.
 mod against_rosbags;
 mod damage;
 mod reading;
