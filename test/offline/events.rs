@@ -1,0 +1,122 @@
+//! `events`, and trees that are served.
+
+use crate::harness::*;
+
+const SLOW: &str = "servers: {work: [{run_ms: 1000}]}";
+
+#[test]
+fn a_set_ticks_at_once_and_events_need_not_be_listed_in_order() {
+    let run = Folder::new(&work(r#"_while="allowed""#)).simulate(&format!(
+        "{SLOW}
+        blackboard: {{allowed: true}}
+        events: [{{at_ms: 123, set: {{allowed: false}}}}, {{at_ms: 50, set: {{allowed: true}}}}]"
+    ));
+    assert_eq!(run.traffic(), ["0 goal work", "123 cancel work"]);
+}
+
+#[test]
+fn a_set_can_name_a_field_and_come_before_a_tick() {
+    let wait = r#"<Precondition if="dock.x == 2 &amp;&amp; dock.y == 5" else="RUNNING"><AlwaysSuccess/></Precondition>"#;
+    let run = Folder::new(wait)
+        .simulate("blackboard: {dock: {x: 1, y: 5}}\nevents: [{before_tick: 4, set: {dock.x: 2}}]");
+    assert_eq!(run.end(), "300 SUCCESS");
+}
+
+#[test]
+fn a_published_message_comes_at_its_time_or_with_no_servers_at_the_next_tick() {
+    let event = "events: [{at_ms: 155, publish: {topic: /level, message: {value: 0.5}}}]";
+    let folder = Folder::new(LISTEN);
+    assert_eq!(folder.simulate(&format!("servers: {{}}\n{event}")).history("level"), ["155: 0.5"]);
+    assert_eq!(folder.simulate(event).history("level"), ["200: 0.5"]);
+}
+
+#[test]
+fn a_tree_hears_what_it_publishes() {
+    let folder = Folder::new(&sequence(&[&SAY.replace("said", "level"), LISTEN]));
+    folder.test("expect: {status: SUCCESS, blackboard: {level: 0.1}}").passes();
+}
+
+#[test]
+fn a_halt_cancels_and_a_start_begins_again() {
+    let folder = Folder::new(&work(""));
+    let halt = "{at_ms: 100, halt: true}";
+    let halted =
+        "expect: {status: HALTED, in_order: [{cancel: work, after_ms: 100, before_ms: 100}]}";
+    folder.test(&format!("{SLOW}\nevents: [{halt}]\n{halted}")).passes();
+    let run = folder.simulate(&format!("{SLOW}\nevents: [{halt}, {{at_ms: 500, start: true}}]"));
+    assert_eq!(run.end(), "1500 SUCCESS");
+}
+
+#[test]
+fn a_pause_freezes_timers_and_a_resume_sends_the_goal_again() {
+    let folder = Folder::new(&format!(r#"<Timeout msec="1200">{}</Timeout>"#, work("")));
+    let pause = "{at_ms: 100, pause: true}";
+    folder.test(&format!("{SLOW}\nevents: [{pause}]\nexpect: {{status: PAUSED}}")).passes();
+    folder
+        .test(&format!(
+            "{SLOW}
+            events: [{pause}, {{at_ms: 5000, resume: true}}]
+            expect: {{status: SUCCESS, in_order: [{{cancel: work, before_ms: 100}}, {{goal: work, after_ms: 5000}}]}}"
+        ))
+        .passes();
+}
+
+fn serving() -> Folder {
+    let (report, wait) = (r#"<Script code="feedback.percent := 50"/>"#, r#"<Sleep msec="300"/>"#);
+    let folder =
+        Folder::new(&sequence(&[report, wait, r#"<Script code="result.done := goal.amount"/>"#]));
+    folder
+        .write("config.yaml", "serve: {job: {type: demo/action/Work, tree: Main, on_busy: queue}}");
+    folder
+}
+
+fn served(events: &str, expected: &str) -> Run {
+    let first = "{at_ms: 100, goal: {action: job, message: {amount: 3}}}";
+    serving()
+        .test(&format!("config: config.yaml\nevents: [{first}, {events}]\nexpect: {{{expected}}}"))
+}
+
+#[test]
+fn served_goals_give_feedback_and_results() {
+    let second = "{at_ms: 200, goal: {action: job, message: {amount: 4}}}";
+    let expected = "in_order: [{feedback: job, with: {percent: 50}, before_ms: 100},
+        {result: job, outcome: succeeded, with: {done: 3}, after_ms: 400, before_ms: 400},
+        {result: job, with: {done: 4}, after_ms: 700}]"
+        .replace('\n', " ");
+    served(second, &expected).passes();
+    served(second, "never: [{result: job, with: {done: 4}}]").fails(&["at 700 ms"]);
+}
+
+#[test]
+fn a_served_goal_can_be_cancelled() {
+    let cancel = "{at_ms: 250, cancel: true}";
+    served(cancel, "status: HALTED, in_order: [{result: job, outcome: canceled}]").passes();
+    served(cancel, "in_order: [{result: job, outcome: succeeded}]")
+        .fails(&["expected result job succeeded", "at 250 ms, result job canceled"]);
+}
+
+#[test]
+fn an_event_that_comes_too_late_to_matter_gets_a_warning() {
+    Folder::new(SAY)
+        .test("events: [{at_ms: 900, halt: true}]\nexpect: {status: SUCCESS}")
+        .gives(0, &["warning: a.test.yaml:1: the run ended at 0 ms, before this event"]);
+}
+
+#[test]
+fn a_wrong_event_is_refused_with_its_line() {
+    let folder = Folder::new(LISTEN);
+    for (event, cause) in [
+        ("at_ms: 1", "this event does nothing"),
+        ("halt: true", "either `at_ms` or `before_tick`"),
+        ("at_ms: 1, before_tick: 1, halt: true", "either `at_ms` or `before_tick`"),
+        ("before_tick: 0, halt: true", "counts from 1"),
+        ("at_ms: 1, publish: {topic: levels}", "did you mean `level`"),
+        ("at_ms: 1, publish: {topic: level, message: {valve: 1}}", "did you mean `value`"),
+        ("at_ms: 1, goal: {action: job}", "no served action `job`"),
+        ("at_ms: 1, cancel: true", "needs an earlier event with a `goal`"),
+        ("at_ms: 1, set: {count: many}", "count"),
+    ] {
+        let run = folder.simulate(&format!("blackboard: {{count: 1}}\nevents: [{{{event}}}]"));
+        run.is_refused(&["a.yaml:2", cause]);
+    }
+}

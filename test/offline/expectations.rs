@@ -1,0 +1,139 @@
+//! `expect`: each kind holds where it should, and fails where it should not.
+
+use crate::harness::*;
+
+/// A goal at 0 ms, a call at 100 ms, and a message at 150 ms, when the tree succeeds.
+fn expect(expected: &str) -> Run {
+    let work = work(r#"goal.steps="0.1;0.2" result="{result}""#);
+    Folder::new(&sequence(&[&work, ASK, SAY])).test(&format!(
+        "servers: {{work: [{{run_ms: 100, result: {{done: 7}}}}], ask: [{{run_ms: 50}}]}}
+        expect: {{{expected}}}"
+    ))
+}
+
+#[test]
+fn status() {
+    expect("status: SUCCESS").passes();
+    expect("status: FAILURE").fails(&["expected status FAILURE", "instead SUCCESS", "at 150 ms"]);
+}
+
+#[test]
+fn blackboard_takes_entries_fields_and_parts_of_structs() {
+    expect("blackboard: {outcome: succeeded, yes: false, result.done: 7, result: {done: 7.0}}")
+        .passes();
+    expect("blackboard: {result: {done: 8}}")
+        .fails(&[r#"result to be {"done":8}"#, r#"it is {"done":7}"#]);
+    expect("blackboard: {result.done: '7'}").fails(&["it is 7"]);
+    expect("blackboard: {absent: 1}").fails(&["expected absent to be 1"]);
+}
+
+#[test]
+fn in_order_lets_other_things_come_between() {
+    expect("in_order: [{goal: work}, {node: work, status: SUCCESS}, {publish: /said}]").passes();
+    expect("in_order: [{call: ask}, {goal: work}]")
+        .fails(&["expected goal work", "none after the item before"]);
+    expect("in_order: [{goal: work}, {goal: work}]").fails(&["expected goal work"]);
+    expect("in_order: [{cancel: work}]").fails(&["instead there was none\n"]);
+}
+
+#[test]
+fn with_compares_fields_as_their_type_holds_them() {
+    expect("in_order: [{goal: work, with: {amount: 7, steps: [0.1, 0.2], steps.1: 0.2}}]").passes();
+    expect("in_order: [{call: ask, with: {question: why}}, {publish: said, with: {value: 0.1}}]")
+        .passes();
+    expect("in_order: [{goal: work, with: {amount: 8}}]")
+        .fails(&["expected goal work with amount: 8", "at 0 ms, a goal with amount: 7"]);
+    for wrong in ["steps: [0.1]", "steps.1: 0.2001", "steps.2: 0"] {
+        expect(&format!("in_order: [{{goal: work, with: {{{wrong}}}}}]"))
+            .fails(&["a goal with steps"]);
+    }
+}
+
+#[test]
+fn a_window_includes_both_its_ends() {
+    expect("in_order: [{call: ask, after_ms: 100, before_ms: 100}]").passes();
+    expect("in_order: [{call: ask, after_ms: 101}]").fails(&["at 100 ms, too early: call ask"]);
+    expect("in_order: [{call: ask, before_ms: 99}]").fails(&[
+        "too late",
+        "at 99 ms",
+        "in all > work",
+    ]);
+}
+
+#[test]
+fn never_looks_at_the_message_the_status_and_the_window() {
+    expect("never: [{cancel: work}, {goal: work, with: {amount: 8}}, {call: ask, after_ms: 101}]")
+        .passes();
+    expect("never: [{node: ask, status: FAILURE}]").passes();
+    expect("never: [{call: ask}]").fails(&["expected never call ask", "at 100 ms", "in all > ask"]);
+    expect("never: [{node: say}]").fails(&["instead node say SUCCESS", "in all > say"]);
+}
+
+#[test]
+fn a_node_is_named_by_its_name_its_path_or_its_id() {
+    let folder = Folder::new("<AlwaysSuccess/>");
+    folder.write(
+        "tree.xml",
+        r#"<root BTCPP_format="4" main_tree_to_execute="Main">
+          <BehaviorTree ID="Main"><Parallel success_count="1">
+            <SubTree ID="Leg" name="left"/><SubTree ID="Leg" name="right"/>
+          </Parallel></BehaviorTree>
+          <BehaviorTree ID="Leg"><Sleep name="step" msec="100"/></BehaviorTree></root>"#,
+    );
+    let test = |items: &str| folder.test(&format!("expect: {{in_order: [{items}]}}"));
+    test("{node: step}, {node: Sleep}, {node: left/step, status: SUCCESS}, {node: right/step, status: HALTED}").passes();
+    test("{node: right/step, status: SUCCESS}").fails(&[
+        "at 100 ms, node right/step HALTED",
+        "in Parallel > left > step\n",
+        "in Parallel > right > step\n",
+    ]);
+}
+
+#[test]
+fn always_is_judged_after_every_tick() {
+    let folder = Folder::new(r#"<Sleep msec="1000" _skipIf="level &gt; 9"/>"#);
+    let test = |condition: &str| {
+        folder.test(&format!(
+            "blackboard: {{level: 1}}
+            events: [{{at_ms: 300, set: {{level: 0}}}}, {{at_ms: 400, set: {{level: 1}}}}]
+            expect: {{always: {condition}}}"
+        ))
+    };
+    test("level >= 0").passes();
+    test("level > 0").fails(&["expected always level > 0", "level was 0", "at 300 ms", "in Sleep"]);
+    test("depth > 0").fails(&["depth", "at 0 ms"]);
+    test("level := 2").is_refused(&["a.test.yaml:3"]);
+}
+
+#[test]
+fn an_error_in_a_tick_fails_a_test_that_does_not_expect_it() {
+    let folder = Folder::new(r#"<Script name="add" code="a := missing + 1"/>"#);
+    folder
+        .test("expect: {never: [{node: add, status: SUCCESS}]}")
+        .fails(&["no error in a tick", "missing"]);
+    folder.test("expect: {status: ERROR}").passes();
+}
+
+#[test]
+fn what_could_never_happen_is_refused_with_its_line() {
+    for (expected, cause) in [
+        ("status: success", "`status` is one of"),
+        ("never: [{goal: wrok}]", "did you mean `work`"),
+        ("never: [{goal: ask}]", "no action `ask`"),
+        ("never: [{node: sya}]", "did you mean `say`"),
+        ("never: [{node: say, status: DONE}]", "a node's `status` is one of"),
+        ("never: [{goal: work, with: {amuont: 1}}]", "did you mean `amount`"),
+        ("never: [{goal: work, with: {amount: lots}}]", "lots"),
+        ("never: [{goal: work, call: ask}]", "exactly one of"),
+        ("never: [{after_ms: 1}]", "exactly one of"),
+        ("never: [{goal: work, status: SUCCESS}]", "`status` goes with `node`"),
+        ("never: [{goal: work, outcome: aborted}]", "`outcome` goes with `result`"),
+        ("never: [{cancel: work, with: {amount: 1}}]", "no message for `with`"),
+        ("never: [{goal: work, after_ms: 2, before_ms: 1}]", "later than"),
+        ("always: 1 +", "a.test.yaml"),
+        ("nevre: []", "did you mean `never`"),
+    ] {
+        expect(expected).is_refused(&["a.test.yaml:2:", cause]);
+    }
+    expect("").is_refused(&["this test expects nothing"]);
+}

@@ -1,0 +1,115 @@
+//! The keys of a test file that name other files and set the clock, and the example trees' tests.
+
+use std::fs;
+
+use crate::harness::*;
+
+#[test]
+fn every_example_tree_has_tests_that_pass() {
+    let run = Folder::new("").run(&["test", &format!("{ROOT}/trees")]);
+    assert_eq!(run.gives(0, &["0 failed"]).log, "");
+    for entry in fs::read_dir(format!("{ROOT}/trees")).unwrap() {
+        if let Some(tree) = entry.unwrap().file_name().to_str().unwrap().strip_suffix(".xml") {
+            run.gives(0, &[&format!("tests/{tree}_")]);
+        }
+    }
+}
+
+#[test]
+fn paths_are_relative_to_the_test_file_and_the_command_line_wins() {
+    let folder = Folder::new(r#"<Sequence><Say/><Script code="sum := a + b + c"/></Sequence>"#);
+    let params = |b| format!("/**:\n  ros__parameters: {{blackboard: {{b: {b}, c: 0}}}}");
+    folder
+        .write("config.yaml", "nodes: {Say: {publish: said, type: demo/msg/Level}}\nblackboard: {a: 1, b: 0}")
+        .write("params.yaml", params(20))
+        .write("other.yaml", params(40))
+        .write(
+            "deep/a.test.yaml",
+            "{tree: ../tree.xml, config: ../config.yaml, params: ../params.yaml, interfaces: [., ../types],
+              blackboard: {c: 300}, expect: {blackboard: {sum: 321}}}",
+        );
+    folder.run(&["test", "deep"]).passes();
+    folder.run(&["test", "deep", "--params", "other.yaml"]).fails(&["it is 341"]);
+}
+
+#[test]
+fn main_tree_and_dialect_choose_what_runs() {
+    let folder = Folder::new("");
+    folder.write(
+        "tree.xml",
+        r#"<root main_tree_to_execute="A"><BehaviorTree ID="A"><AlwaysFailure/></BehaviorTree>
+           <BehaviorTree ID="B"><Parallel success_threshold="1"><AlwaysSuccess/></Parallel></BehaviorTree></root>"#,
+    );
+    folder.test("dialect: 3\nexpect: {status: FAILURE}").passes();
+    folder.test("dialect: 3\nmain_tree: B\nexpect: {status: SUCCESS}").passes();
+    folder.test("dialect: 5\nexpect: {status: SUCCESS}").is_refused(&["`dialect` is 3 or 4"]);
+}
+
+#[test]
+fn mocks_and_enums_serve_in_a_test() {
+    let tree =
+        r#"<Sequence><Look colour="{seen}"/><ScriptCondition code="seen == RED"/></Sequence>"#;
+    Folder::new(tree)
+        .test(
+            "enums: {RED: 4}
+            mocks: {Look: {returns: [RUNNING, SUCCESS], ports: {colour: {direction: output, type: int, writes: 4}}}}
+            expect: {status: SUCCESS, in_order: [{node: Look, status: SUCCESS, after_ms: 100}]}",
+        )
+        .passes();
+}
+
+#[test]
+fn ticks_follow_the_nodes_schedule_only_with_servers_or_a_bag() {
+    let folder = Folder::new(r#"<Sleep msec="25"/>"#);
+    folder.write("params.yaml", "tickwood: {ros__parameters: {tick_hz: 50.0}}");
+    let times = |keys: &str| {
+        let ticks = folder.simulate(keys).ticks();
+        ticks.iter().map(|tick| tick["time_ms"].as_u64().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(times(""), [0, 100]);
+    assert_eq!(times("ticks: 3\ntick_ms: 20"), [0, 20, 40]);
+    assert_eq!(times("servers: {}"), [0, 10, 20, 25]);
+    assert_eq!(times("servers: {}\nparams: params.yaml"), [0, 20, 25]);
+    assert_eq!(times("servers: {}\nparams: params.yaml\ntick_ms: 15"), [0, 15, 25]);
+    assert_eq!(times("servers: {}\nticks: 2"), [0, 10]);
+}
+
+#[test]
+fn a_run_stops_at_its_limit_which_is_an_hour_unless_given() {
+    let folder = Folder::new(r#"<Sleep msec="7200000"/>"#);
+    let test =
+        |limit: &str| folder.test(&format!("tick_ms: 60000\n{limit}\nexpect: {{status: SUCCESS}}"));
+    test("").fails(&["RUNNING: the time limit was reached", "at 3600000 ms"]);
+    test("limit_ms: 500").fails(&["at 500 ms"]);
+    test("limit_ms: 7200000").passes();
+}
+
+#[test]
+fn a_file_saved_on_windows_gives_the_same_result() {
+    let folder = Folder::new(SAY);
+    let clean = folder.test("description: Grüße, 你好\nexpect: {status: FAILURE}");
+    let text = fs::read_to_string(folder.path("a.test.yaml")).unwrap();
+    folder.write("a.test.yaml", format!("\u{feff}{}", text.replace('\n', "  \r\n")));
+    assert_eq!(folder.run(&["test", "a.test.yaml"]).gives(1, &["Grüße, 你好"]), &clean);
+}
+
+#[test]
+fn a_test_that_cannot_be_run_says_why() {
+    let folder = Folder::new(SAY);
+    for (text, cause) in [
+        ("", "a test needs a `tree`"),
+        ("tree: tree.xml", "expects nothing"),
+        ("tree: tree.xml\nexpects: {}", "did you mean `expect`"),
+        ("tree: tree.xml\ntree: tree.xml", "a.test.yaml:2"),
+        ("tree: [", "a.test.yaml:1"),
+        ("tick_ms: 0", "`tick_ms` is 1 at least"),
+        ("{tree: absent.xml, expect: {status: SUCCESS}}", "absent.xml"),
+        ("{tree: tree.xml, expect: {status: SUCCESS}}", "--interfaces"),
+        ("{tree: tree.xml, interfaces: absent, expect: {status: SUCCESS}}", "absent"),
+    ] {
+        folder
+            .write("a.test.yaml", text)
+            .run(&["test", "."])
+            .is_refused(&[cause, "0 passed, 1 failed"]);
+    }
+}
