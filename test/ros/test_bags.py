@@ -1,0 +1,206 @@
+"""A bag against the live node, and the command line on a terminal and under colcon."""
+
+import os
+import pty
+import re
+import select
+import shutil
+import subprocess
+import termios
+
+import pytest
+from nav2_msgs.action import NavigateToPose
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.serialization import deserialize_message
+from rclpy.task import Future
+from rosbags.rosbag2 import Reader, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import BatteryState
+from std_srvs.srv import Trigger
+
+from harness import RELIABLE, ROOT, TREES, Tickwood
+from harness.graph import DEADLINE_SECONDS
+from harness.offline import TICKWOOD, succeeds, ticks
+from harness.trees import write_tree
+
+BAG = TREES / "tests/patrol_bag"
+
+# What `Navigator` does, for the offline run.
+SCENARIO = f"""
+config: {TREES}/patrol.yaml
+params: {TREES}/patrol.params.yaml
+interfaces: {TREES}/tests/types
+servers:
+  navigate_to_pose: [{{}}, {{run_ms: 1000000}}, {{}}]
+  dock: [{{response: {{success: true}}}}]
+"""
+
+
+class Navigator:
+    """Serves the patrol at once, but for the second drive, which lasts until it is cancelled."""
+
+    def __init__(self, ros):
+        self.heard = []
+        self._cancelled = Future()
+        self._server = ActionServer(
+            ros.node,
+            NavigateToPose,
+            "navigate_to_pose",
+            self._drive,
+            cancel_callback=self._cancel,
+            callback_group=ReentrantCallbackGroup(),
+        )
+        ros.node.create_service(Trigger, "dock", self._dock)
+
+    async def _drive(self, goal):
+        position = goal.request.pose.pose.position
+        self.heard.append(("goal", position.x, position.y))
+        if len(self.heard) == 2:
+            await self._cancelled
+            self.heard.append(("cancel",))
+            goal.canceled()
+        else:
+            goal.succeed()
+        return NavigateToPose.Result()
+
+    def _cancel(self, _goal):
+        self._cancelled.set_result(None)
+        return CancelResponse.ACCEPT
+
+    def _dock(self, _request, _response):
+        self.heard.append(("call",))
+        return Trigger.Response(success=True)
+
+
+def traffic(lines):
+    """Each command in the words of `Navigator`, after the stamp of the battery at the time."""
+    for line in lines:
+        for command in line.get("commands", []):
+            words = (command["kind"],)
+            if command["kind"] == "goal":
+                position = command["message"]["pose"]["pose"]["position"]
+                words += (position["x"], position["y"])
+            stamp = line["blackboard"]["battery"]["header"]["stamp"]
+            yield (stamp["sec"], stamp["nanosec"]), words
+
+
+def patrol_offline(ros):
+    files = ["--scenario", ros.write("scenario.yaml", SCENARIO), "--bag", BAG]
+    lines = ticks(succeeds("simulate", TREES / "patrol.xml", *files, "--format", "jsonl"))
+    assert lines[-1]["status"] == "SUCCESS"
+    return list(traffic(lines))
+
+
+def play_with_rosbag2(ros, *_):
+    ros.run("ros2", "bag", "play", BAG, "--clock", "--delay", "2", "--disable-keyboard-controls")
+
+
+def play_with_rclpy(ros, node, navigator, offline):
+    """Plays the battery and /clock in step with the node, so that the machine's pace is no part."""
+    clock = ros.node.create_publisher(Clock, "/clock", RELIABLE)
+    battery = ros.node.create_publisher(BatteryState, "/battery_state", RELIABLE)
+    for publisher in (clock, battery):
+        ros.wait_until(publisher.get_subscription_count, f"a reader of {publisher.topic_name}")
+    with Reader(BAG) as bag:
+        wanted = [one for one in bag.connections if one.topic == "/battery_state"]
+        for _, time, cdr in bag.messages(wanted):
+            now, stamp = Clock(), deserialize_message(cdr, BatteryState).header.stamp
+            now.clock.sec, now.clock.nanosec = divmod(time, 10**9)
+
+            def is_heard(now=now, cdr=cdr, stamp=stamp):
+                # The node may not have found these publishers yet, so this is said until it has.
+                clock.publish(now)
+                battery.publish(cdr)
+                return node.get("battery.header.stamp.nanosec") == stamp.nanosec
+
+            ros.wait_until(is_heard, "the node to have the message")
+            due = sum(then <= (stamp.sec, stamp.nanosec) for then, _ in offline)
+            ros.wait_until(lambda due=due: len(navigator.heard) >= due, f"{due} commands")
+            if due == len(offline):
+                return
+
+
+PLAYERS = [play_with_rclpy]
+if shutil.which("ros2") and not subprocess.call(["ros2", "bag", "-h"], stdout=subprocess.DEVNULL):
+    PLAYERS.append(play_with_rosbag2)
+
+
+@pytest.mark.parametrize("play", PLAYERS)
+def test_a_bag_gives_the_same_goals_cancels_and_result_live_and_offline(ros, play):
+    offline = patrol_offline(ros)
+    kinds = ["goal", "goal", "cancel", "goal", "call", "goal", "goal"]
+    assert [words[0] for _, words in offline] == kinds
+    navigator = Navigator(ros)
+    node = Tickwood.example(ros, "patrol", use_sim_time=True, on_finish="idle", record="live.mcap")
+
+    play(ros, node, navigator, offline)
+
+    node.wait_for_status("SUCCESS")
+    node.close()
+    assert navigator.heard == [words for _, words in offline]
+    replayed = ticks(succeeds("replay", ros.folder / "live.mcap", "--format", "jsonl"))
+    if play is play_with_rclpy:
+        assert list(traffic(replayed)) == offline, "each command follows the same message"
+
+
+def test_a_long_run_shows_a_progress_bar_on_a_terminal(ros):
+    store, year = get_typestore(Stores.ROS2_JAZZY), 365 * 24 * 3600
+    with Writer(ros.folder / "year", version=9, storage_plugin=StoragePlugin.SQLITE3) as bag:
+        topic = bag.add_connection("/beat", "std_msgs/msg/Bool", typestore=store)
+        for time in (0, year * 10**9):
+            bag.write(topic, time, b"\0\1\0\0\1")
+    tree = write_tree(ros, "<KeepRunningUntilFailure><AlwaysSuccess/></KeepRunningUntilFailure>")
+    command = [TICKWOOD, "simulate", tree, "--bag", ros.folder / "year", "--format", "quiet"]
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    shown = b""
+
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE) as piped,
+        subprocess.Popen(command, stderr=terminal, env={"TERM": "xterm"}) as on_terminal,
+    ):
+        try:
+            while len(set(re.findall(rb"(\d+) of %d s, \w+ left" % year, shown))) < 3:
+                assert select.select([screen], [], [], DEADLINE_SECONDS)[0], shown
+                shown += os.read(screen, 4096)
+        finally:
+            piped.kill()
+            on_terminal.kill()
+            os.close(screen)
+            os.close(terminal)
+        assert piped.stderr.read() == b""
+
+
+def test_a_package_runs_its_tests_under_colcon_as_the_docs_say(ros):
+    page = (ROOT / "docs/testing.md").read_text()
+    fences = dict(re.findall(r"```(\w+) tested-in=test/ros/test_bags.py\n(.*?)```", page, re.S))
+    package = ros.folder / "src/my_robot"
+    shutil.copytree(TREES, package / "trees")
+    (package / "CMakeLists.txt").write_text(fences["cmake"])
+    (package / "package.xml").write_text(fences["xml"])
+    # An underlay with the program where colcon installs it, which test_package.py checks.
+    installed = ros.folder / "underlay/lib/tickwood"
+    installed.mkdir(parents=True)
+    (installed / "tickwood").symlink_to(TICKWOOD)
+    (ros.folder / "underlay/COLCON_IGNORE").touch()
+    ros.env["AMENT_PREFIX_PATH"] += f":{ros.folder}/underlay"
+    count = len(list(TREES.rglob("*.test.yaml")))
+
+    def run():
+        process = ros.start("bash", "-ec", fences["sh"])
+        return process.wait(seconds=5 * DEADLINE_SECONDS), process.output
+
+    code, output = run()
+    assert code == 0, output
+    # CTest's own result counts as one more.
+    assert f"Summary: {count + 1} tests, 0 errors, 0 failures" in output
+
+    wrong = "{tree: one.xml, expect: {status: FAILURE}}"
+    shutil.copy(write_tree(ros, "<AlwaysSuccess/>"), package / "trees/one.xml")
+    (package / "trees/wrong.test.yaml").write_text(wrong)
+    code, output = run()
+    assert code == 1, output
+    assert "wrong.test.yaml" in output
+    assert "expected status FAILURE" in output

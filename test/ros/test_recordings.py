@@ -1,0 +1,242 @@
+"""`record:=FILE` on the live node, and `tickwood replay` of what it wrote."""
+
+import json
+import random
+import re
+import resource
+import signal
+from collections import Counter
+from contextlib import suppress
+
+from btcpp_ros2_interfaces.srv import GetTrees
+from mcap.exceptions import EndOfFile
+from mcap.records import Message
+from mcap.stream_reader import StreamReader
+from rosbags.highlevel import AnyReader
+from std_msgs.msg import Int32
+from std_srvs.srv import Trigger
+from test_msgs.action import Fibonacci
+
+from harness import FAST, LATCHED, PROGRAMS, ROOT, Robot, Tickwood
+from harness.actions import FIBONACCI, Caller, Worker, work
+from harness.offline import recorded, succeeds, ticks, tickwood
+from harness.trees import FOREVER, run_tree
+
+SAMPLES = ROOT / "test/offline/recordings"
+PATIENT = 'server_timeout_ms="60000" cancel_timeout_ms="60000"'
+
+
+def record_one_of_everything(ros):
+    """Returns a recording with each kind of call in it. The sample in `SAMPLES` was made so."""
+    for name in ("job.xml", "job.yaml"):
+        ros.write(name, (SAMPLES / name).read_text())
+    worker = Worker(ros)
+    node = Tickwood(
+        ros,
+        "job.xml",
+        config_file="job.yaml",
+        record="run.mcap",
+        tick_hz=2.0,
+        blackboard={"allowed": True},
+    )
+    ros.node.create_publisher(Int32, "order", LATCHED).publish(Int32(data=3))
+    assert "Double" in ros.call(GetTrees, "get_loaded_trees", repeatable=True).tree_ids
+    assert node.order("start").success
+    worker.wait_for_books(asked=1, active=1)
+    assert node.order("pause").success
+    assert node.order("resume").success
+    worker.wait_for_books(asked=2, canceled=1, active=1)
+    node.set("limits", [0.1, float("inf")])
+    node.set("allowed", False)
+    worker.wait_for_books(asked=3, canceled=2, active=1)
+    worker.tell(ending="succeed")
+    node.wait_for_status("SUCCESS")
+
+    tree = (SAMPLES / "job.xml").read_text()
+    ros.write("job.xml", "<root")
+    assert not node.order("reload").success
+    ros.write("job.xml", tree.replace("goal.order * 2", "goal.order * 20"))
+    assert node.order("reload").success
+    caller = Caller(ros, Fibonacci, "double")
+    assert caller.end(caller.send(order=4)) == ("SUCCEEDED", Fibonacci.Result(sequence=[80]))
+    waiting = caller.send(order=0)
+    node.wait_for_node("wait", "RUNNING")
+    caller.cancel(waiting)
+    assert caller.end(waiting)[0] == "CANCELED"
+
+    node.signal(signal.SIGINT)
+    assert node.wait() == 0
+    for name in ("job.xml", "job.yaml"):
+        (ros.folder / name).unlink()
+    return ros.folder / "run.mcap"
+
+
+def shape(value, path=""):
+    """Every path of keys in a piece of JSON, with the type of what it leads to."""
+    if isinstance(value, dict) and not path.endswith(".definitions"):
+        return {part for key, inner in value.items() for part in shape(inner, f"{path}.{key}")}
+    if isinstance(value, list):
+        return {part for inner in value for part in shape(inner, f"{path}[]")}
+    return {f"{path}: {type(value).__name__}"}
+
+
+def entries(path):
+    return [json.loads(text.data) for text in recorded(path, "/tickwood/run")]
+
+
+def test_a_run_replays_with_nothing_but_its_recording_which_other_libraries_read(ros):
+    path = record_one_of_everything(ros)
+
+    assert "every transition and command is as recorded" in succeeds("replay", path)
+
+    statuses = ["IDLE", "RUNNING", "PAUSED", "RUNNING", "SUCCESS"]
+    statuses += ["RUNNING", "SUCCESS", "RUNNING", "HALTED"]
+    assert [text.data for text in recorded(path, "/tickwood/status")] == statuses
+    assert 'name="first"' in recorded(path, "/tickwood/description")[0].data
+    last_nodes = recorded(path, "/tickwood/nodes")[-1].status
+    assert ("wait", "HALTED") in [(item.name, item.message) for item in last_nodes]
+    changes = [item for tick in recorded(path, "/tickwood/transitions") for item in tick.status]
+    assert [item.message for item in changes if item.name == "first"][:2] == ["RUNNING", "HALTED"]
+    assert [goal.order for goal in recorded(path, "/tickwood/sent/work/goal")] == [3, 3, 5]
+
+    with AnyReader([path]) as reader:
+        by_topic = {connection.topic: [] for connection in reader.connections}
+        for connection, _, cdr in reader.messages():
+            type_name = connection.msgtype.replace("/srv/", "/srv/msg/")
+            by_topic[connection.topic].append(reader.deserialize(cdr, type_name))
+    assert [text.data for text in by_topic["/tickwood/status"]] == statuses
+    assert [item.name for item in by_topic["/tickwood/nodes"][-1].status] == [
+        item.name for item in last_nodes
+    ]
+    assert sum(len(tick.status) for tick in by_topic["/tickwood/transitions"]) == len(changes)
+    assert list(by_topic["/tickwood/heard/work/result"][-1].sequence) == [5, 6]
+    assert [order.data for order in by_topic["/order"]][:1] == [3]
+
+    # What is written today has the form of the sample, which the Rust tests replay.
+    assert shape(entries(path)[0]) == shape(entries(SAMPLES / "version_1.mcap")[0])
+
+
+def test_the_example_of_the_docs_records_a_mission(ros):
+    page = (ROOT / "docs/recordings.md").read_text()
+    commands = re.search(r"```sh tested-in=\S+\n(.*?)```", page, re.S)[1]
+    (ros.folder / "trees").symlink_to(ROOT / "trees")
+    Robot(ros, speed=FAST)
+
+    output = ros.run("bash", "-ec", commands.replace("ros2 run tickwood ", f"{PROGRAMS}/"))
+
+    assert re.search(r"SUCCESS after .*: every transition and command is as recorded", output)
+
+
+RESTLESS = f"""
+<Repeat num_cycles="3"><Fallback>
+  <Timeout msec="{{patience}}">
+    <Sequence>
+      <RosAction action="work" type="{FIBONACCI}" goal.order="{{order}}" {PATIENT}
+                 feedback.sequence="{{heard}}" result.sequence="{{got}}" _while="allowed"/>
+      <Script code="order += 1"/>
+    </Sequence>
+  </Timeout>
+  <RosService service="/worker/books" type="std_srvs/srv/Trigger" timeout_ms="500"/>
+  <AlwaysSuccess/>
+</Fallback></Repeat>"""
+
+
+def test_50_runs_with_random_delays_cancels_and_parameters_each_replay_exactly(ros):
+    worker = Worker(ros, ending="succeed", jitter_ms=30)
+    dice = random.Random(5)
+    nodes_at_once = 5
+
+    def start(number):
+        return run_tree(
+            ros,
+            RESTLESS,
+            *("-r", "work:=/work"),
+            namespace=f"/run{number}",
+            record=f"{number}.mcap",
+            on_finish="repeat",
+            blackboard={"order": number, "allowed": True, "patience": 60000},
+        )
+
+    def disturb(node):
+        key, value = dice.choice(
+            [("allowed", False), ("order", dice.randint(0, 99)), ("patience", dice.randint(5, 80))]
+        )
+        node.set(key, value)
+        node.set("allowed", True)
+        if dice.random() < 0.3:
+            stop, go = dice.choice([("pause", "resume"), ("halt", "start")])
+            ros.call(Trigger, f"{node.name}/{stop}", repeatable=True)
+            ros.call(Trigger, f"{node.name}/{go}", repeatable=True)
+
+    for first in range(0, 50, nodes_at_once):
+        worker.tell(ending=dice.choice(["succeed", "succeed", "abort"]))
+        nodes = [start(number) for number in range(first, first + nodes_at_once)]
+        for node in nodes:
+            ros.wait_until(lambda node=node: node.get("heard") is not None, "a first feedback")
+            node.set("patience", dice.randint(5, 80))
+        for node in nodes * 3:
+            disturb(node)
+        for node in nodes:
+            node.signal(signal.SIGINT)
+        assert [node.wait() for node in nodes] == [0] * nodes_at_once
+
+    seen = Counter()
+    for number in range(50):
+        lines = ticks(succeeds("replay", ros.folder / f"{number}.mcap", "--format", "jsonl"))
+        commands = {command["kind"] for line in lines for command in line.get("commands", [])}
+        assert "goal" in commands
+        seen.update(commands | {line["blackboard"]["allowed"] for line in lines})
+    assert min(seen["cancel"], seen["call"], seen[False]) >= 10, seen
+    assert {"canceled", "succeeded"} <= worker.books.keys()
+    assert "active" not in worker.books
+
+
+def test_an_existing_file_is_not_overwritten(ros):
+    path = ros.write("run.mcap", "last week's run")
+    node = run_tree(ros, FOREVER, record=path)
+    assert node.wait() == 2
+    assert "run.mcap" in node.output
+    assert path.read_text() == "last week's run"
+
+
+def test_a_full_disk_is_an_error_in_the_log_and_the_mission_goes_on(ros):
+    worker = Worker(ros)
+    # A limit on the size of files fails a write as a full disk does, if its signal is ignored.
+    program = ("bash", "-c", 'trap "" XFSZ; exec "$@"', "-", PROGRAMS / "tickwood_node")
+    node = run_tree(ros, work(PATIENT), record="run.mcap", on_finish="exit", program=program)
+    worker.wait_for_books(asked=1, active=1)
+    room = 100_000
+    resource.prlimit(node.pid, resource.RLIMIT_FSIZE, (room, room))
+
+    node.set("ballast", random.Random(1).randbytes(2 * room).hex())
+    node.wait_for_output("the recording `run.mcap` ends here, and the mission goes on")
+    worker.tell(ending="succeed")
+
+    assert node.wait() == 0
+    assert node.output.count("ends here") == 1
+    replay = tickwood("replay", ros.folder / "run.mcap")
+    assert (replay.returncode, "cut off" in replay.stderr) == (0, True), replay.stderr
+
+
+def is_on_disk(path, text):
+    """Whether a whole chunk of a file that is still being written has this text."""
+    with path.open("rb") as file, suppress(EndOfFile):
+        records = StreamReader(file).records
+        return any(isinstance(record, Message) and text in record.data for record in records)
+    return False
+
+
+def test_a_recording_that_sigkill_cuts_off_replays_all_but_its_end(ros):
+    count = '<KeepRunningUntilFailure><Script code="count += 1"/></KeepRunningUntilFailure>'
+    node = run_tree(ros, count, record="run.mcap", tick_hz=20.0, blackboard={"count": 0})
+    path = ros.folder / "run.mcap"
+    ros.wait_until(lambda: node.get("count") >= 30, "30 ticks")
+    node.set("mark", "the last word")
+    ros.wait_until(lambda: is_on_disk(path, b"the last word"), "the running node to write")
+
+    node.signal(signal.SIGKILL)
+    assert node.wait() == -signal.SIGKILL
+
+    replay = tickwood("replay", path, "--format", "jsonl")
+    assert (replay.returncode, "cut off" in replay.stderr) == (0, True), replay.stderr
+    assert ticks(replay.stdout)[-1]["blackboard"]["count"] >= 30
