@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo test lint
+.PHONY: build demo test lint bench-bags
 
 build:
 	$(ros) cargo build
@@ -20,3 +20,7 @@ lint:
 	cargo fmt --check
 	$(ros) cargo clippy --all-targets -- -D warnings
 	$(ros) ruff check && ruff format --check && mypy
+
+bench-bags:
+	cargo build --release --no-default-features --features cli
+	$(ros) test/bench/bags.py

@@ -1,0 +1,40 @@
+"""What the node and bag benchmarks share: where the programs are, and how figures are shown."""
+
+import os
+import re
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+TREES = HERE / "trees"
+TARGET = HERE.parents[1] / os.environ.get("CARGO_TARGET_DIR", "target")
+PROGRAMS = TARGET / "release"
+
+
+def megabytes(pid: int, field: str) -> float:
+    """A field of the process's status, such as `VmRSS`, or 0 once it has exited."""
+    found = re.search(rf"^{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text(), re.M)
+    return int(found[1]) * 1024 / 1e6 if found else 0.0
+
+
+class Report:
+    """Prints each figure beside its target, and remembers a miss for the exit code."""
+
+    def __init__(self) -> None:
+        self.exit_code = 0
+
+    def section(self, title: str) -> None:
+        print(f"\n{title} (load average {os.getloadavg()[0]:.1f})", flush=True)
+
+    def note(self, name: str, figure: str) -> None:
+        print(f"  {name:<38}{figure}", flush=True)
+
+    def at_most(self, name: str, value: float, limit: float, unit: str) -> None:
+        self._judge(name, f"{value:,.2f}{unit}", f"at most {limit:,g}{unit}", value <= limit)
+
+    def at_least(self, name: str, value: float, limit: float, unit: str) -> None:
+        self._judge(name, f"{value:,.0f}{unit}", f"at least {limit:,g}{unit}", value >= limit)
+
+    def _judge(self, name: str, figure: str, target: str, is_met: bool) -> None:
+        self.note(name, f"{figure:<14}{target:<24}{'met' if is_met else 'MISSED'}")
+        if not is_met:
+            self.exit_code = 1
