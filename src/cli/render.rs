@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::{Args, ValueEnum};
 
 use super::{Failure, console};
-use crate::load::{Registry, read_document};
+use crate::load::{Diagnostic, LoadError, Registry, read_document};
 use crate::view;
 
 /// Draw the trees of one file. It needs no node definitions and no other file
@@ -34,6 +34,10 @@ impl Render {
     pub fn run(self, registry: &Registry) -> Result<u8, Failure> {
         let document = read_document(&self.tree)?;
         match self.format {
+            Format::Text | Format::Svg if document.trees().next().is_none() => {
+                let message = "there is nothing to draw: the file has no `BehaviorTree`";
+                Err(LoadError::from(Diagnostic::of_file("no-main-tree", &self.tree, message)))?
+            }
             Format::Text => {
                 console::text_output().write_all(view::text::document(&document).as_bytes())?
             }

@@ -26,3 +26,13 @@ fn text_has_a_line_for_each_node() {
 fn broken_xml_is_refused_with_its_line() {
     Folder::with_tree("<Sequence>").run("render tree.xml").exits(2).complains("tree.xml:3");
 }
+
+#[test]
+fn a_file_without_a_tree_gives_no_picture() {
+    let folder = Folder::new();
+    folder.write("models.xml", r#"<root BTCPP_format="4"><TreeNodesModel/></root>"#);
+    for format in ["text", "svg"] {
+        folder.run(&format!("render models.xml --format {format}")).exits(2).complains("to draw");
+    }
+    folder.run("render models.xml --format json").exits(0).prints(r#"{"trees":[]}"#);
+}

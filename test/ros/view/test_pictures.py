@@ -33,9 +33,10 @@ OUTSIDE_ITS_BOX = """texts => texts.filter((text) => {
   return inner.x < 4 || inner.x + inner.width > outer.width - 4;
 }).map((text) => text.textContent)"""
 
+#: It has text that would clear a terminal.
 FAILING = """
 <Sequence name="outer">
-  <AlwaysSuccess name="fine"/>
+  <SetBlackboard name="\x1b[2J" output_key="\x1b[2J" value="\x9b2J"/>
   <RosSubscribe name="listen" topic="silent" type="std_msgs/msg/Bool"/>
 </Sequence>"""
 COLOUR = re.compile("\x1b\\[[0-9;]*m")
@@ -97,6 +98,7 @@ def test_statuses_are_coloured_only_on_a_terminal_that_wants_it(ros, command):
     assert "\x1b[32mSUCCESS" in coloured
     assert "\x1b[31mFAILURE" in coloured
     assert COLOUR.sub("", coloured) == piped.output
+    assert piped.output.replace("\n", "").isprintable()
     assert on_a_terminal(ros, command, NO_COLOR="1") == piped.output
 
 
