@@ -235,7 +235,7 @@ fn child<'a>(core: &'a mut Core, cx: &Context) -> Child<'a> {
 
 impl<N: Decorator> Logic for Decorating<N> {
     fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
-        tick_parent(core, cx, (N::STARTS_RUNNING, N::STRANDS_CHILD), |core, cx| {
+        tick_parent(core, cx, (self.0.starts_running(), N::STRANDS_CHILD), |core, cx| {
             self.0.tick(&mut child(core, cx), cx)
         })
     }
@@ -267,7 +267,7 @@ fn children<'a>(core: &'a mut Core, cx: &Context) -> Children<'a> {
 
 impl<N: Control> Logic for Controlling<N> {
     fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
-        tick_parent(core, cx, (N::STARTS_RUNNING, false), |core, cx| {
+        tick_parent(core, cx, (self.0.starts_running(), false), |core, cx| {
             self.0.tick(&mut children(core, cx), cx)
         })
     }

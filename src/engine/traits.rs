@@ -180,7 +180,9 @@ pub trait Decorator: Send + 'static {
     /// Whether observers see it RUNNING before it ticks its child. BehaviorTree.CPP's logs have a
     /// few built-in nodes that are not.
     #[doc(hidden)]
-    const STARTS_RUNNING: bool = true;
+    fn starts_running(&self) -> bool {
+        true
+    }
 
     /// Whether a child that is still running when this node finishes is left so, unless it can
     /// have a goal. BehaviorTree.CPP's `Repeat` does that when its count is lowered under it.
@@ -224,9 +226,11 @@ pub trait Decorator: Send + 'static {
 /// # Ok::<(), tickwood::Error>(())
 /// ```
 pub trait Control: Send + 'static {
-    /// As [`Decorator::STARTS_RUNNING`].
+    /// As [`Decorator::starts_running`].
     #[doc(hidden)]
-    const STARTS_RUNNING: bool = true;
+    fn starts_running(&self) -> bool {
+        true
+    }
 
     /// Each tick.
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status>;

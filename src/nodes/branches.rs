@@ -157,7 +157,9 @@ impl Switch {
 }
 
 impl Control for Switch {
-    const STARTS_RUNNING: bool = false;
+    fn starts_running(&self) -> bool {
+        false
+    }
 
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
         let chosen = self.choose(&cx.blackboard).unwrap_or(self.cases.len());

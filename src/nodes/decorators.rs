@@ -96,7 +96,9 @@ struct RunOnce {
 }
 
 impl Decorator for RunOnce {
-    const STARTS_RUNNING: bool = false;
+    fn starts_running(&self) -> bool {
+        self.result.is_none()
+    }
 
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         if let Some(result) = self.result {

@@ -178,7 +178,9 @@ impl Condition for Watch {
 }
 
 impl Decorator for Watch {
-    const STARTS_RUNNING: bool = false;
+    fn starts_running(&self) -> bool {
+        false
+    }
 
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         if child.is_running() || self.was_updated(cx) { child.tick(cx) } else { Ok(self.otherwise) }

@@ -138,7 +138,9 @@ struct Precondition {
 }
 
 impl Decorator for Precondition {
-    const STARTS_RUNNING: bool = false;
+    fn starts_running(&self) -> bool {
+        false
+    }
 
     #[inline]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {

@@ -149,6 +149,17 @@ def test_only_the_newest_thousand_transitions_are_kept(ros, port, groot):
     assert kept == [(2, SUCCESS), (2, IDLE)] * 499 + [(1, SUCCESS), (1, IDLE)]
 
 
+def test_run_once_is_running_only_the_first_time(ros, port, groot):
+    tree = '<RunOnce then_skip="false"><AlwaysSuccess/></RunOnce>'
+    node = run_tree(ros, tree, groot2_port=port, autostart=False)
+    groot.ask("r", "start")
+
+    for first in ([(1, RUNNING), (2, SUCCESS), (2, IDLE)], []):
+        order(node, "start")
+        taken = ros.wait_until(groot.transitions, "the tick")
+        assert without_times(taken) == [*first, (1, SUCCESS), (1, IDLE)]
+
+
 def test_the_uuid_changes_when_the_tree_does_and_only_then(ros, port, groot):
     config = f"serve: {{job: {{type: {FIBONACCI}, tree: Main}}}}"
     node = run_tree(ros, "<AlwaysSuccess/>", config=config, groot2_port=port)
