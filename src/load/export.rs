@@ -23,7 +23,10 @@ impl Registry {
         let mut instances = Vec::new();
         let mut nodes = tree.nodes().map(|(node, _)| node).peekable();
         instance(tree.id(), String::new(), &mut nodes, &mut instances);
-        root(instances.into_iter().chain([models(self.models())])).to_xml()
+        let mut models = models(self.models());
+        let place = models.children.partition_point(|model| model.value("ID") < Some("SubTree"));
+        models.children.insert(place, subtree_model());
+        root(instances.into_iter().chain([models])).to_xml()
     }
 }
 
@@ -65,6 +68,13 @@ fn models<'a>(models: impl Iterator<Item = &'a Model>) -> Element {
         }
     };
     Element { children: models.map(entry).collect(), ..Element::new("TreeNodesModel") }
+}
+
+/// No node of the registry's, but BehaviorTree.CPP lists it with them.
+fn subtree_model() -> Element {
+    let port = Element::new("input_port").with("name", "_autoremap").with("type", "bool");
+    let children = vec![port.with("default", "false")];
+    Element { children, ..Element::new("SubTree").with("ID", "SubTree") }
 }
 
 /// Takes the nodes of one tree instance from `nodes`, which come depth first.

@@ -82,6 +82,7 @@ def test_the_tree_its_statuses_and_its_blackboards(ros, port, groot):
     assert [each.get("_uid") for each in main[0].iter()] == list("1245678")
     assert (check[0].tag, check[0].get("name"), check[0].get("_uid")) == ("Script", "Script", "3")
     assert models.find("Action[@ID='Sleep']/input_port").get("name") == "msec"
+    assert models.find("SubTree/input_port").get("name") == "_autoremap"
     assert groot.statuses() == [(uid, IDLE) for uid in (1, 2, 4, 5, 6, 7, 8, 3)]
 
     order(node, "start")
