@@ -11,6 +11,7 @@ use super::clock::Now;
 use super::goals::Goals;
 use super::protocol::{Command, Endpoint, EndpointId, Event, Role};
 use super::tf::Frames;
+use crate::engine::{Slot, Value};
 use crate::message::{Interfaces, Message};
 
 /// What has been heard of an endpoint.
@@ -33,6 +34,8 @@ pub(super) struct Link {
     pub calls: Calls,
     /// The tf buffer, from when a node first needs it.
     pub frames: Option<Frames>,
+    /// The entries of the tree being built that return to a first value when they are cleared.
+    pub first_values: Vec<(Slot, Value)>,
     pub commands: Vec<Command>,
     pub now: Now,
 }
@@ -46,6 +49,7 @@ impl Link {
             goals: Goals::new(goal_seed),
             calls: Calls::default(),
             frames: None,
+            first_values: Vec::new(),
             commands: Vec::new(),
             now: Now::default(),
         }

@@ -164,6 +164,7 @@ impl Mission {
             loader.scope = blackboard.add_scope(Some(ScopeId::ROOT), false);
             RunSlots::add(&mut blackboard, loader.scope, action, &mut loader.typed_entries)
         });
+        link.first_values = slots.map(|slots| slots.first_values(&blackboard)).unwrap_or_default();
         loader.checks = checks;
         loader.resource = Some(link);
         let tree = loader.blackboard(blackboard).run(

@@ -140,6 +140,12 @@ impl RunSlots {
                 });
         RunSlots { goal, feedback, result }
     }
+
+    /// A node that relays an action clears its outputs, and a script may still write one field.
+    pub fn first_values(self, blackboard: &Blackboard) -> Vec<(Slot, Value)> {
+        let first = |slot| Some((slot, blackboard.held(slot)?.clone()));
+        [self.feedback, self.result].into_iter().filter_map(first).collect()
+    }
 }
 
 /// An accepted goal.

@@ -8,6 +8,7 @@ use crate::engine::{
     Value, entry_named,
 };
 use crate::message::{FieldType, Literal, Message, Schema};
+use crate::robot::link::Link;
 
 /// Checks paths into the part of a message at `path`.
 pub(in crate::robot) fn path_check(schema: &Arc<Schema>, path: &[Step]) -> PathCheck {
@@ -149,7 +150,25 @@ impl Outgoing {
 /// Writes a message to its ports.
 pub(super) struct Incoming {
     name: &'static str,
-    targets: Vec<(Path, Out<Value>)>,
+    targets: Vec<(Path, Target)>,
+}
+
+struct Target {
+    port: Out<Value>,
+    /// What its entry holds once it is cleared.
+    blank: Option<Value>,
+}
+
+impl Target {
+    fn new(wires: &mut Wires, port: Out<Value>) -> Target {
+        let link = wires.setup.resource::<Link>();
+        let first = link.and_then(|link| link.first_values.iter().find(|(at, _)| *at == port.0));
+        Target { port, blank: first.map(|(_, value)| value.clone()) }
+    }
+
+    fn clear(&self, cx: &mut Context) {
+        cx.blackboard.held_mut(self.port.0).clone_from(&self.blank);
+    }
 }
 
 impl Incoming {
@@ -159,14 +178,14 @@ impl Incoming {
             let target = wires.output::<Value>(&wire.port);
             if target.is_connected() {
                 wires.setup.binder.note_type(target.0, path_check(schema, &path));
-                targets.push((path, target));
+                targets.push((path, Target::new(wires, target)));
             }
         }
         Incoming { name, targets }
     }
 
     pub fn clear(&self, cx: &mut Context) {
-        self.targets.iter().for_each(|(_, target)| cx.clear(*target));
+        self.targets.iter().for_each(|(_, target)| target.clear(cx));
     }
 
     /// Writes every port that can be, and gives the reason to fail with if one cannot.
@@ -176,10 +195,10 @@ impl Incoming {
             let written = message
                 .get(path)
                 .map_err(|error| error.to_string())
-                .and_then(|value| cx.set(*target, value).map_err(|error| error.to_string()));
+                .and_then(|value| cx.set(target.port, value).map_err(|error| error.to_string()));
             if let Err(error) = written {
                 // An old value must not pass for this message's.
-                cx.clear(*target);
+                target.clear(cx);
                 let dot = if path.is_empty() { "" } else { "." };
                 failure =
                     failure.and(Err(format!("cannot write `{}{dot}{path}`: {error}", self.name)));
