@@ -4,7 +4,7 @@ use std::task::Waker;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Tree;
+use crate::engine::{TickError, Tree};
 use crate::robot::Change;
 use crate::robot::library::OpenLog;
 use crate::robot::link::Link;
@@ -61,6 +61,13 @@ impl Stage {
     pub fn forget_states(&mut self) {
         *self.tracker_mut() = Tracker::new(self.tree.nodes().count());
         self.keep_transitions(self.keeps_transitions);
+        self.states_version += 1;
+    }
+
+    /// An error is no transition, so the tracker has not heard of it.
+    pub fn show_error(&mut self, error: &TickError) {
+        let state = &mut self.tracker_mut().states[error.uid as usize - 1];
+        state.reason = Some(error.cause.to_string().into());
         self.states_version += 1;
     }
 
