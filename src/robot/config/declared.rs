@@ -34,9 +34,9 @@ pub(super) struct Declaration {
     before: Option<Spanned<String>>,
     #[serde(default)]
     description: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "yaml::or_empty")]
     set: BTreeMap<String, Spanned<Value>>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "yaml::or_empty")]
     ports: BTreeMap<String, Spanned<ShortOrLong>>,
 }
 

@@ -22,10 +22,15 @@ use port_types::PortTypes;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Sections {
+    #[serde(deserialize_with = "yaml::or_empty")]
     libraries: Vec<Spanned<String>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     nodes: BTreeMap<String, Spanned<Declaration>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     topics: BTreeMap<String, Topic>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     blackboard: BTreeMap<String, Spanned<Value>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     serve: BTreeMap<String, Served>,
 }
 

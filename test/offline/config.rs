@@ -1,0 +1,74 @@
+//! The config file: what its nodes do, and what its mistakes are told.
+
+use crate::harness::*;
+
+fn check(folder: &Folder, config: &str) -> Run {
+    let arguments = ["check", "tree.xml", "--config", "config.yaml", "--interfaces", "types"];
+    folder.write("config.yaml", config).run(&arguments)
+}
+
+#[test]
+fn a_port_wins_over_set_and_a_lookup_reads_the_table_as_it_is_then() {
+    let raise = r#"<Script code="sizes.big = 30"/>"#;
+    let nodes = ["<Work/>", r#"<Work amount="2"/>"#, raise, r#"<Sized size="big" note="unused"/>"#];
+    let folder = Folder::new(&sequence(&nodes));
+    folder.write(
+        "config.yaml",
+        "nodes:
+          Work: &work {action: work, type: demo/action/Work, set: {goal.amount: 1}, ports: {amount: goal.amount}}
+          Sized: {<<: *work, ports: {size: {field: goal.amount, lookup: sizes}, note: }}\n\
+        blackboard: {sizes: {big: 3}}",
+    );
+    let goals = [1, 2, 30].map(|amount| format!("{{goal: work, with: {{amount: {amount}}}}}"));
+    let test = format!(
+        "config: config.yaml
+        servers: {{work: [{{outcome: succeeded}}]}}
+        expect: {{status: SUCCESS, in_order: [{}]}}",
+        goals.join(", ")
+    );
+    folder.test(&test).passes();
+}
+
+#[test]
+fn a_section_whose_entries_are_commented_out_is_empty() {
+    let config = "libraries:\ntopics:\nserve:\nblackboard:\n  # speed: 1\n\
+                  nodes:\n  Greet:\n    log: hello\n    set:\n    ports:\n";
+    check(&Folder::new("<Greet/>"), config).gives(0, &["0 errors, 0 warnings"]);
+}
+
+#[test]
+fn a_mistake_is_told_with_its_line_and_cause() {
+    let folder = Folder::new("<AlwaysSuccess/>");
+    let topic = |more| format!("topics:\n  a: {{topic: a, type: demo/msg/Level, {more}}}");
+    for (config, cause) in [
+        ("nodes: {}\nnode: {}", "did you mean `nodes`"),
+        (&topic("max_age: 1"), "did you mean `max_age_ms`"),
+        (&topic("qos: relaible"), "did you mean `reliable`"),
+        ("topics:\n  a: {topic: a, type: demo/msg/Levl}", "Level"),
+        ("nodes: {}\nnodes: {}", "duplicate mapping key `nodes`"),
+        ("blackboard:\n  dock: {x: 1, x: 2}", "duplicate mapping key `x`"),
+        ("blackboard:\n  speed:\n", "a value is missing here"),
+        ("nodes:\n  A:\u{a0}{log:\u{a0}a}", "line 2 has a no-break space"),
+        ("# 倉庫の地図と充電器の場所\nnodes: {A: [}", "mismatched bracket"),
+        ("nodes:\n\tA: {log: a}", "tabs"),
+        ("nodes:\n  A: {log: a, script: b}", "needs exactly one of"),
+        ("nodes:\n  A: {action: a}", "needs a `type`"),
+        ("nodes:\n  A: {log: a, set: {levl: warn}}", "did you mean `level`"),
+        ("nodes:\n  A: {log: a, ports: {b: {feild: text}}}", "did you mean `field`"),
+        ("serve:\n  job: {type: demo/action/Work}", "needs a `tree`"),
+        ("serve:\n  job: {type: demo/action/Work, tree: Mian}", "did you mean `Main`"),
+    ] {
+        check(&folder, config).is_refused(&["config.yaml:2", cause]);
+    }
+}
+
+#[test]
+fn deep_nesting_and_runaway_aliases_are_refused_with_the_limit() {
+    let folder = Folder::new("<AlwaysSuccess/>");
+    let deep = format!("blackboard: {}1{}", "{a: ".repeat(100_000), "}".repeat(100_000));
+    check(&folder, &deep).is_refused(&["config.yaml:1", "more than 64 deep"]);
+
+    let level = |n| format!("  a{0}: &a{0} [{1}]\n", n + 1, format!("*a{n}, ").repeat(9));
+    let runaway = format!("blackboard:\n  a0: &a0 x\n{}", String::from_iter((0..20).map(level)));
+    check(&folder, &runaway).is_refused(&["aliases expand to more than 50000"]);
+}
