@@ -4,12 +4,15 @@
 
 use std::collections::HashSet;
 use std::ffi::{CStr, CString, c_char, c_int};
+use std::os::unix::fs::FileTypeExt;
 use std::{ptr, slice};
 
 use r2r_rcl::*;
 
 use super::error::{Error, Result, rcl_cause};
 use crate::engine::Value;
+use crate::load::LoadError;
+use crate::robot::yaml::{self, Booleans};
 
 /// The arguments of this process, as rcl understands them.
 pub(super) struct Arguments {
@@ -26,7 +29,19 @@ impl Arguments {
             let text = word.to_str().and_then(|text| CString::new(text).ok());
             text.ok_or_else(|| Error::Arguments { cause: format!("{word:?} is not UTF-8") })
         });
-        Self::parse(words.collect::<Result<_>>()?)
+        let words: Vec<_> = words.collect::<Result<_>>()?;
+        let files = parameter_arguments(&words).filter_map(parameter_file);
+        let mut syntax_error = None;
+        for file in files {
+            syntax_error = syntax_error.or(vet(file)?);
+        }
+        // Only rcl decides what is bad syntax, but it gives no cause.
+        Self::parse(words).map_err(|error| match (&error, syntax_error) {
+            (Error::Arguments { cause }, Some(ours)) if cause.contains("Error parsing") => {
+                ours.into()
+            }
+            _ => error,
+        })
     }
 
     fn parse(words: Vec<CString>) -> Result<Self> {
@@ -72,17 +87,12 @@ impl Arguments {
         // rcl merges all sections of one name, which lets a file win over a later `-p`. So each
         // argument is parsed alone.
         let mut overrides = Vec::new();
-        let mut is_for_ros = false;
-        for pair in self.words.windows(2) {
-            match pair[0].as_bytes() {
-                b"--ros-args" => is_for_ros = true,
-                b"--" => is_for_ros = false,
-                b"-p" | b"--param" | b"--params-file" if is_for_ros => {
-                    let alone = Self::parse([&[c"--ros-args".into()], pair].concat())?;
-                    overrides.extend(alone.sections_for(node)?);
-                }
-                _ => {}
+        for pair in parameter_arguments(&self.words) {
+            let own = Self::parse([&[c"--ros-args".into()], pair].concat())?.sections_for(node)?;
+            if let Some(file) = parameter_file(pair).filter(|_| own.is_empty()) {
+                log::warn!("{file} has no parameters for `{node}`");
             }
+            overrides.extend(own);
         }
         let mut seen = HashSet::new();
         overrides.reverse();
@@ -121,6 +131,35 @@ impl Drop for Arguments {
         // SAFETY: `rcl_parse_arguments` filled this in, and nothing uses it afterwards.
         unsafe { rcl_arguments_fini(&mut self.parsed) };
     }
+}
+
+/// Each `-p` and `--params-file` that is meant for ROS, with the word after it.
+fn parameter_arguments(words: &[CString]) -> impl Iterator<Item = &[CString]> {
+    let mut is_for_ros = false;
+    words.windows(2).filter(move |pair| {
+        let flag = pair[0].as_bytes();
+        is_for_ros = flag == b"--ros-args" || is_for_ros && flag != b"--";
+        is_for_ros && matches!(flag, b"-p" | b"--param" | b"--params-file")
+    })
+}
+
+fn parameter_file(pair: &[CString]) -> Option<&str> {
+    pair[1].to_str().ok().filter(|_| pair[0].as_bytes() == b"--params-file")
+}
+
+/// Refuses a parameter file that rcl would misread or take minutes over. Any other error in it is
+/// returned as `Ok`, since rcl's parser may be more lenient than ours.
+fn vet(file: &str) -> Result<Option<LoadError>> {
+    if std::fs::metadata(file).is_ok_and(|about| about.file_type().is_fifo()) {
+        let cause = format!("{file} is a pipe, and a parameter file is read more than once");
+        return Err(Error::Arguments { cause });
+    }
+    let Err(error) = yaml::read::<serde_json::Value>(file, Booleans::Ros) else { return Ok(None) };
+    let is_fatal = |code| [yaml::REPEATED_KEY, yaml::PAST_LIMIT, "unreadable-file"].contains(&code);
+    if error.diagnostics().iter().any(|diagnostic| is_fatal(diagnostic.code)) {
+        return Err(error.into());
+    }
+    Ok(Some(error))
 }
 
 /// Whether a section of a parameter file is meant for `node`. `*` is one level, `**` any number.

@@ -46,6 +46,8 @@ pub(super) fn install(node: &mut Node) -> Result<()> {
 pub(super) fn fatal(error: &Error) {
     if log::log_enabled!(Level::Error) {
         log::error!("{error}");
+    } else if let Error::Load(diagnostics) = error {
+        eprintln!("{diagnostics}");
     } else {
         eprintln!("error: {error}");
     }
