@@ -41,6 +41,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <test_depend>ament_index_python</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-pytest-xdist</test_depend>
   <test_depend>rosidl_default_generators</test_depend>
   <test_depend>test_msgs</test_depend>
 

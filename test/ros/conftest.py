@@ -1,6 +1,7 @@
 import fcntl
 import os
 import random
+import signal
 import tempfile
 from pathlib import Path
 
@@ -18,6 +19,14 @@ def stay_on_this_machine(tmp_path_factory):
     os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("log"))
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def let_programs_hear_signals():
+    """A program inherits an ignored signal, as under `nohup`, but not a handler."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture

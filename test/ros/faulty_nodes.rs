@@ -19,6 +19,20 @@ impl AsyncAction for TokioNap {
     }
 }
 
+struct PanicWhenDropped;
+
+impl Condition for PanicWhenDropped {
+    fn check(&mut self, _: &Context) -> Result<bool> {
+        Ok(true)
+    }
+}
+
+impl Drop for PanicWhenDropped {
+    fn drop(&mut self) {
+        panic!("the gripper is stuck");
+    }
+}
+
 /// Takes longer than the time between ticks.
 fn dawdle(_: &(), _: &mut Context) -> Result<bool> {
     std::thread::sleep(Duration::from_millis(5));
@@ -32,5 +46,6 @@ fn main() -> Result<ExitCode> {
     registry.async_action_with("TokioNap", |()| Ok(TokioNap))?;
     registry
         .async_action_with("PanicWhenBuilt", |()| -> Result<TokioNap> { panic!("no gripper") })?;
+    registry.condition_with("PanicWhenDropped", |()| Ok(PanicWhenDropped))?;
     Ok(tickwood::ros::main(registry))
 }

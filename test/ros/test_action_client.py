@@ -5,15 +5,14 @@ import signal
 import pytest
 from action_msgs.msg import GoalInfo, GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
+from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import qos_profile_action_status_default
 from rclpy.task import Future
 from test_msgs.action import Fibonacci
 
-from harness.actions import Worker, work
+from harness.actions import IMPATIENT_TO_CANCEL, PATIENT, Worker, work
 from harness.trees import run_tree
-
-PATIENT = 'server_timeout_ms="60000"'
 
 
 def assert_fails_with(node, outcome):
@@ -40,6 +39,37 @@ def test_a_goal_that_the_server_turns_down_fails_with_the_reason(ros, habit, out
     assert worker.books == {"asked": 1, outcome: 1}
 
 
+def test_accept_and_succeed_if_judge_a_result_which_is_written_whatever_the_outcome(ros):
+    worker = Worker(ros, ending="abort")
+    judged = 'accept="{accept}" succeed_if="result.sequence[1] == wanted" result.sequence="{got}"'
+    node = run_tree(
+        ros, work(f"{judged} {PATIENT}"), blackboard={"accept": "succeeded", "wanted": 8}
+    )
+    assert_fails_with(node, "aborted")
+    assert node.get("got") == [7, 8]
+
+    node.set("accept", "succeeded;aborted")
+    assert node.order("start").success
+    node.wait_for_status("SUCCESS")
+    assert node.get("outcome") == "aborted"
+
+    node.set("wanted", 9)
+    worker.tell(ending="wait")
+    assert node.order("start").success
+    worker.wait_for_books(asked=3, aborted=2, active=1)
+    assert (node.get("got"), node.get("outcome")) == (None, None)
+    worker.tell(ending="succeed")
+    assert_fails_with(node, "check_failed")
+
+
+def test_a_goal_that_someone_else_cancels_fails(ros):
+    worker = Worker(ros)
+    node = run_tree(ros, work(PATIENT))
+    worker.wait_for_books(asked=1, active=1)
+    ros.call(CancelGoal, "work/_action/cancel_goal", repeatable=True)
+    assert_fails_with(node, "canceled")
+
+
 def test_a_missing_server_fails_only_the_node_that_needs_it(ros):
     missing = work('server_timeout_ms="100"')
     node = run_tree(ros, f"<Fallback>{missing}<AlwaysSuccess/></Fallback>")
@@ -58,21 +88,23 @@ def test_a_server_may_start_after_the_tree(ros):
 
 def test_a_refused_cancel_keeps_the_next_goal_back_and_is_repeated(ros):
     worker = Worker(ros, cancels="refuse")
-    node = run_tree(ros, work(f'cancel_timeout_ms="300" {PATIENT}'))
+    node = run_tree(ros, work(IMPATIENT_TO_CANCEL))
     worker.wait_for_books(asked=1, active=1)
     assert node.order("halt").success
     assert node.order("start").success
     assert_fails_with(node, "cancel_failed")
     node.wait_for_output("refused")
+    node.wait_for_cancel("work", "cancel_failed")
+    assert node.nodes["work"]["level"] == DiagnosticStatus.ERROR
 
     worker.tell(cancels="accept")
-    ros.wait_until(lambda: "canceled" in worker.books, "a later cancel")
+    node.wait_for_cancel("work", "canceled")
     assert worker.books["asked"] == 1
 
 
 def test_a_server_that_refuses_to_cancel_does_not_keep_the_node_from_exiting(ros):
     worker = Worker(ros, cancels="refuse")
-    node = run_tree(ros, work(f'cancel_timeout_ms="300" {PATIENT}'))
+    node = run_tree(ros, work(IMPATIENT_TO_CANCEL))
     worker.wait_for_books(asked=1, active=1)
     node.signal(signal.SIGINT)
     assert node.wait() == 0
@@ -166,6 +198,9 @@ def test_a_halted_goal_whose_acceptance_was_lost_is_cancelled_by_its_id(ros):
     server.show(goal_id, GoalStatus.STATUS_EXECUTING)
     ros.wait_until(lambda: server.heard["get_result"], "the acceptance to be seen")
     ros.wait_until(lambda: goal_id in server.heard["cancel_goal"], "the cancel")
+
+    server.show(goal_id, GoalStatus.STATUS_CANCELED)
+    node.wait_for_cancel("work", "canceled")
 
 
 def test_a_goal_that_its_server_twice_disowns_fails_and_is_cancelled_all_the_same(ros):

@@ -1,8 +1,8 @@
-"""The patrol and the pick in trees/, judged by the robot's own log."""
+"""The patrol and the pick in trees/ and the custom node in examples/, judged by the robot."""
 
 import re
 
-from harness import FAST, Robot, Tickwood
+from harness import CRAWL, FAST, PROGRAMS, ROOT, Robot, Tickwood
 
 DOCK = "Driving to (0.00, 0.00)"
 DOOR = "Driving to (2.00, 0.00)"
@@ -13,7 +13,7 @@ REACHED = "Reached the goal"
 
 def deeds(robot):
     """What the robot has logged since it was ready, without where it was or its charge."""
-    lines = re.findall(r"\[simulated_robot\]: (.*)", robot.output)
+    lines = re.findall(r"\[INFO\] .* \[simulated_robot\]: (.*)", robot.output)
     return [re.sub(" (at|with) .*", "", line) for line in lines[lines.index("Ready") + 1 :]]
 
 
@@ -70,3 +70,30 @@ def test_nothing_is_grasped_when_nothing_is_detected(ros):
     assert Tickwood.example(ros, "pick", "-p", "blackboard.object:=teapot").wait() == 1
 
     assert deeds(robot) == ["Detected no teapot"] * 3
+
+
+def run_custom_node(ros):
+    program = [PROGRAMS / "examples/custom_ros_node"]
+    return Tickwood(ros, ROOT / "examples/custom_ros_node.xml", program=program, on_finish="idle")
+
+
+def test_a_users_rust_node_drives_the_robot(ros):
+    robot = Robot(ros, speed=FAST)
+    node = run_custom_node(ros)
+
+    node.wait_for_status("SUCCESS")
+
+    robot.wait_until_at(2.0, 1.0)
+    assert 0 < node.get("remaining") < 2.2
+
+
+def test_the_goal_of_a_users_rust_node_is_cancelled_though_the_node_does_not_ask(ros):
+    robot = Robot(ros, speed=CRAWL, initial_battery=0.21, drain_per_metre=0.0)
+    node = run_custom_node(ros)
+    robot.wait_for_goals("EXECUTING")
+
+    ros.set_parameter(robot.name, "drain_per_metre", 20.0)
+
+    node.wait_for_status("FAILURE")
+    robot.wait_for_goals("CANCELED")
+    assert "Giving up the drive" in node.output

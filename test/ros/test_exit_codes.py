@@ -1,5 +1,7 @@
 """What the node does with files that it cannot use, and with a tree that errs."""
 
+import os
+
 import pytest
 
 from harness import PROGRAMS, Tickwood
@@ -75,15 +77,30 @@ def test_a_missing_parameter_file_is_named(ros, good_tree):
     assert_refused(Tickwood(ros, good_tree, "--params-file", "absent.yaml"), "absent.yaml")
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["/**:\n  ros__parameters: {a: [}\n", "/**:\n  tick_hz: 10.0\n"],
-    ids=["syntax", "no ros__parameters"],
-)
-def test_a_broken_parameter_file_is_refused_with_its_line(ros, good_tree, text):
+SECTION = "/**:\n  ros__parameters:\n"
+RUNAWAY = "".join(f"    a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(20))
+BROKEN_PARAMETERS = {
+    "syntax": (f"{SECTION}    a: [}}\n", "broken.yaml:3"),
+    "no ros__parameters": ("/**:\n  tick_hz: 10.0\n", "before ros__parameters at line 2"),
+    "no value": (f"{SECTION}    tick_hz:\n", "No value at line 3"),
+    "tab": (f"{SECTION}\ttick_hz: 1.0\n", "tab"),
+    "repeated key": (f"{SECTION}    tick_hz: 1.0\n    tick_hz: 2.0\n", "broken.yaml:4"),
+    "deep": (f"{SECTION}    a: {'{a: ' * 100_000}1{'}' * 100_000}\n", "more than 64 deep"),
+    "aliases": (f"{SECTION}    a0: &a0 x\n{RUNAWAY}", "aliases expand to more than 50000"),
+}
+
+
+@pytest.mark.parametrize(("text", "cause"), BROKEN_PARAMETERS.values(), ids=BROKEN_PARAMETERS)
+def test_a_broken_parameter_file_is_refused_with_the_cause(ros, good_tree, text, cause):
     node = Tickwood(ros, good_tree, "--params-file", ros.write("broken.yaml", text))
 
-    assert_refused(node, "broken.yaml", "line")
+    assert_refused(node, "broken.yaml", cause)
+
+
+def test_a_pipe_is_refused_as_a_parameter_file(ros, good_tree):
+    os.mkfifo(ros.folder / "pipe")
+
+    assert_refused(Tickwood(ros, good_tree, "--params-file", "pipe"), "is a pipe")
 
 
 def test_a_bad_parameter_value_is_refused_with_its_name(ros, good_tree):

@@ -8,11 +8,10 @@ import pytest
 from std_srvs.srv import Trigger
 
 from harness import PROGRAMS
-from harness.actions import Worker, work
+from harness.actions import PATIENT, Worker, work
 from harness.trees import FOREVER, run_tree, write_tree
 
-# So long that only a test which asks for a time-out gets one, however busy the machine is.
-PATIENT = 'server_timeout_ms="60000" cancel_timeout_ms="60000"'
+FAULTY_NODES = [PROGRAMS / "examples/faulty_nodes"]
 
 
 def start_goal(ros, tree=None, **options):
@@ -58,6 +57,8 @@ def test_a_halt_after_acceptance_cancels_the_goal(ros):
     assert node.order("halt").success
     worker.wait_for_books(asked=1, canceled=1)
     node.wait_for_node("work", "HALTED")
+    node.wait_for_cancel("work", "canceled")
+    node.wait_for_output("on `work` was cancelled")
 
 
 def run_once(ros, attributes):
@@ -97,12 +98,17 @@ def test_a_tick_error_cancels_the_goal_before_the_exit(ros):
     assert node.wait() == 3
     assert worker.books == {"asked": 1, "canceled": 1}
     node.wait_for_status("ERROR")
+    node.wait_for_cancel("work", "canceled")
+    assert "never_set" in node.nodes["Script"]["reason"]
 
 
 def test_a_panic_in_a_users_node_cancels_the_goal_before_the_exit(ros):
-    program = [PROGRAMS / "examples/faulty_nodes"]
     worker, node = start_goal(
-        ros, beside_work("<Panic/>"), blackboard={"go": False}, on_finish="exit", program=program
+        ros,
+        beside_work("<Panic/>"),
+        blackboard={"go": False},
+        on_finish="exit",
+        program=FAULTY_NODES,
     )
     node.set("go", True)
     assert node.wait() == 3
@@ -110,9 +116,18 @@ def test_a_panic_in_a_users_node_cancels_the_goal_before_the_exit(ros):
     assert "the gripper fell off" in node.output
 
 
-def test_a_panic_while_a_reload_builds_a_users_node_cancels_the_goal(ros):
-    worker, node = start_goal(ros, program=[PROGRAMS / "examples/faulty_nodes"])
+def test_a_panic_while_a_reload_builds_a_users_node_only_refuses_the_reload(ros):
+    worker, node = start_goal(ros, program=FAULTY_NODES)
     write_tree(ros, "<PanicWhenBuilt/>", node.tree_file.name)
+    assert "panicked: no gripper" in node.order("reload").message
+    worker.tell(ending="succeed")
+    node.wait_for_status("SUCCESS")
+
+
+def test_a_panic_while_a_reload_drops_a_users_node_cancels_the_goal(ros):
+    tree = f"<Sequence><PanicWhenDropped/>{work(PATIENT)}</Sequence>"
+    worker, node = start_goal(ros, tree, program=FAULTY_NODES)
+    write_tree(ros, FOREVER, node.tree_file.name)
     reload = ros.node.create_client(Trigger, f"{node.name}/reload")
     ros.wait_until(reload.service_is_ready, "the service")
     reload.call_async(Trigger.Request())
@@ -121,7 +136,8 @@ def test_a_panic_while_a_reload_builds_a_users_node_cancels_the_goal(ros):
 
 
 def test_a_pause_cancels_the_goal_and_a_resume_sends_it_again(ros):
-    worker, node = start_goal(ros)
+    tree = work(f'_onHalted="halted := true" {PATIENT}')
+    worker, node = start_goal(ros, tree, blackboard={"halted": False})
     assert node.order("pause").success
     node.wait_for_status("PAUSED")
     worker.wait_for_books(asked=1, canceled=1)
@@ -130,6 +146,19 @@ def test_a_pause_cancels_the_goal_and_a_resume_sends_it_again(ros):
     assert node.order("resume").success
     node.wait_for_status("SUCCESS")
     assert worker.books == {"asked": 2, "canceled": 1, "succeeded": 1}
+    assert node.get("halted") is False
+
+
+def test_a_goal_that_succeeds_despite_a_pause_is_not_sent_again(ros):
+    worker, node = start_goal(ros)
+    worker.tell(cancels="wait")
+    assert node.order("pause").success
+    worker.tell(ending="succeed")
+    node.wait_for_cancel("work", "succeeded")
+
+    assert node.order("resume").success
+    node.wait_for_status("SUCCESS")
+    assert worker.books == {"asked": 1, "succeeded": 1}
 
 
 def test_a_reload_cancels_the_goal_of_the_old_tree(ros):
@@ -140,7 +169,9 @@ def test_a_reload_cancels_the_goal_of_the_old_tree(ros):
     node.wait_for_node("forever", "RUNNING")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+@pytest.mark.parametrize(
+    "stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda stop: stop.name
+)
 def test_a_signal_waits_until_the_goal_has_stopped(ros, stop):
     worker, node = start_goal(ros)
     worker.tell(cancels="wait")
@@ -165,24 +196,79 @@ def test_a_signal_waits_for_a_goal_that_is_not_yet_accepted(ros):
     assert worker.books == {"asked": 1, "canceled": 1}
 
 
+def test_under_nohup_a_hang_up_leaves_the_goal_alone(ros):
+    worker, node = start_goal(ros, program=["nohup", PROGRAMS / "tickwood_node"])
+    node.signal(signal.SIGHUP)
+    worker.tell(ending="succeed")
+    node.wait_for_status("SUCCESS")
+
+
+def test_wait_for_cancels_runs_until_the_goal_has_stopped_and_fails_if_it_does_not(ros):
+    drive = work('server_timeout_ms="60000" cancel_timeout_ms="{patience}"')
+    stop = '<Sequence _skipIf="go"><WaitForCancels name="wait"/></Sequence>'
+    tree = f'<ReactiveFallback><ScriptCondition code="false"/>{stop}{drive}</ReactiveFallback>'
+    worker, node = start_goal(ros, tree, blackboard={"go": True, "patience": 60000})
+    worker.tell(cancels="wait")
+    node.set("go", False)
+    node.wait_for_cancel("work", "pending")
+    node.wait_for_node("wait", "RUNNING")
+    worker.tell(cancels="accept")
+    node.wait_for_status("SUCCESS")
+    assert worker.books == {"asked": 1, "canceled": 1}
+
+    worker.tell(cancels="wait")
+    node.set("patience", 100)
+    node.set("go", True)
+    assert node.order("start").success
+    worker.wait_for_books(asked=2, canceled=1, active=1)
+    node.set("go", False)
+    node.wait_for_output("`wait` failed: a halted goal did not end")
+
+
+def test_a_branch_that_takes_over_sends_its_goal_once_the_halted_one_has_ended(ros):
+    urgent = work(f'_skipIf="!urgent" {PATIENT}', name="urgent")
+    tree = f"<ReactiveSequence>{urgent}{work(PATIENT)}</ReactiveSequence>"
+    worker, node = start_goal(ros, tree, blackboard={"urgent": False})
+    worker.tell(cancels="wait")
+    node.set("urgent", True)
+    node.wait_for_node("urgent", "RUNNING")
+    assert worker.books == {"asked": 1, "active": 1}
+
+    worker.tell(cancels="accept")
+    worker.wait_for_books(asked=2, canceled=1, active=1)
+
+
 def test_a_thousand_halts_at_random_moments_leave_no_goal_active(ros):
-    worker = Worker(ros, jitter_ms=6)
-    node = run_tree(ros, work(PATIENT))
-    worker.wait_for_books(asked=1, active=1)
+    node = run_tree(ros, work('server_timeout_ms="60000" cancel_timeout_ms="5000"'))
+    node.wait_for_status("RUNNING")
     moments = random.Random(4)
-    for cycle in range(1000):
-        # In every other hundred, goals end by themselves, so that cancels race results.
-        if cycle % 100 == 0:
-            worker.tell(ending="succeed" if cycle % 200 == 0 else "wait")
-        node.order("halt")
-        assert node.order("start").success
-        time.sleep(moments.uniform(0, 0.025))
-    assert node.order("halt").success
+
+    def cycle(times):
+        for _ in range(times):
+            node.order("halt")
+            assert node.order("start").success
+            time.sleep(moments.uniform(0, 0.02))
+
+    # The server starts late, is slow, rejects, aborts and refuses, and is killed and restarted.
+    cycle(20)
+    first = Worker(ros, jitter_ms=4, fickle=True)
+    ros.wait_until(lambda: first.books, "a first goal")
+    cycle(380)
+    assert "overlapping" not in first.books
+    first.signal(signal.SIGKILL)
+    cycle(20)
+    second = Worker(ros, name="second", jitter_ms=4, fickle=True)
+    ros.wait_until(lambda: cycle(1) or second.books, "a goal for the new server")
+    cycle(580)
+    node.order("halt")
+
+    endings = {"canceled", "succeeded", "aborted", "rejected"}
 
     def all_have_ended():
-        books = worker.books
-        return books["asked"] == books["canceled"] + books["succeeded"]
+        books = second.books
+        return books["asked"] == sum(books.get(ending, 0) for ending in endings)
 
     ros.wait_until(all_have_ended, "every goal to end")
-    assert set(worker.books) == {"asked", "canceled", "succeeded"}
+    print(second.books)
+    assert set(second.books) == {"asked", "refused", *endings}
     assert node.running

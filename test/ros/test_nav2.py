@@ -1,11 +1,12 @@
 """The library `nav2` and tf, over DDS."""
 
 from geometry_msgs.msg import TransformStamped
-from harness import CRAWL, FAST, Robot, Tickwood
 from nav2_msgs.msg import BehaviorTreeLog
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
+
+from harness import CRAWL, FAST, Robot, Tickwood
 
 LAST_ONLY = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

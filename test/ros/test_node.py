@@ -58,6 +58,29 @@ def test_a_reload_changes_the_description_unless_the_file_is_broken(ros):
     ]
 
 
+def test_a_reload_keeps_the_blackboard_and_starts_only_a_tree_that_was_running(ros):
+    tree = f'<Sequence><Script code="runs += 1"/>{FOREVER}</Sequence>'
+    node = run_tree(ros, tree, config="blackboard: {runs: 0}")
+    node.wait_for_status("RUNNING")
+    ros.write("tree0.yaml", "blackboard: {runs: 100, added: true}")
+    assert node.order("reload").success
+    ros.wait_until(lambda: node.get("runs") == 2, "the second run")
+    assert node.get("added") is True
+
+    assert node.order("halt").success
+    assert node.order("reload").success
+    node.wait_for_node("forever", "IDLE")
+    assert node.get("runs") == 2
+
+
+def test_a_tree_repeats_on_the_same_blackboard_until_it_is_halted(ros):
+    node = run_tree(ros, '<Script code="runs += 1"/>', blackboard={"runs": 0}, on_finish="repeat")
+    ros.wait_until(lambda: node.get("runs") > 5, "several runs")
+    assert node.order("halt").success
+    node.wait_for_status("HALTED")
+    assert not node.order("halt").success
+
+
 def test_no_transition_is_lost_while_the_summary_is_throttled(ros):
     cycles = 400
     ticks = ros.listen(DiagnosticArray, "/tickwood/transitions", keep=items)
@@ -106,9 +129,9 @@ def test_the_log_level_filters_the_console_and_rosout(ros, level, shown):
 class Simulator:
     """Publishes `/clock`, which stands still between moves."""
 
-    def __init__(self, ros):
+    def __init__(self, ros, seconds=0):
         self.ros = ros
-        self.seconds = 0
+        self.seconds = seconds
         publisher = ros.node.create_publisher(Clock, "/clock", 1)
         ros.node.create_timer(0.01, lambda: publisher.publish(Clock(clock=Time(sec=self.seconds))))
         self._events = ros.listen(ParameterEvent, "/parameter_events")
@@ -144,6 +167,28 @@ def test_timers_follow_a_simulated_clock_that_pauses_and_jumps_back(ros):
     assert node.statuses[-1] == "RUNNING"
     simulator.move(node, 611)
     node.wait_for_status("SUCCESS")
+
+
+def test_a_pause_freezes_timers_but_not_the_age_of_a_message(ros):
+    simulator = Simulator(ros, 100)
+    ros.node.create_publisher(String, "news", LATCHED).publish(String(data="old"))
+    config = "topics: {news: {topic: news, type: std_msgs/msg/String, max_age_ms: 50000}}"
+    hear = '<RosSubscribe name="hear" topic="news" type="std_msgs/msg/String" max_age_ms="50000"/>'
+    tree = f'<Sequence><Sleep name="nap" msec="10000"/>{hear}</Sequence>'
+    node = run_tree(ros, tree, config=config, use_sim_time=True, blackboard={"probe": 0})
+    # The first time on /clock is no time that has passed.
+    simulator.move(node, 100)
+    ros.wait_until(lambda: node.get("news.data") == "old", "the message")
+    node.wait_for_node("nap", "RUNNING")
+
+    assert node.order("pause").success
+    simulator.move(node, 200)
+    assert node.order("resume").success
+    simulator.move(node, 209)
+    assert node.nodes["nap"]["status"] == "RUNNING"
+    assert node.get("news.data") is None
+    simulator.move(node, 211)
+    assert "older than 50000 ms" in node.wait_for_node("hear", "FAILURE")["reason"]
 
 
 def test_a_missing_server_is_noticed_while_the_simulated_clock_stands_still(ros):

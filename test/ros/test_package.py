@@ -1,6 +1,8 @@
 """The package as colcon installs it."""
 
+import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -8,9 +10,10 @@ import pytest
 from ament_index_python import get_package_prefix
 
 from harness import CRAWL, FAST, ROOT, TARGET, Robot, Tickwood
+from harness.pages import Page, needs_ros2_tool
 
-pytestmark = pytest.mark.colcon
-needs_ros2_tool = pytest.mark.skipif(not shutil.which("ros2"), reason="`ros2` is not on the PATH")
+# One worker runs them all, so that the package is built once.
+pytestmark = [pytest.mark.colcon, pytest.mark.xdist_group("colcon")]
 
 TREE = "package://tickwood/trees/mission.xml"
 CONFIG = "package://tickwood/trees/mission.yaml"
@@ -24,8 +27,8 @@ def installed():
     workspace = TARGET / "colcon"
     shutil.rmtree(workspace / "install", ignore_errors=True)
     workspace.mkdir(parents=True, exist_ok=True)
-    build = ["colcon", "build", "--paths", ROOT, "--cargo-args", "--release"]
-    subprocess.run(build, cwd=workspace, check=True)
+    [build] = [words for words in Page("install.md").commands if words[0] == "colcon"]
+    subprocess.run([*build[:2], "--paths", ROOT, *build[2:]], cwd=workspace, check=True)
 
     source = ["bash", "-c", "source install/local_setup.bash && env -0"]
     listing = subprocess.check_output(source, cwd=workspace, text=True)
@@ -101,6 +104,19 @@ def test_the_launch_file_passes_its_arguments_and_ends_with_the_node(ros, prefix
 
 
 @needs_ros2_tool
+def test_ctrl_c_in_a_launch_cancels_the_goal(ros, prefix):
+    robot = Robot(ros, speed=CRAWL)
+    launch = launch_node(ros, tree_file=TREE, config_file=CONFIG, params_file=params_file(prefix))
+    robot.wait_for_goals("EXECUTING")
+
+    os.killpg(launch.pid, signal.SIGINT)
+
+    robot.wait_for_goals("CANCELED")
+    assert launch.wait() == 0
+    assert "process has finished cleanly" in launch.output
+
+
+@needs_ros2_tool
 def test_launch_arguments_override_the_parameter_file_only_when_given(ros, prefix):
     parameters = (
         f"{{tree_file: '{TREE}', config_file: '{CONFIG}', use_sim_time: false, autostart: false}}"
@@ -123,5 +139,9 @@ def test_a_launch_with_a_missing_parameter_file_does_not_run_the_tree(ros, prefi
 
 
 @needs_ros2_tool
-def test_the_demo_launch_file_runs_the_mission_and_ends(ros, prefix):
-    assert "Arrived at the loading area" in ros.run("ros2", "launch", "tickwood", "demo.launch.py")
+def test_the_launch_commands_of_the_docs_run_the_mission_and_end(ros, prefix):
+    demo, mission = [words for words in Page("install.md").commands if words[0] == "ros2"]
+    assert "Arrived at the loading area" in ros.run(*demo)
+
+    Robot(ros, speed=FAST)
+    assert "Arrived at the loading area" in ros.run(*mission, cwd=prefix.parents[1])

@@ -140,6 +140,18 @@ def test_sections_of_a_parameter_file_apply_by_wildcard_and_in_order(ros):
     assert node.get("last") == len(ours) - 1
 
 
+def test_a_parameter_file_that_is_only_for_other_nodes_gets_a_warning(ros):
+    file = ros.write("params.yaml", "tickwood: {ros__parameters: {tick_hz: 5.0}}")
+    node = run_tree(ros, FOREVER, "--params-file", file, namespace="/robot")
+    node.wait_for_output("params.yaml has no parameters for `/robot/tickwood`")
+
+
+def test_a_parameter_file_may_come_from_windows_or_from_launch(ros):
+    lines = ["\ufeff/**:", "  ros__parameters:", "    blackboard.route: !!python/tuple"]
+    file = ros.write("params.yaml", "\r\n".join([*lines, "    - Tür", "    - 倉庫 "]))
+    assert run_tree(ros, FOREVER, "--params-file", file).get("route") == ["Tür", "倉庫"]
+
+
 def test_a_later_argument_wins_over_a_section_with_the_nodes_own_name(ros):
     file = ros.write("params.yaml", "tickwood: {ros__parameters: {blackboard: {a: 2, b: 2}}}")
     arguments = ["--params-file", file, "-p", "blackboard.b:=3"]
@@ -168,6 +180,13 @@ def test_an_unknown_parameter_gets_a_warning(ros):
     node = run_tree(ros, "<AlwaysSuccess/>", on_finish="exit", tickhz=5)
     assert node.wait() == 0
     assert "there is no parameter `tickhz`; did you mean `tick_hz`?" in node.output
+
+
+def test_a_key_that_no_tree_uses_gets_a_warning_with_the_nearest(ros):
+    node = run_tree(ros, '<Script code="speed := 1"/>', blackboard={"sped": 1})
+    node.wait_for_output("no tree uses the entry `sped`; did you mean `speed`?")
+    node.set("spede", 2)
+    node.wait_for_output("no tree uses the entry `spede`; did you mean `speed`?")
 
 
 def test_a_domain_that_is_no_number_stops_the_start_without_a_panic(ros):

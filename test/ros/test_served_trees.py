@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 from action_msgs.msg import GoalInfo, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from btcpp_ros2_interfaces.action import ExecuteTree
@@ -11,11 +12,10 @@ from test_msgs.action import Fibonacci
 from unique_identifier_msgs.msg import UUID
 
 from harness import CRAWL, LATCHED, Robot
-from harness.actions import FIBONACCI, Caller, Worker
+from harness.actions import FIBONACCI, IMPATIENT_TO_CANCEL, PATIENT, Caller, Worker, work
 from harness.programs import GOAL_STATES
-from harness.trees import FOREVER, run_tree
+from harness.trees import FOREVER, run_tree, write_tree
 
-PATIENT = 'server_timeout_ms="60000" cancel_timeout_ms="60000"'
 RELAY = (
     f'<RosAction action="work" type="{FIBONACCI}" goal="{{goal}}" feedback="{{feedback}}"'
     f' result="{{result}}" {PATIENT}/>'
@@ -37,21 +37,94 @@ def test_a_served_tree_reads_the_goal_and_writes_feedback_and_the_result(ros):
     assert caller.end(goal) == ("SUCCEEDED", Fibonacci.Result(sequence=[3, 4]))
 
 
-def test_a_failing_tree_aborts_its_goal(ros):
-    _, caller = serve(ros, "<AlwaysFailure/>")
-    assert caller.end(caller.send())[0] == "ABORTED"
+def test_runs_share_the_root_blackboard_and_a_failure_or_an_error_only_aborts(ros):
+    count = '<Script code="total += 12 / goal.order; result.sequence[0] := total"/>'
+    check = (
+        '<ScriptCondition code="total &lt; 8"/><Script code="x := y" _skipIf="goal.order != 4"/>'
+    )
+    node, caller = serve(ros, f"<Sequence>{count}{check}</Sequence>", blackboard={"total": 0})
+
+    def run(order):
+        state, result = caller.end(caller.send(order=order))
+        return state, list(result.sequence)
+
+    assert run(12) == ("SUCCEEDED", [1])
+    assert run(4) == ("ABORTED", [4])
+    node.wait_for_status("ERROR")
+    assert run(6) == ("SUCCEEDED", [6])
+    assert run(1) == ("ABORTED", [18])
+    assert (node.get("total"), node.get("goal.order")) == (18, None)
 
 
 def test_a_cancel_of_a_served_goal_reaches_the_goal_that_it_sent(ros):
     worker = Worker(ros)
-    _, caller = serve(ros, RELAY)
+    node, caller = serve(ros, RELAY)
     goal = caller.send()
     worker.wait_for_books(asked=1, active=1)
     assert not caller.send().accepted
 
+    worker.tell(cancels="wait")
+    end = goal.get_result_async()
     assert [info.goal_id for info in caller.cancel(goal).goals_canceling] == [goal.goal_id]
-    assert caller.end(goal)[0] == "CANCELED"
-    worker.wait_for_books(asked=1, canceled=1)
+    node.wait_for_cancel("RosAction", "pending")
+    assert worker.books == {"asked": 1, "active": 1}
+    assert not end.done()
+
+    worker.tell(cancels="accept")
+    assert GOAL_STATES[ros.result(end, "the result").status] == "CANCELED"
+    assert worker.books == {"asked": 1, "canceled": 1}
+
+
+@pytest.mark.parametrize("end", ["cancel", "success"])
+def test_a_served_goal_is_aborted_if_a_goal_that_it_sent_will_not_stop(ros, end):
+    worker = Worker(ros, cancels="refuse")
+    done = '<Precondition if="done" else="RUNNING"><AlwaysSuccess/></Precondition>'
+    tree = f'<Parallel success_count="1">{done}{work(IMPATIENT_TO_CANCEL)}</Parallel>'
+    node, caller = serve(ros, tree, blackboard={"done": False})
+    goal = caller.send()
+    worker.wait_for_books(asked=1, active=1)
+
+    if end == "cancel":
+        caller.cancel(goal)
+    else:
+        node.set("done", True)
+    assert caller.end(goal)[0] == "ABORTED"
+
+    # That goal is still running, but it is not the next run's.
+    node.set("done", True)
+    assert caller.end(caller.send())[0] == "SUCCEEDED"
+
+
+def test_a_pause_cannot_be_preempted_and_a_reload_aborts_the_served_goal(ros):
+    worker = Worker(ros)
+    node, caller = serve(ros, RELAY, "preempt")
+    goal = caller.send()
+    worker.wait_for_books(asked=1, active=1)
+    assert node.order("pause").success
+    assert not caller.send().accepted
+    assert node.order("resume").success
+    worker.wait_for_books(asked=2, canceled=1, active=1)
+
+    write_tree(ros, "<AlwaysSuccess/>", node.tree_file.name)
+    assert node.order("reload").success
+    assert caller.end(goal)[0] == "ABORTED"
+    assert worker.books == {"asked": 2, "canceled": 2}
+    assert caller.end(caller.send())[0] == "SUCCEEDED"
+
+
+def test_a_served_action_is_remapped_and_queues_a_thousand_goals(ros):
+    config = f"serve: {{job: {{type: {FIBONACCI}, tree: Main, on_busy: queue}}}}"
+    node = run_tree(ros, FOREVER, "-r", "job:=/errand", config=config, namespace="/robot")
+
+    def is_accepted(number):
+        # A stock client would spend the test decoding ever longer lists of statuses.
+        goal_id = UUID(uuid=list(number.to_bytes(16, "big")))
+        service = Fibonacci.Impl.SendGoalService
+        return ros.call(service, "/errand/_action/send_goal", goal_id=goal_id).accepted
+
+    assert all(is_accepted(number) for number in range(1, 1002))
+    assert not is_accepted(1002)
+    assert "1,000 goals are waiting" in node.output
 
 
 def test_a_preempted_goal_stops_before_the_next_one_starts(ros):

@@ -1,6 +1,5 @@
-"""Messages of any type, quality of service, service calls and names."""
+"""Quality of service, service calls and names."""
 
-import math
 from pathlib import Path
 
 import pytest
@@ -8,69 +7,17 @@ from ament_index_python import get_package_share_directory
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.task import Future
-from sensor_msgs.msg import Image, LaserScan
 from std_msgs.msg import Int32, String
 from std_srvs.srv import SetBool
-from test_msgs import message_fixtures, msg
 
 from harness import RELIABLE
 from harness.actions import Worker, work
+from harness.relays import Echo, relay
 from harness.trees import FOREVER, run_tree, write_tree
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 TEXT = 'type="std_msgs/msg/String"'
 SET_BOOL = 'type="std_srvs/srv/SetBool" server_timeout_ms="60000"'
-
-
-def relay(type_name, source="in", sink="out", qos="auto"):
-    """A branch that publishes each message that arrives, for good."""
-    entry = f'type="{type_name}" message="{{{sink}}}"'
-    return (
-        f'<Repeat num_cycles="-1"><Sequence>'
-        f'<RosSubscribe topic="{source}" {entry} qos="{qos}" fresh="true"/>'
-        f'<RosPublish topic="{sink}" {entry}/></Sequence></Repeat>'
-    )
-
-
-class Echo:
-    """The test's end of a `relay`."""
-
-    def __init__(self, ros, message_type, source="in", sink="out", qos=RELIABLE):
-        self.ros = ros
-        self.sink = sink
-        self.heard = ros.listen(message_type, sink)
-        self.publisher = ros.node.create_publisher(message_type, source, qos)
-
-    def through(self, message):
-        self.ros.wait_until(self.publisher.get_subscription_count, "a subscription")
-        self.ros.wait_until(lambda: self.ros.node.count_publishers(self.sink), "a publisher")
-        self.heard.clear()
-        self.publisher.publish(message)
-        return self.ros.wait_until(lambda: self.heard, f"a message on {self.sink}")[0]
-
-
-def test_every_test_message_passes_through_the_blackboard_unchanged(ros):
-    definitions = Path(get_package_share_directory("test_msgs"), "msg").glob("*.msg")
-    names = sorted({path.stem for path in definitions} - {"WStrings"})
-    assert "MultiNested" in names
-    echoes = {name: Echo(ros, getattr(msg, name), f"in_{name}", f"out_{name}") for name in names}
-    relays = "".join(relay(f"test_msgs/msg/{name}", f"in_{name}", f"out_{name}") for name in names)
-    run_tree(ros, f"<Parallel>{relays}</Parallel>").wait_for_status("RUNNING")
-
-    for name, echo in echoes.items():
-        for message in message_fixtures.get_test_msg(name):
-            assert echo.through(message) == message
-
-
-def test_nan_infinities_and_a_megabyte_of_bytes_pass_through(ros):
-    scans, images = Echo(ros, LaserScan), Echo(ros, Image, "camera", "screen")
-    relays = relay("sensor_msgs/msg/LaserScan") + relay("sensor_msgs/msg/Image", "camera", "screen")
-    run_tree(ros, f"<Parallel>{relays}</Parallel>").wait_for_status("RUNNING")
-
-    ranges = scans.through(LaserScan(ranges=[math.nan, math.inf, -math.inf, 1.5])).ranges
-    assert [str(value) for value in ranges] == ["nan", "inf", "-inf", "1.5"]
-    image = Image(data=bytes(range(256)) * 4096)
-    assert images.through(image) == image
 
 
 def test_auto_qos_follows_publishers_that_appear_later(ros):
@@ -108,6 +55,21 @@ def test_a_publisher_that_cannot_be_heard_gets_a_warning(ros):
     node = run_tree(ros, f"<Parallel>{fast}{number}</Parallel>")
     node.wait_for_output("a publisher of `/fast` cannot be heard: its QoS is best effort")
     node.wait_for_output("a publisher of `/number` cannot be heard: it sends `std_msgs/msg/Int32`")
+
+
+def test_the_first_tick_waits_for_the_topics_of_the_config_file_and_names_silent_ones(ros):
+    config = """topics:
+      late: {topic: late, type: std_msgs/msg/String, wait_ms: 60000}
+      mute: {topic: mute, type: std_msgs/msg/String, wait_ms: 1}"""
+    tree = (
+        """<Sequence><ScriptCondition code="late.data == 'here'"/>"""
+        f'<RosSubscribe name="hear" topic="mute" {TEXT}/></Sequence>'
+    )
+    node = run_tree(ros, tree, config=config)
+    node.wait_for_status("RUNNING")
+    ros.node.create_publisher(String, "late", LATCHED).publish(String(data="here"))
+    assert node.wait_for_node("hear", "FAILURE")["reason"] == "no message has come on `mute`"
+    assert "starting, though no message has come on `mute`" in node.output
 
 
 def test_a_latched_publisher_reaches_a_later_subscriber(ros):

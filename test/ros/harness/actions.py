@@ -11,6 +11,9 @@ from harness.process import Process
 from harness.programs import GOAL_STATES, ros_arguments
 
 FIBONACCI = "test_msgs/action/Fibonacci"
+# So long that only a test which asks for a time-out gets one, however busy the machine is.
+PATIENT = 'server_timeout_ms="60000" cancel_timeout_ms="60000"'
+IMPATIENT_TO_CANCEL = 'server_timeout_ms="60000" cancel_timeout_ms="300"'
 
 
 def work(attributes="", name="work"):

@@ -41,9 +41,10 @@ def ros_arguments(namespace, parameters):
 
 
 def items(array):
-    """A `DiagnosticArray` as a list of dicts: path, uid, status and each of its values."""
+    """A `DiagnosticArray` as a list of dicts: path, uid, status, level and each of its values."""
     return [
         {"path": item.name, "uid": item.hardware_id, "status": item.message}
+        | {"level": item.level}
         | {pair.key: pair.value for pair in item.values}
         for item in array.status
     ]
@@ -93,6 +94,11 @@ class Tickwood(Process):
             lambda: self.nodes.get(path, {}).get("status") == status, f"{path} to be {status}"
         )
         return self.nodes[path]
+
+    def wait_for_cancel(self, path, fate):
+        self.graph.wait_until(
+            lambda: self.nodes.get(path, {}).get("cancel") == fate, f"{path}'s cancel to be {fate}"
+        )
 
     def order(self, service):
         """Calls ~/start, ~/halt, ~/pause, ~/resume or ~/reload, and returns the response."""

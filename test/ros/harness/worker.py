@@ -29,6 +29,8 @@ PARAMETERS = {
     "ending": "wait",
     # Each answer and each ending comes up to this much later, at random.
     "jitter_ms": 0,
+    # Whether it also rejects, refuses, succeeds and aborts at random.
+    "fickle": False,
 }
 
 
@@ -58,6 +60,9 @@ class Worker(Node):
     def _told(self, name):
         return self.get_parameter(name).value
 
+    def _happens(self, chance):
+        return self._told("fickle") and self._random.random() < chance
+
     def _jitter(self):
         """A condition that comes true after a random time."""
         due = time.monotonic() + self._random.uniform(0, self._told("jitter_ms") / 1000)
@@ -82,7 +87,7 @@ class Worker(Node):
         self._counts["asked"] += 1
         await self._until(self._jitter())
         await self._until(lambda: self._told("goals") != "wait")
-        if self._told("goals") == "reject":
+        if self._told("goals") == "reject" or self._happens(0.1):
             self._counts["rejected"] += 1
             return GoalResponse.REJECT
         return GoalResponse.ACCEPT
@@ -93,7 +98,7 @@ class Worker(Node):
         handle.execute()
 
     def _answer_cancel(self, _handle):
-        if self._told("cancels") == "refuse":
+        if self._told("cancels") == "refuse" or self._happens(0.03):
             self._counts["refused"] += 1
             return CancelResponse.REJECT
         return CancelResponse.ACCEPT
@@ -105,12 +110,13 @@ class Worker(Node):
         def cancelled():
             return handle.is_cancel_requested and self._told("cancels") != "wait"
 
-        await self._until(lambda: cancelled() or self._told("ending") != "wait")
+        ends_by_itself = self._happens(0.5)
+        await self._until(lambda: ends_by_itself or cancelled() or self._told("ending") != "wait")
         await self._until(self._jitter())
         if cancelled():
             handle.canceled()
             self._counts["canceled"] += 1
-        elif self._told("ending") == "abort":
+        elif self._told("ending") == "abort" or self._happens(0.3):
             handle.abort()
             self._counts["aborted"] += 1
         else:

@@ -1,0 +1,94 @@
+"""The examples of the pages on ROS, against the simulated robot."""
+
+import pytest
+from nav2_msgs.action import NavigateToPose
+
+from harness import CRAWL, FAST, Robot
+from harness.actions import Caller
+from harness.pages import Page, needs_ros2_tool, run_tool
+
+
+def test_the_tree_of_ros_nodes_drives_home_and_docks(ros):
+    check, run = Page("ros-nodes.md").open_in(ros)
+    robot = Robot(ros, speed=FAST)
+    assert "0 errors" in ros.run(*check)
+    assert "Docked with" in ros.run(*run)
+    robot.wait_until_at(0.05, 0.0)
+    assert robot.yaw == pytest.approx(1.57)
+
+
+def test_check_reports_a_wrong_field_as_ros_nodes_shows(ros):
+    page = Page("ros-nodes.md")
+    check, _ = page.open_in(ros)
+    tree = (ros.folder / "home.xml").read_text()
+    ros.write("home.xml", tree.replace("position.x=", "position.xx="))
+    checker = ros.start(*check)
+    assert checker.wait() == 2
+    [shown] = [text for info, text in page.blocks if info.startswith("text ")]
+    assert shown in checker.output
+
+
+def test_the_nodes_of_config_make_a_delivery(ros):
+    check, run, *_ = Page("config.md").open_in(ros)
+    robot = Robot(ros, speed=FAST)
+    assert "0 errors, 0 warnings" in ros.run(*check)
+    ros.start(*run).wait_for_output("Arrived")
+    robot.wait_until_at(2.0, 1.5)
+    assert ros.get_parameter("/tickwood", "blackboard.deliveries") == 1
+
+
+def test_the_served_tree_of_config_drives_only_while_allowed(ros):
+    *_, serve, _ = Page("config.md").open_in(ros)
+    robot = Robot(ros, speed=CRAWL)
+    ros.start(*serve)
+    caller = Caller(ros, NavigateToPose, "navigate_if_allowed")
+    goal = NavigateToPose.Goal()
+    goal.pose.pose.position.x = 1.0
+    handle = caller.send(pose=goal.pose)
+    ros.wait_until(lambda: caller.feedback, "feedback")
+
+    assert ros.set_parameter("/tickwood", "blackboard.allowed", False).successful
+    state, result = caller.end(handle)
+    assert (state, result.error_code) == ("ABORTED", 1)
+    robot.wait_for_goals("CANCELED")
+
+
+@needs_ros2_tool
+def test_the_served_tree_of_config_is_called_by_the_ros2_tool(ros):
+    *_, serve, send_goal = Page("config.md").open_in(ros)
+    robot = Robot(ros, speed=FAST)
+    ros.start(*serve)
+    output = ros.run(*send_goal)
+    assert "distance_remaining" in output
+    assert "SUCCEEDED" in output
+    robot.wait_until_at(1.0, 0.0)
+
+
+def test_the_tree_of_goals_reports_once_the_robot_has_stopped(ros):
+    [run] = Page("goals.md").open_in(ros)
+    robot = Robot(ros, speed=CRAWL)
+    output = ros.run(*run)
+    assert output.index("was cancelled") < output.index("The robot has stopped")
+    robot.wait_for_goals("CANCELED")
+
+
+def test_the_mission_of_ros_arrives(ros):
+    run, *_ = Page("ros.md").open_in(ros)
+    Robot(ros, speed=FAST)
+    ros.start(*run).wait_for_output("Arrived at the loading area")
+
+
+@needs_ros2_tool
+def test_the_mission_of_ros_is_steered_by_the_ros2_tool(ros):
+    run, echo, forbid, get, allow, start = Page("ros.md").open_in(ros)
+    robot = Robot(ros, speed=CRAWL)
+    ros.start(*run)
+    robot.wait_for_goals("EXECUTING")
+
+    assert "data: RUNNING" in ros.run(*echo)
+    assert "successful" in run_tool(ros, *forbid)
+    robot.wait_for_goals("CANCELED")
+    assert "True" in run_tool(ros, *get)
+    assert "successful" in run_tool(ros, *allow)
+    assert "success=True" in ros.run(*start)
+    robot.wait_for_goals("CANCELED", "EXECUTING")
