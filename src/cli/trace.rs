@@ -140,8 +140,10 @@ impl Trace {
     pub fn finish(mut self, runner: &Runner, time: Duration, why: &str) -> io::Result<()> {
         self.show_log(time)?;
         if self.format == Format::Text {
-            let states =
-                runner.node_states().iter().map(|state| (state.word, state.reason.as_deref()));
+            let states = runner
+                .node_states()
+                .iter()
+                .map(|state| (state.shown_word(), state.reason.as_deref()));
             write!(self.output, "\n{}", text::statuses(runner.tree(), states))?;
             let entries = runner.tree().blackboard().entries();
             self.output.write_all(if entries.is_empty() { b"" } else { b"\n" })?;

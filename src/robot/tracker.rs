@@ -17,6 +17,14 @@ pub(crate) struct NodeState {
     pub reason: Option<Arc<str>>,
 }
 
+impl NodeState {
+    /// The word for people. A reason without a failure is the cause of an error in a tick.
+    pub fn shown_word(&self) -> &'static str {
+        let is_error = self.reason.is_some() && self.word != Status::Failure.as_str();
+        if is_error { "ERROR" } else { self.word }
+    }
+}
+
 impl Default for NodeState {
     fn default() -> Self {
         NodeState { word: Status::Idle.as_str(), reason: None }

@@ -137,7 +137,7 @@ impl Snapshot {
         Frame {
             whole: true,
             state: self.state,
-            nodes: nodes.map(|(uid, state)| (uid, state.word, state.reason)).collect(),
+            nodes: nodes.map(|(uid, state)| (uid, state.shown_word(), state.reason)).collect(),
             entries: self.entries.iter().filter_map(|entry| self.outline.entry(entry)).collect(),
             goals: Some(self.goals.into_iter().map(Goal::from).collect()),
             steps: self.steps,

@@ -99,7 +99,7 @@ impl Reel {
         let changed = pairs.filter(|(_, (shown, state))| **shown != **state);
         let changed = changed.map(|(uid, (shown, state))| {
             shown.clone_from(state);
-            (uid, state.word, state.reason.clone())
+            (uid, state.shown_word(), state.reason.clone())
         });
         changed.collect()
     }

@@ -166,6 +166,29 @@ def test_markup_is_text_live_and_in_the_file(ros, port, page):
     expect_text()
 
 
+def test_an_error_shows_on_its_node_until_the_next_start(ros, port, page):
+    tree = f'<Sequence><Script name="sum" code="total := part + 1"/>{FOREVER}</Sequence>'
+    node = run_tree(ros, tree, web_port=port, record="run.mcap")
+    open_live(page, node, port)
+
+    def expect_error():
+        expect(page.locator("#state")).to_have_text("ERROR")
+        expect_statuses(page, "HALTED ERROR IDLE")
+        expect(page.locator("#failures li")).to_have_text(re.compile("^sum.*`part`"))
+
+    expect_error()
+    node.set("part", 1)
+    assert node.order("start").success
+    expect_statuses(page, "RUNNING SUCCESS RUNNING")
+    expect(page.locator("#failures li")).to_have_count(0)
+
+    stop(node)
+    open_replay(ros, page)
+    page.keyboard.press("Home")
+    page.keyboard.press("ArrowRight")
+    expect_error()
+
+
 def test_the_timeline_steps_scrubs_and_plays(ros, page):
     robot = Robot(ros, speed=CRAWL)
     node = Tickwood.example(ros, "mission", record="run.mcap")
@@ -191,7 +214,7 @@ def test_the_timeline_steps_scrubs_and_plays(ros, page):
     expect_statuses(page, driving)
 
     page.keyboard.press("End")
-    page.locator("#scrubber").fill(f"{began + 0.9 * (halted - began):.4f}".rstrip("0"))
+    page.locator("#scrubber").fill(f"{began + 0.9 * (halted - began):.4f}".rstrip("0").rstrip("."))
     expect_statuses(page, driving)
     expect(page.locator("#goals li")).to_contain_text("navigate_to_pose")
     expect(entry(page, "cancelled").locator(".value")).to_have_text("false")
