@@ -104,7 +104,7 @@ def test_the_tree_its_statuses_and_its_blackboards(ros, port, groot):
 
 def test_messages_and_lists_on_the_blackboard(ros, port, groot):
     Robot(ros, speed=CRAWL)
-    Tickwood.example(ros, "patrol", groot2_port=port).wait_for_status("RUNNING")
+    Tickwood.example(ros, "patrol", groot2_port=port).wait_for_node("visit", "RUNNING")
 
     board = groot.blackboards("Patrol")["Patrol"]
 
