@@ -102,6 +102,15 @@ def test_a_tick_error_cancels_the_goal_before_the_exit(ros):
     assert "never_set" in node.nodes["Script"]["reason"]
 
 
+def test_an_error_during_a_halt_does_not_spare_the_goal(ros):
+    worker, node = start_goal(ros, work(f'_onHalted="x := never_set" {PATIENT}'))
+    assert node.order("halt").success
+    worker.wait_for_books(asked=1, canceled=1)
+    node.wait_for_status("ERROR")
+    node.wait_for_cancel("work", "canceled")
+    assert "never_set" in node.nodes["work"]["reason"]
+
+
 def test_a_panic_in_a_users_node_cancels_the_goal_before_the_exit(ros):
     worker, node = start_goal(
         ros,

@@ -243,8 +243,7 @@ impl Runner {
     }
 
     fn fail(&mut self, error: &TickError) {
-        log::error!("{error}");
-        self.stage.show_error(error);
+        self.stage.report(error);
         self.finish(RootState::Error, &error.to_string());
     }
 

@@ -91,8 +91,10 @@ impl Runner {
     /// Halts the tree, and ends the served goal that it runs for.
     pub(super) fn interrupt(&mut self, is_cancel: bool, why: &str) {
         let was_under_way = std::mem::take(&mut self.starts_again) || self.state.is_under_way();
-        let halted =
-            self.stage.with_tree(|tree| tree.halt()).map_err(|error| log::error!("{error}"));
+        let halted = self.stage.with_tree(|tree| tree.halt());
+        if let Err(error) = &halted {
+            self.stage.report(error);
+        }
         if was_under_way {
             self.set_state(if halted.is_ok() { RootState::Halted } else { RootState::Error });
         }

@@ -64,8 +64,9 @@ impl Stage {
         self.states_version += 1;
     }
 
-    /// An error is no transition, so the tracker has not heard of it.
-    pub fn show_error(&mut self, error: &TickError) {
+    /// Logs an error and makes it its node's reason. It is no transition, so no observer has heard.
+    pub fn report(&mut self, error: &TickError) {
+        log::error!("{error}");
         let state = &mut self.tracker_mut().states[error.uid as usize - 1];
         state.reason = Some(error.cause.to_string().into());
         self.states_version += 1;
