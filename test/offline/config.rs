@@ -49,7 +49,7 @@ fn a_mistake_is_told_with_its_line_and_cause() {
         ("blackboard:\n  dock: {x: 1, x: 2}", "duplicate mapping key `x`"),
         ("blackboard:\n  speed:\n", "a value is missing here"),
         ("nodes:\n  A:\u{a0}{log:\u{a0}a}", "line 2 has a no-break space"),
-        ("# 倉庫の地図と充電器の場所\nnodes: {A: [}", "mismatched bracket"),
+        ("# 倉庫の地図と充電器の場所\nblackboard: {a: [}", "mismatched bracket"),
         ("nodes:\n\tA: {log: a}", "tabs"),
         ("nodes:\n  A: {log: a, script: b}", "needs exactly one of"),
         ("nodes:\n  A: {action: a}", "needs a `type`"),

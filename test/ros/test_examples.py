@@ -2,7 +2,9 @@
 
 import re
 
-from harness import CRAWL, FAST, PROGRAMS, ROOT, Robot, Tickwood
+from rcl_interfaces.msg import Log
+
+from harness import CRAWL, FAST, LATCHED, PROGRAMS, ROOT, Robot, Tickwood
 
 DOCK = "Driving to (0.00, 0.00)"
 DOOR = "Driving to (2.00, 0.00)"
@@ -89,6 +91,7 @@ def test_a_users_rust_node_drives_the_robot(ros):
 
 def test_the_goal_of_a_users_rust_node_is_cancelled_though_the_node_does_not_ask(ros):
     robot = Robot(ros, speed=CRAWL, initial_battery=0.21, drain_per_metre=0.0)
+    logs = ros.listen(Log, "/rosout", LATCHED, lambda log: (log.name, log.msg))
     node = run_custom_node(ros)
     robot.wait_for_goals("EXECUTING")
 
@@ -97,3 +100,4 @@ def test_the_goal_of_a_users_rust_node_is_cancelled_though_the_node_does_not_ask
     node.wait_for_status("FAILURE")
     robot.wait_for_goals("CANCELED")
     assert "Giving up the drive" in node.output
+    ros.wait_until(lambda: ("tickwood", "Giving up the drive") in logs, "its log on /rosout")

@@ -11,7 +11,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
 from harness import LATCHED, PROGRAMS, items
-from harness.actions import work
+from harness.actions import IMPATIENT_TO_CANCEL, PATIENT, Worker, work
 from harness.trees import FOREVER, run_tree, write_tree
 
 FAULTY_NODES = [PROGRAMS / "examples/faulty_nodes"]
@@ -199,6 +199,52 @@ def test_a_missing_server_is_noticed_while_the_simulated_clock_stands_still(ros)
     assert node.order("start").success
     node.wait_for_status("FAILURE")
     assert node.get("outcome") == "no_server"
+
+
+@pytest.mark.parametrize("cancels", ["accept", "refuse"])
+def test_a_signal_cancels_and_exits_while_the_simulated_clock_stands_still(ros, cancels):
+    Simulator(ros, 7)
+    worker = Worker(ros, cancels=cancels)
+    node = run_tree(ros, work(IMPATIENT_TO_CANCEL), use_sim_time=True)
+    worker.wait_for_books(asked=1, active=1)
+    node.signal(signal.SIGTERM)
+    assert node.wait() == 0
+    ros.wait_until(lambda: worker.books.keys() & {"canceled", "refused"}, "the cancel")
+
+
+def test_a_goals_time_out_follows_the_simulated_clock(ros):
+    simulator, worker = Simulator(ros), Worker(ros)
+    tree = work(f'timeout_ms="1" {PATIENT}')
+    node = run_tree(ros, tree, use_sim_time=True, autostart=False, blackboard={"probe": 0})
+    simulator.move(node, 50)
+    assert node.order("start").success
+    worker.wait_for_books(asked=1, active=1)
+    simulator.move(node, 20)
+    assert node.statuses[-1] == "RUNNING"
+
+    simulator.move(node, 21)
+    worker.wait_for_books(asked=1, canceled=1)
+    assert node.get("outcome") == "timeout"
+
+
+def test_a_set_a_message_a_reply_and_a_result_each_tick_at_once(ros):
+    worker = Worker(ros)
+    tree = f"""<Sequence>
+      <Precondition name="gate" if="go" else="RUNNING"><AlwaysSuccess/></Precondition>
+      <RosSubscribe name="hear" topic="news" type="std_msgs/msg/String" wait="true"/>
+      <RosService service="worker/books" type="std_srvs/srv/Trigger"
+                  server_timeout_ms="0" timeout_ms="0"/>
+      {work('server_timeout_ms="0"')}
+    </Sequence>"""
+    # No tick is due within the test's life.
+    node = run_tree(ros, tree, tick_hz=0.001, blackboard={"go": False})
+    node.wait_for_node("gate", "RUNNING")
+    node.set("go", True)
+    node.wait_for_node("hear", "RUNNING")
+    ros.node.create_publisher(String, "news", LATCHED).publish(String())
+    worker.wait_for_books(asked=1, active=1)
+    worker.tell(ending="succeed")
+    node.wait_for_status("SUCCESS")
 
 
 def test_a_users_async_node_has_tokios_timers_and_wakes_the_tree(ros):

@@ -11,6 +11,7 @@ from rcl_interfaces.srv import (
     SetParametersAtomically,
 )
 from rclpy.parameter import Parameter, parameter_value_to_python
+from std_srvs.srv import Trigger
 
 from harness.trees import FOREVER, run_tree
 
@@ -150,6 +151,15 @@ def test_a_parameter_file_may_come_from_windows_or_from_launch(ros):
     lines = ["\ufeff/**:", "  ros__parameters:", "    blackboard.route: !!python/tuple"]
     file = ros.write("params.yaml", "\r\n".join([*lines, "    - Tür", "    - 倉庫 "]))
     assert run_tree(ros, FOREVER, "--params-file", file).get("route") == ["Tür", "倉庫"]
+
+
+def test_a_renamed_node_takes_its_own_section_and_private_names(ros):
+    sections = {"guard": "ours", "tickwood": "theirs"}
+    lines = [f"{name}: {{ros__parameters: {{blackboard.a: {a}}}}}" for name, a in sections.items()]
+    file = ros.write("params.yaml", "\n".join(lines))
+    run_tree(ros, FOREVER, "--params-file", file, "-r", "__node:=guard")
+    assert ros.get_parameter("/guard", "blackboard.a") == "ours"
+    assert ros.call(Trigger, "/guard/halt").success
 
 
 def test_a_later_argument_wins_over_a_section_with_the_nodes_own_name(ros):

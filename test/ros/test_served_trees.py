@@ -233,3 +233,19 @@ def test_execute_tree_runs_the_tree_that_the_goal_names(ros):
     caller.cancel(waiting)
     assert end(waiting) == ("CANCELED", NodeStatus.RUNNING)
     assert end(queued) == ("SUCCEEDED", NodeStatus.SUCCESS)
+
+
+def test_execute_tree_gives_the_payload_and_sends_the_trees_own_words(ros):
+    config = "serve: {bt_execution: {type: btcpp_ros2_interfaces/action/ExecuteTree}}"
+    say = """<Script code="feedback.message := 'got ' .. goal.payload"/>"""
+    answer = """<Script code="result.return_message := 'done'"/>"""
+    wait = f'<Precondition if="go" else="RUNNING">{answer}</Precondition>'
+    node = run_tree(
+        ros, f"<Sequence>{say}{wait}</Sequence>", config=config, blackboard={"go": False}
+    )
+    caller = Caller(ros, ExecuteTree, "bt_execution")
+
+    goal = caller.send(target_tree="Main", payload="milk")
+    assert ros.wait_until(lambda: caller.feedback, "feedback")[0].message == "got milk"
+    node.set("go", True)
+    assert caller.end(goal)[1].return_message == "done"
