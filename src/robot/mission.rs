@@ -216,7 +216,11 @@ fn first_values(config: Option<&Config>, sources: &Sources, report: &mut Report)
             report.add(config.error("bad-value", value, cause));
         }
     }
-    for (key, value) in &sources.parameters {
+    let mut refused = Vec::from_iter(&sources.parameters);
+    refused.retain(|(key, value)| parameters::preset(&mut blackboard, key, value).is_err());
+    // A list grows an item at a time, and `ros2 param dump` puts item 10 before item 2.
+    refused.sort_by_cached_key(|(key, _)| Vec::from_iter(key.split('.').map(|s| (s.len(), s))));
+    for (key, value) in refused {
         if let Err(cause) = parameters::preset(&mut blackboard, key, value) {
             report.add(Diagnostic::of_file(
                 "bad-value",

@@ -162,6 +162,13 @@ def test_a_renamed_node_takes_its_own_section_and_private_names(ros):
     assert ros.call(Trigger, "/guard/halt").success
 
 
+def test_the_items_of_a_list_may_come_in_the_order_of_a_dump(ros):
+    stops = {f"stops.{index}.x": int(index) for index in sorted(map(str, range(120)))}
+    node = run_tree(ros, '<Script code="count := len(stops)"/>', blackboard=stops)
+    node.wait_for_status("SUCCESS")
+    assert (node.get("count"), node.get("stops.10.x"), node.get("stops.119.x")) == (120, 10, 119)
+
+
 def test_a_later_argument_wins_over_a_section_with_the_nodes_own_name(ros):
     file = ros.write("params.yaml", "tickwood: {ros__parameters: {blackboard: {a: 2, b: 2}}}")
     arguments = ["--params-file", file, "-p", "blackboard.b:=3"]
