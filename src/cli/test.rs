@@ -100,8 +100,8 @@ impl Test {
         drop(captured);
         simulation.warn_of_unused_events(time);
         let Some(first) = unmet.first() else { return Ok(Verdict::Passed) };
-        let description: String =
-            scenario.description.lines().map(|line| format!("{}\n", plain(line))).collect();
+        let description = scenario.description.iter().flat_map(|text| text.lines());
+        let description: String = description.map(|line| format!("{}\n", plain(line))).collect();
         Ok(Verdict::Failed(
             format!("expected {}", first.expected),
             description + &explain(&unmet) + &log,

@@ -22,7 +22,7 @@ use crate::xml::Source;
 pub(crate) struct Scenario {
     #[serde(skip)]
     pub(super) origin: Origin,
-    pub description: String,
+    pub description: Option<String>,
     pub tree: Option<String>,
     pub config: Option<String>,
     pub params: Option<String>,
@@ -33,13 +33,18 @@ pub(crate) struct Scenario {
     pub limit_ms: Option<u64>,
     pub ticks: Option<u64>,
     pub tick_ms: Option<Spanned<u64>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) blackboard: BTreeMap<String, Value>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) enums: BTreeMap<String, i64>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) mocks: BTreeMap<String, Spanned<Mock>>,
     #[serde(deserialize_with = "yaml::short_or_long")]
     pub bag: Option<BagUse>,
     pub(super) servers: Option<BTreeMap<String, Spanned<Vec<Spanned<Reply>>>>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) events: Vec<Spanned<TimedEvent>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) expect: Expectations,
 }
 

@@ -13,7 +13,7 @@ use super::scenario::Origin;
 use super::{Moment, Scenario};
 use crate::engine::{Expression, Status, Value, listed};
 use crate::load::LoadError;
-use crate::robot::{NamedChange, RootState, Runner};
+use crate::robot::{NamedChange, RootState, Runner, yaml};
 use crate::script::Script;
 use pattern::{Happening, Pattern, WrittenPattern, fits};
 use whereabouts::{Whereabouts, origin_of_failure, path_of};
@@ -22,8 +22,11 @@ use whereabouts::{Whereabouts, origin_of_failure, path_of};
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Expectations {
     status: Option<Spanned<String>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     blackboard: BTreeMap<String, Spanned<Value>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     in_order: Vec<Spanned<WrittenPattern>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     never: Vec<Spanned<WrittenPattern>>,
     always: Option<Spanned<String>>,
 }
