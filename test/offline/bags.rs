@@ -147,6 +147,17 @@ fn a_missing_topic_is_a_warning_with_the_nearest_names() {
 }
 
 #[test]
+fn a_test_fails_if_its_tree_never_ran_for_want_of_a_topic() {
+    let folder = watching(&[falling("/robot1/level")]);
+    folder.write("config.yaml", "topics: {charge: {topic: level, type: demo/msg/Level}}");
+    folder.test("config: config.yaml\nbag: run\nexpect: {always: charge.value > 0}").fails(&[
+        "expected the tree to be ticked",
+        "the bag ended while it waited",
+        "/robot1/level",
+    ]);
+}
+
+#[test]
 fn remap_gives_the_tree_another_topic_of_the_bag() {
     let folder = watching(&[falling("/robot1/level"), levels("/level", &[(0, 5.0)])]);
     let remap = |names: &str| folder.simulate(&format!("bag: {{path: run, remap: {{{names}}}}}"));

@@ -235,6 +235,11 @@ impl<'a> Judge<'a> {
             }
             _ => {}
         }
+        // `never` and `always` would hold of any tree that did not run.
+        if !self.expect.is_empty() && runner.tick_count() == 0 && state != RootState::Idle {
+            let instead = vec![format!("{why} while it waited for the config file's `topics`")];
+            self.fail(String::new(), "the tree to be ticked".into(), instead, time);
+        }
         for (key, expected) in &self.expect.blackboard {
             let instead = match runner.tree().blackboard().get::<Value>(key) {
                 Ok(found) if fits(&expected.value, &found) => continue,
