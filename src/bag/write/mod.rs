@@ -46,7 +46,9 @@ impl Recorder {
         let (name, written) = (path.to_owned(), backlog.clone());
         let thread = thread::Builder::new().name("recorder".into()).spawn(move || {
             sync_folder_of(name.as_ref());
-            if let Err(cause) = write(file, receiver, &written) {
+            if let Err(error) = write(file, receiver, &written) {
+                // The `mcap` crate's own text does not say that the disk is full.
+                let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
                 log::error!("the recording `{name}` ends here, and the mission goes on: {cause}");
             }
         })?;
