@@ -123,7 +123,7 @@ def play_with_rclpy(ros, node, navigator, offline):
 
 
 PLAYERS = [play_with_rclpy]
-if shutil.which("ros2") and not subprocess.call(["ros2", "bag", "-h"], stdout=subprocess.DEVNULL):
+if subprocess.getstatusoutput("ros2 bag play --help")[0] == 0:
     PLAYERS.append(play_with_rosbag2)
 
 
@@ -173,6 +173,21 @@ def test_a_long_run_shows_a_progress_bar_on_a_terminal(ros):
         assert piped.stderr.read() == b""
 
 
+def add_built_tickwood(package):
+    """The package without its minutes of building. test_package.py checks that it installs so."""
+    package.mkdir()
+    manifest = (ROOT / "package.xml").read_text()
+    (package / "package.xml").write_text(manifest.replace(">ament_cargo<", ">ament_cmake<"))
+    (package / "tickwood").symlink_to(TICKWOOD)
+    (package / "CMakeLists.txt").write_text(
+        """cmake_minimum_required(VERSION 3.18)
+        project(tickwood NONE)
+        find_package(ament_cmake REQUIRED)
+        install(PROGRAMS tickwood DESTINATION lib/tickwood)
+        ament_package()"""
+    )
+
+
 def test_a_package_runs_its_tests_under_colcon_as_the_docs_say(ros):
     page = (ROOT / "docs/testing.md").read_text()
     fences = dict(re.findall(r"```(\w+) tested-in=test/ros/test_bags.py\n(.*?)```", page, re.S))
@@ -180,12 +195,7 @@ def test_a_package_runs_its_tests_under_colcon_as_the_docs_say(ros):
     shutil.copytree(TREES, package / "trees")
     (package / "CMakeLists.txt").write_text(fences["cmake"])
     (package / "package.xml").write_text(fences["xml"])
-    # An underlay with the program where colcon installs it, which test_package.py checks.
-    installed = ros.folder / "underlay/lib/tickwood"
-    installed.mkdir(parents=True)
-    (installed / "tickwood").symlink_to(TICKWOOD)
-    (ros.folder / "underlay/COLCON_IGNORE").touch()
-    ros.env["AMENT_PREFIX_PATH"] += f":{ros.folder}/underlay"
+    add_built_tickwood(ros.folder / "src/tickwood")
     count = len(list(TREES.rglob("*.test.yaml")))
 
     def run():

@@ -209,7 +209,9 @@ def test_a_full_disk_is_an_error_in_the_log_and_the_mission_goes_on(ros):
     resource.prlimit(node.pid, resource.RLIMIT_FSIZE, (room, room))
 
     node.set("ballast", random.Random(1).randbytes(2 * room).hex())
-    node.wait_for_output("the recording `run.mcap` ends here, and the mission goes on: File too large")
+    node.wait_for_output(
+        "the recording `run.mcap` ends here, and the mission goes on: File too large"
+    )
     worker.tell(ending="succeed")
 
     assert node.wait() == 0
