@@ -8,9 +8,17 @@ from pathlib import Path
 import pytest
 
 from harness import Graph
+from harness.viewers import NO_BROWSER
 
 # The upper of Linux's two usable ranges, which robots seldom take.
 DOMAINS = range(215, 233)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Here and not in view/, whose conftest.py only the workers load."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    if count := sum(NO_BROWSER in str(report.longrepr) for report in skipped):
+        terminalreporter.write_line(f"Left out {count} browser tests: {NO_BROWSER}.", yellow=True)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -15,6 +15,8 @@ import zmq
 from harness.graph import DEADLINE_SECONDS
 from harness.programs import PROGRAMS
 
+NO_BROWSER = "no Chromium is on the PATH"
+
 IDLE, RUNNING, SUCCESS, FAILURE = range(4)
 
 #: Text that would do something if it were taken for markup.

@@ -5,9 +5,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from harness.graph import DEADLINE_SECONDS
-from harness.viewers import Groot
+from harness.viewers import NO_BROWSER, Groot
 
-NO_BROWSER = "no Chromium is on the PATH"
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 QUIET = [
     "--disable-background-networking",
@@ -17,12 +16,6 @@ QUIET = [
     "--disable-sync",
     "--no-first-run",
 ]
-
-
-def pytest_terminal_summary(terminalreporter):
-    skipped = terminalreporter.stats.get("skipped", [])
-    if count := sum(NO_BROWSER in str(report.longrepr) for report in skipped):
-        terminalreporter.write_line(f"Left out {count} browser tests: {NO_BROWSER}.", yellow=True)
 
 
 @pytest.fixture
