@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::task::{self, Poll, Waker};
 
 use super::error::{Aborted, from_panic};
-use super::node::{Core, Logic, Ticked};
+use super::node::{Core, Logic, Ticked, both_ticks};
 use super::{
     Action, AsyncAction, Child, Children, Condition, Context, Control, Decorator, NodeKind, Result,
     Status, SyncAction,
@@ -78,14 +78,20 @@ fn call_stateful(
     cx: &mut Context,
     code: impl FnOnce(&mut Core, &mut Context) -> Result<Status>,
 ) -> Ticked {
-    let ticked = call(core, cx, |core, cx| match code(core, cx)? {
-        Status::Idle => Err("a tick cannot give IDLE".into()),
-        status => Ok(status),
-    });
-    if ticked.is_err() {
-        core.set(Status::Running, cx);
-    }
-    ticked
+    call(core, cx, code).map_err(|aborted| leave_running(aborted, core, cx))
+}
+
+#[cold]
+#[inline(never)]
+fn leave_running(aborted: Aborted, core: &mut Core, cx: &mut Context) -> Aborted {
+    core.set(Status::Running, cx.observed, cx);
+    aborted
+}
+
+#[cold]
+#[inline(never)]
+fn refuse_idle(core: &mut Core, cx: &mut Context) -> Ticked {
+    call_stateful(core, cx, |_, _| Err("a tick cannot give IDLE".into()))
 }
 
 /// [`call`] outside a tick. An error waits in the context while the rest of the halt goes on.
@@ -106,40 +112,43 @@ fn tick_leaf(
         return Ok(core.head.status);
     }
     let status = call_stateful(core, cx, |_, cx| code(cx))?;
-    if status == Status::Skipped {
-        core.set(Status::Idle, cx);
+    match status {
+        Status::Idle => return refuse_idle(core, cx),
+        Status::Skipped => core.set(Status::Idle, cx.observed, cx),
+        _ => {}
     }
     Ok(status)
 }
 
+/// What follows a parent's own code. `reset` is for its children, once it has finished.
 #[inline(always)]
-fn tick_parent(
+fn conclude_parent(
+    status: Status,
     core: &mut Core,
     cx: &mut Context,
-    (starts_running, strands_child): (bool, bool),
-    code: impl FnOnce(&mut Core, &mut Context) -> Result<Status>,
+    reset: impl FnOnce(&mut Core, &mut Context),
 ) -> Ticked {
-    if starts_running {
-        core.set(Status::Running, cx);
-    }
-    let status = call_stateful(core, cx, code)?;
-    match status {
-        Status::Success | Status::Failure if strands_child && !core.head.sends_goals => {}
-        Status::Success | Status::Failure => core.reset_children(cx),
-        Status::Skipped => mark_skipped(core, cx),
-        Status::Running | Status::Idle => {}
+    if status.is_finished() {
+        reset(core, cx);
+    } else if status != Status::Running {
+        return conclude_unfinished(status, core, cx);
     }
     Ok(status)
 }
 
 #[cold]
-fn mark_skipped(core: &mut Core, cx: &mut Context) {
+#[inline(never)]
+fn conclude_unfinished(status: Status, core: &mut Core, cx: &mut Context) -> Ticked {
+    if status == Status::Idle {
+        return refuse_idle(core, cx);
+    }
     for child in &mut core.children {
         if child.core.head.status == Status::Running {
-            child.reset(cx);
+            child.reset(cx.observed, cx);
         }
     }
-    core.set(Status::Skipped, cx);
+    core.set(Status::Skipped, cx.observed, cx);
+    Ok(Status::Skipped)
 }
 
 struct Instant<N, R> {
@@ -170,7 +179,7 @@ struct Stateful<N>(N);
 impl<N: Action> Logic for Stateful<N> {
     fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
         if N::RESTARTS && core.head.status.is_finished() {
-            core.set(Status::Idle, cx);
+            core.set(Status::Idle, cx.observed, cx);
         }
         let is_running = core.head.status == Status::Running;
         tick_leaf(
@@ -229,16 +238,28 @@ impl<N: AsyncAction, F: Future<Output = N::Reply> + Send> Logic for Polled<N, F>
 struct Decorating<N>(N);
 
 #[inline(always)]
-fn child<'a>(core: &'a mut Core, cx: &Context) -> Child<'a> {
-    Child { node: &mut core.children[0], parent: cx.current }
+fn child<'a>(core: &'a mut Core, observed: bool, cx: &Context) -> Child<'a> {
+    Child { node: &mut core.children[0], parent: cx.current, observed }
+}
+
+impl<N: Decorator> Decorating<N> {
+    #[inline(always)]
+    fn tick_as<const OBSERVED: bool>(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+        if self.0.starts_running() {
+            core.set(Status::Running, OBSERVED, cx);
+        }
+        let status =
+            call_stateful(core, cx, |core, cx| self.0.tick(&mut child(core, OBSERVED, cx), cx))?;
+        conclude_parent(status, core, cx, |core, cx| {
+            if !N::STRANDS_CHILD || core.head.sends_goals {
+                core.children[0].reset(OBSERVED, cx);
+            }
+        })
+    }
 }
 
 impl<N: Decorator> Logic for Decorating<N> {
-    fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
-        tick_parent(core, cx, (self.0.starts_running(), N::STRANDS_CHILD), |core, cx| {
-            self.0.tick(&mut child(core, cx), cx)
-        })
-    }
+    both_ticks!();
 
     fn halt(&mut self, core: &mut Core, cx: &mut Context) {
         notify(core, cx, |_, cx| self.0.on_halted(cx));
@@ -246,7 +267,7 @@ impl<N: Decorator> Logic for Decorating<N> {
     }
 
     fn timer_expired(&mut self, core: &mut Core, cx: &mut Context) {
-        notify(core, cx, |core, cx| self.0.on_timer(&mut child(core, cx), cx));
+        notify(core, cx, |core, cx| self.0.on_timer(&mut child(core, cx.observed, cx), cx));
     }
 
     fn tree_halted(&mut self) {
@@ -261,19 +282,27 @@ impl<N: Decorator> Logic for Decorating<N> {
 struct Controlling<N>(N);
 
 #[inline(always)]
-fn children<'a>(core: &'a mut Core, cx: &Context) -> Children<'a> {
-    Children { nodes: &mut core.children, parent: cx.current }
+fn children<'a>(core: &'a mut Core, observed: bool, cx: &Context) -> Children<'a> {
+    Children { nodes: &mut core.children, parent: cx.current, observed }
+}
+
+impl<N: Control> Controlling<N> {
+    #[inline(always)]
+    fn tick_as<const OBSERVED: bool>(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+        if self.0.starts_running() {
+            core.set(Status::Running, OBSERVED, cx);
+        }
+        let status =
+            call_stateful(core, cx, |core, cx| self.0.tick(&mut children(core, OBSERVED, cx), cx))?;
+        conclude_parent(status, core, cx, |core, cx| core.reset_children(OBSERVED, cx))
+    }
 }
 
 impl<N: Control> Logic for Controlling<N> {
-    fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
-        tick_parent(core, cx, (self.0.starts_running(), false), |core, cx| {
-            self.0.tick(&mut children(core, cx), cx)
-        })
-    }
+    both_ticks!();
 
     fn halt(&mut self, core: &mut Core, cx: &mut Context) {
-        notify(core, cx, |core, cx| self.0.on_halted(&mut children(core, cx), cx));
+        notify(core, cx, |core, cx| self.0.on_halted(&mut children(core, cx.observed, cx), cx));
         core.finish_halt(cx);
     }
 

@@ -1,7 +1,8 @@
 //! What a load learns as it connects ports: who reads and writes each entry, and what is wrong.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -77,6 +78,8 @@ pub(crate) struct Binder {
     pub has_computed_keys: bool,
     /// Equal literals share a slot, which keeps a large tree in the cache.
     pub(super) literals: HashMap<TypeId, HashMap<Box<str>, Slot>>,
+    /// By their text, in a form that only the script compiler knows.
+    pub parsed_scripts: HashMap<Box<str>, Rc<dyn Any>>,
     absent_ports: HashMap<Arc<str>, Slot>,
     accesses: Vec<Accesses>,
     first_reads: Vec<Mention>,

@@ -1,5 +1,8 @@
 //! How a decorator or a control reaches the nodes below it.
 
+use std::hint::cold_path;
+use std::ops::Range;
+
 use super::node::{Head, Node};
 use super::{Context, Error, Result, Status};
 
@@ -7,6 +10,7 @@ use super::{Context, Error, Result, Status};
 pub struct Child<'a> {
     pub(super) node: &'a mut Node,
     pub(super) parent: Head,
+    pub(super) observed: bool,
 }
 
 impl Child<'_> {
@@ -14,17 +18,20 @@ impl Child<'_> {
     /// halts whatever you do with it.
     #[inline(always)]
     pub fn tick(&mut self, cx: &mut Context) -> Result<Status> {
-        let status = tick_child(self.node, self.parent, cx)?;
-        if status.is_finished() {
-            self.node.core.set(Status::Idle, cx);
+        let ticked = self.node.run(self.observed, cx);
+        cx.current = self.parent;
+        if let Ok(status @ (Status::Success | Status::Failure)) = ticked {
+            self.node.core.set(status, self.observed, cx);
+            self.node.core.set(Status::Idle, self.observed, cx);
+            return Ok(status);
         }
-        Ok(status)
+        Ok(self.node.keep(ticked, self.observed, cx)?)
     }
 
     /// Halts the child if it is running, and makes it idle.
     #[inline]
     pub fn halt(&mut self, cx: &mut Context) {
-        self.node.reset(cx);
+        self.node.reset(self.observed, cx);
     }
 
     /// Whether the child is under way.
@@ -38,6 +45,7 @@ impl Child<'_> {
 pub struct Children<'a> {
     pub(super) nodes: &'a mut [Node],
     pub(super) parent: Head,
+    pub(super) observed: bool,
 }
 
 impl Children<'_> {
@@ -53,7 +61,38 @@ impl Children<'_> {
     pub fn tick(&mut self, index: usize, cx: &mut Context) -> Result<Status> {
         let count = self.count();
         let node = self.nodes.get_mut(index).ok_or_else(|| no_such_child(index, count))?;
-        tick_child(node, self.parent, cx)
+        let ticked = node.tick(self.observed, cx);
+        cx.current = self.parent;
+        Ok(ticked?)
+    }
+
+    /// Ticks the children in `range` for as long as they give `moves_on` or SKIPPED, and calls
+    /// `on_skip` for each of the latter. Gives the first that gives neither, with its result.
+    ///
+    /// It leaves the context on the last child, so the caller must not ask that who it is.
+    #[inline(always)]
+    pub(crate) fn tick_while(
+        &mut self,
+        range: Range<usize>,
+        moves_on: Status,
+        mut on_skip: impl FnMut(&mut Child, &mut Context),
+        cx: &mut Context,
+    ) -> Result<Option<(usize, Status)>> {
+        let (observed, parent) = (self.observed, self.parent);
+        for (node, index) in self.nodes[range.clone()].iter_mut().zip(range.start..) {
+            match node.run(observed, cx)? {
+                status if status == moves_on => node.core.set(moves_on, observed, cx),
+                Status::Skipped => {
+                    cold_path();
+                    on_skip(&mut Child { node, parent, observed }, cx);
+                }
+                status => {
+                    node.core.set(status, observed, cx);
+                    return Ok(Some((index, status)));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// The status of one child.
@@ -66,32 +105,27 @@ impl Children<'_> {
     #[inline]
     pub fn halt(&mut self, index: usize, cx: &mut Context) {
         if let Some(node) = self.nodes.get_mut(index) {
-            node.reset(cx);
+            node.reset(self.observed, cx);
         }
     }
 
     /// [`halt`](Self::halt) for all, first to last.
-    #[inline]
+    #[inline(always)]
     pub fn halt_all(&mut self, cx: &mut Context) {
-        self.halt_except(usize::MAX, cx);
+        self.nodes.iter_mut().for_each(|node| node.reset(self.observed, cx));
     }
 
     /// [`halt`](Self::halt) for all but one.
-    #[inline]
+    #[inline(always)]
     pub fn halt_except(&mut self, spared: usize, cx: &mut Context) {
-        for (index, node) in self.nodes.iter_mut().enumerate() {
-            if index != spared {
-                node.reset(cx);
-            }
+        let (before, rest) = self.nodes.split_at_mut(spared.min(self.nodes.len()));
+        for node in before {
+            node.reset(self.observed, cx);
+        }
+        for node in rest.get_mut(1..).unwrap_or_default() {
+            node.reset(self.observed, cx);
         }
     }
-}
-
-#[inline(always)]
-fn tick_child(node: &mut Node, parent: Head, cx: &mut Context) -> Result<Status> {
-    let ticked = node.tick(cx);
-    cx.current = parent;
-    Ok(ticked?)
 }
 
 #[cold]

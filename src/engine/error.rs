@@ -85,7 +85,7 @@ impl TickError {
 
 /// Unwinds the tick. The error itself waits in the context, so that no parent can swallow it and
 /// a tick's result stays one byte.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[error("a child's tick ended in an error")]
 pub(super) struct Aborted;
 

@@ -5,7 +5,7 @@
 use std::any::Any;
 
 use super::error::Aborted;
-use super::node::{Core, Logic, Ticked};
+use super::node::{Core, Logic, Ticked, both_ticks};
 use super::{Behavior, Blackboard, Context, Error, Result, Status};
 
 /// A compiled script.
@@ -105,8 +105,9 @@ struct Guarded {
     inner: Box<dyn Logic>,
 }
 
-impl Logic for Guarded {
-    fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+impl Guarded {
+    #[inline(always)]
+    fn tick_as<const OBSERVED: bool>(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
         let status = match self.guards.verdict(core, cx)? {
             Some(status) => {
                 if matches!(core.head.status, Status::Running | Status::Skipped) {
@@ -114,11 +115,11 @@ impl Logic for Guarded {
                 }
                 status
             }
-            None => self.inner.tick(core, cx)?,
+            None => self.inner.tick_as(OBSERVED, core, cx)?,
         };
         if status.is_finished() {
             // Stored first, so that an error in a script does not halt what has finished.
-            core.set(status, cx);
+            core.set(status, OBSERVED, cx);
             let outcome =
                 if status == Status::Success { Guard::OnSuccess } else { Guard::OnFailure };
             self.guards.run(outcome, core, cx)?;
@@ -126,6 +127,10 @@ impl Logic for Guarded {
         }
         Ok(status)
     }
+}
+
+impl Logic for Guarded {
+    both_ticks!();
 
     fn halt(&mut self, core: &mut Core, cx: &mut Context) {
         let was_running = core.head.status == Status::Running;

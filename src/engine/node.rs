@@ -1,6 +1,7 @@
 //! A node in a loaded tree, and the rules that hold for every kind.
 
 use std::any::Any;
+use std::hint::cold_path;
 
 use super::error::Aborted;
 use super::observer::Change;
@@ -15,6 +16,11 @@ pub(super) type Ticked = Result<Status, Aborted>;
 pub(super) trait Logic: Send {
     fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked;
 
+    /// A parent is compiled twice, so that a tree with no observer never asks whether it has one.
+    fn tick_observed(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+        self.tick(core, cx)
+    }
+
     /// Stops the work, and ends with [`Core::finish_halt`].
     fn halt(&mut self, core: &mut Core, cx: &mut Context);
 
@@ -25,6 +31,20 @@ pub(super) trait Logic: Send {
     /// The user's own value.
     fn user(&mut self) -> &mut dyn Any;
 }
+
+/// [`Logic::tick`] and [`Logic::tick_observed`], from a method `tick_as`.
+macro_rules! both_ticks {
+    () => {
+        fn tick(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+            self.tick_as::<false>(core, cx)
+        }
+
+        fn tick_observed(&mut self, core: &mut Core, cx: &mut Context) -> Ticked {
+            self.tick_as::<true>(core, cx)
+        }
+    };
+}
+pub(super) use both_ticks;
 
 #[derive(Clone, Copy)]
 #[repr(align(8))] // Copied into the context as one word.
@@ -49,35 +69,43 @@ pub(super) struct Core {
     pub children: Box<[Node]>,
 }
 
+impl dyn Logic {
+    #[inline(always)]
+    pub fn tick_as(&mut self, observed: bool, core: &mut Core, cx: &mut Context) -> Ticked {
+        if observed { self.tick_observed(core, cx) } else { self.tick(core, cx) }
+    }
+}
+
+// Here and below, `observed` is `cx.observed`, passed apart so that it can be a constant.
 impl Core {
     #[inline(always)]
-    pub fn set(&mut self, status: Status, cx: &mut Context) {
-        if cx.observed && self.head.status != status {
+    pub fn set(&mut self, status: Status, observed: bool, cx: &mut Context) {
+        if observed {
             self.report(status, false, cx);
         }
         self.head.status = status;
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn report(&self, status: Status, halted: bool, cx: &mut Context) {
         let previous = self.head.visible_status();
         let status = Head { status, ..self.head }.visible_status();
         if previous != status {
             let change = Change { node: self.head.index, previous, status, halted };
-            cx.journal.note(change, &cx.outline, cx.now);
+            cx.journal.note(change, &cx.outline, &cx.now);
         }
     }
 
     #[inline(always)]
-    pub fn reset_children(&mut self, cx: &mut Context) {
+    pub fn reset_children(&mut self, observed: bool, cx: &mut Context) {
         for child in &mut self.children {
-            child.reset(cx);
+            child.reset(observed, cx);
         }
     }
 
     pub fn finish_halt(&mut self, cx: &mut Context) {
         cx.timers.cancel(self.head.index);
-        self.reset_children(cx);
+        self.reset_children(cx.observed, cx);
         if cx.observed {
             self.report(Status::Idle, true, cx);
         }
@@ -85,9 +113,10 @@ impl Core {
     }
 }
 
+#[repr(C)] // With the core first, a pointer to the node is one to the core.
 pub(crate) struct Node {
-    pub(super) logic: Box<dyn Logic>,
     pub(super) core: Core,
+    pub(super) logic: Box<dyn Logic>,
 }
 
 impl Node {
@@ -99,18 +128,31 @@ impl Node {
     }
 
     #[inline(always)]
-    pub(super) fn tick(&mut self, cx: &mut Context) -> Ticked {
+    pub(super) fn tick(&mut self, observed: bool, cx: &mut Context) -> Ticked {
+        let ticked = self.run(observed, cx);
+        self.keep(ticked, observed, cx)
+    }
+
+    /// The first half of a tick.
+    #[inline(always)]
+    pub(super) fn run(&mut self, observed: bool, cx: &mut Context) -> Ticked {
         let (left, exhausted) = cx.node_ticks_left.overflowing_sub(1);
         cx.node_ticks_left = left;
         if exhausted {
             return Err(self.exhausted(cx));
         }
         cx.current = self.core.head;
-        let status = self.logic.tick(&mut self.core, cx)?;
-        if status != Status::Skipped {
-            self.core.set(status, cx);
+        self.logic.tick_as(observed, &mut self.core, cx)
+    }
+
+    /// The second half: the result becomes the node's status.
+    #[inline(always)]
+    pub(super) fn keep(&mut self, ticked: Ticked, observed: bool, cx: &mut Context) -> Ticked {
+        match ticked {
+            Ok(Status::Skipped) | Err(Aborted) => cold_path(),
+            Ok(status) => self.core.set(status, observed, cx),
         }
-        Ok(status)
+        ticked
     }
 
     #[cold]
@@ -122,10 +164,10 @@ impl Node {
 
     /// Halts the node if it is running, and makes it idle.
     #[inline(always)]
-    pub(super) fn reset(&mut self, cx: &mut Context) {
+    pub(super) fn reset(&mut self, observed: bool, cx: &mut Context) {
         match self.core.head.status {
+            Status::Success | Status::Failure => self.core.set(Status::Idle, observed, cx),
             Status::Idle => {}
-            Status::Success | Status::Failure => self.core.set(Status::Idle, cx),
             Status::Running | Status::Skipped => self.halt(cx),
         }
     }
@@ -140,7 +182,7 @@ impl Node {
 
     /// Halts whatever runs here or below, be its parent running or not.
     pub(super) fn halt_all(&mut self, cx: &mut Context) {
-        self.reset(cx);
+        self.reset(cx.observed, cx);
         self.logic.tree_halted();
         self.core.children.iter_mut().for_each(|child| child.halt_all(cx));
     }

@@ -74,6 +74,7 @@ impl Observer for LogObserver {
 }
 
 #[derive(Clone, Copy)]
+#[repr(C, align(8))]
 pub(super) struct Change {
     pub node: u32,
     pub previous: Status,
@@ -82,7 +83,9 @@ pub(super) struct Change {
 }
 
 /// The buffer is handed over once it holds this many changes, so that a long tick cannot grow it.
-const BATCH: usize = 512;
+const BATCH: usize = 128;
+
+const REASON_WAITS: usize = 1 << 31;
 
 /// One dynamic call for a batch, and the observer's own method inlined in the loop.
 trait Batched: Any + Send {
@@ -112,7 +115,11 @@ impl<O: Observer> Batched for O {
 
 #[derive(Default)]
 pub(super) struct Journal {
-    changes: Vec<Change>,
+    /// As long as a batch, once there is an observer.
+    changes: Box<[Change]>,
+    /// How many of them are in use. While a reason waits it is past the end, so that one test finds
+    /// both a full buffer and a reason.
+    used: Cell<usize>,
     observers: Vec<Box<dyn Batched>>,
     /// The node that `reason` is from. Cells, as a condition has only a shared context.
     explained: Cell<Option<u32>>,
@@ -121,7 +128,8 @@ pub(super) struct Journal {
 
 impl Journal {
     pub fn add(&mut self, observer: impl Observer) {
-        self.changes.reserve(BATCH);
+        let blank = Change { node: 0, previous: Status::Idle, status: Status::Idle, halted: false };
+        self.changes = [blank; BATCH].into();
         self.observers.push(Box::new(observer));
     }
 
@@ -139,23 +147,27 @@ impl Journal {
         let mut text = self.reason.borrow_mut();
         text.clear();
         self.explained.set(write!(text, "{reason}").ok().map(|()| node));
+        self.used.update(|used| used | REASON_WAITS);
     }
 
-    #[inline]
-    pub fn note(&mut self, change: Change, outline: &Outline, time: Duration) {
-        if self.explained.get().is_some() || self.changes.len() == BATCH {
-            self.note_slowly(change, outline, time);
-        } else {
-            self.changes.push(change);
+    #[inline(always)]
+    pub fn note(&mut self, change: Change, outline: &Outline, time: &Duration) {
+        let used = self.used.get_mut();
+        match self.changes.get_mut(*used) {
+            Some(free) => (*free, *used) = (change, *used + 1),
+            None => self.note_slowly(change, outline, time),
         }
     }
 
     #[cold]
-    fn note_slowly(&mut self, change: Change, outline: &Outline, time: Duration) {
+    #[inline(never)]
+    fn note_slowly(&mut self, change: Change, outline: &Outline, &time: &Duration) {
         self.deliver(outline, time);
         let is_explained = self.explained.get() == Some(change.node);
         if is_explained {
             self.explained.set(None);
+        } else if self.explained.get().is_some() {
+            self.used.set(REASON_WAITS);
         }
         let reason = self.reason.get_mut().as_str();
         let reason = (is_explained && change.status == Status::Failure).then_some(reason);
@@ -165,10 +177,10 @@ impl Journal {
     }
 
     fn deliver(&mut self, outline: &Outline, time: Duration) {
+        let changes = &self.changes[..self.used.take() & !REASON_WAITS];
         for observer in &mut self.observers {
-            observer.deliver(&self.changes, None, outline, time);
+            observer.deliver(changes, None, outline, time);
         }
-        self.changes.clear();
     }
 
     /// Ends a tick or a halt.

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
+use compact_str::CompactString;
+
 use super::{Dialect, Model, NodeKind, ScopeId};
 
 #[derive(Debug)]
 pub(crate) struct Attribute {
     pub name: Arc<str>,
-    pub value: Box<str>,
+    pub value: CompactString,
 }
 
 /// An XML element, kept once however many instances of its tree there are.
@@ -16,7 +18,7 @@ pub(crate) struct Attribute {
 pub(crate) struct ElementInfo {
     /// For a `SubTree`, its ID is that of the tree.
     pub model: Arc<Model>,
-    pub name: Option<Box<str>>,
+    pub name: Option<CompactString>,
     /// All but `ID` and `name`.
     pub attributes: Box<[Attribute]>,
     pub file: Arc<str>,

@@ -46,7 +46,7 @@ pub trait PortValue: Clone + Send + Sync + 'static {
     /// cannot look into. Give a struct here, and read it in [`from_value`](Self::from_value), to
     /// open it to scripts, parameters and messages.
     fn into_value(self) -> Value {
-        Value::Custom(Custom::new(Self::TYPE_NAME, self))
+        Value::Custom(Custom::new(self))
     }
 
     /// Converts a value that is neither text nor this very type.

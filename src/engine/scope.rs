@@ -87,5 +87,7 @@ impl Blackboard {
 
 /// `a.b.c` as `a` and `b.c`.
 pub(super) fn split_path(key: &str) -> Option<(&str, &str)> {
-    key.split_once('.').filter(|(whole, path)| !whole.is_empty() && !path.is_empty())
+    let dot = key.bytes().position(|byte| byte == b'.')?;
+    Some((&key[..dot], &key[dot + 1..]))
+        .filter(|(whole, path)| !whole.is_empty() && !path.is_empty())
 }

@@ -75,6 +75,11 @@ impl<'a> Setup<'a> {
         names.filter(|name| !name.starts_with('_'))
     }
 
+    /// Whether an attribute begins with `_`, as a pre- or postcondition does.
+    pub(crate) fn has_special_attributes(&self) -> bool {
+        self.element.attributes.iter().any(|attribute| attribute.name.starts_with('_'))
+    }
+
     /// Connects a struct made by [`ports!`](crate::ports).
     pub fn ports<P: Ports>(&mut self) -> P {
         P::bind(self)

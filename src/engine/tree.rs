@@ -52,9 +52,9 @@ impl Tree {
         self.cx.node_ticks_left = MAX_NODE_TICKS;
         self.cx.yielded = false;
         self.cx.tick_count += 1;
-        let status = self.root.tick(&mut self.cx).unwrap_or(Status::Running);
+        let status = self.root.tick(self.cx.observed, &mut self.cx).unwrap_or(Status::Running);
         if status.is_finished() {
-            self.root.reset(&mut self.cx);
+            self.root.reset(self.cx.observed, &mut self.cx);
         }
         self.conclude().map(|()| status)
     }
@@ -107,14 +107,21 @@ impl Tree {
     }
 
     /// Halts the tree if there was an error, and tells the observers what has changed.
-    #[inline]
+    #[inline(always)]
     fn conclude(&mut self) -> Result<(), TickError> {
         if self.cx.error.is_some() {
-            self.halt_nodes();
+            return self.conclude_with_error();
         }
         if self.cx.observed {
             self.cx.journal.flush(&self.cx.outline, self.cx.now);
         }
+        Ok(())
+    }
+
+    #[cold]
+    fn conclude_with_error(&mut self) -> Result<(), TickError> {
+        self.halt_nodes();
+        self.cx.journal.flush(&self.cx.outline, self.cx.now);
         self.cx.error.take().map_or(Ok(()), |error| Err(*error))
     }
 

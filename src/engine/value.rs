@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{FieldError, Path, Step, nearest};
+use super::{Custom, FieldError, Path, Step, nearest};
 
 // What a write may build, so that a script that puts a value into itself cannot make one that
 // overflows the stack or takes for ever to print.
@@ -242,7 +242,7 @@ impl Value {
             Value::List(items) => format!("a list of {}", items.len()),
             Value::Struct(_) => "a struct".into(),
             Value::Message(message) => format!("a {}", message.type_name()),
-            Value::Custom(custom) => format!("a {}", custom.type_name),
+            Value::Custom(custom) => format!("a {}", custom.type_name()),
         }
     }
 
@@ -314,57 +314,6 @@ impl PartialEq for Value {
                 _ => self.has_same_parts(other),
             },
         }
-    }
-}
-
-/// A Rust value inside a [`Value`]. Ports read and write it by its own type.
-#[derive(Clone)]
-pub struct Custom {
-    type_name: &'static str,
-    value: Box<dyn CloneAny>,
-}
-
-trait CloneAny: Any + Send + Sync {
-    fn clone_box(&self) -> Box<dyn CloneAny>;
-}
-
-impl<T: Any + Clone + Send + Sync> CloneAny for T {
-    fn clone_box(&self) -> Box<dyn CloneAny> {
-        Box::new(self.clone())
-    }
-}
-
-impl Clone for Box<dyn CloneAny> {
-    fn clone(&self) -> Self {
-        (**self).clone_box()
-    }
-}
-
-impl Custom {
-    pub(crate) fn new<T: Any + Clone + Send + Sync>(type_name: &'static str, value: T) -> Self {
-        Custom { type_name, value: Box::new(value) }
-    }
-
-    /// The name that the port type gives itself.
-    pub fn type_name(&self) -> &'static str {
-        self.type_name
-    }
-
-    /// The value, if it is a `T`.
-    #[inline]
-    pub fn downcast_ref<T: Any>(&self) -> Option<&T> {
-        (&*self.value as &dyn Any).downcast_ref()
-    }
-
-    #[inline]
-    pub(crate) fn downcast_mut<T: Any>(&mut self) -> Option<&mut T> {
-        (&mut *self.value as &mut dyn Any).downcast_mut()
-    }
-}
-
-impl fmt::Debug for Custom {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "<{}>", self.type_name)
     }
 }
 

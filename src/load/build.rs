@@ -77,7 +77,7 @@ impl<'a> Builder<'a> {
         let planned = &self.plan.elements[element as usize];
         let mut children = Vec::with_capacity(planned.children.len());
         if let Role::SubTree(Some(tree)) = planned.role {
-            children = self.tree(tree, index, inner_scope).into_iter().collect();
+            children = self.tree(tree, index, inner_scope).map_or_else(Vec::new, |root| vec![root]);
         }
         for child in &planned.children {
             children.push(self.node(*child, index, scope));
@@ -133,7 +133,9 @@ impl<'a> Builder<'a> {
             setup,
             !(self.checks.allow_unknown && matches!(planned.role, Role::Described)),
         );
-        self.report_problems(element);
+        if !self.binder.problems.is_empty() {
+            self.report_problems(element);
+        }
         (behavior, inner_scope)
     }
 
@@ -263,7 +265,7 @@ fn assume_ports_are_written(setup: &mut Setup) {
 }
 
 fn with_guards(setup: &mut Setup, behavior: Behavior) -> Behavior {
-    if !setup.element.attributes.iter().any(|attribute| attribute.name.starts_with('_')) {
+    if !setup.has_special_attributes() {
         return behavior;
     }
     let mut guards = None;

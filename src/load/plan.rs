@@ -84,6 +84,8 @@ pub(super) struct Planner<'a> {
     trees: Vec<Progress>,
     /// The trees being planned, outermost first.
     open: Vec<&'a str>,
+    /// The registry keeps its nodes in order, which is slower to search.
+    factories: HashMap<&'a str, Option<&'a Factory>>,
     port_names: HashSet<Arc<str>>,
     subtree_models: HashMap<&'a str, Arc<Model>>,
 }
@@ -95,15 +97,17 @@ impl<'a> Planner<'a> {
         described: &'a HashMap<String, Arc<Model>>,
         checks: Checks,
     ) -> Self {
+        let count = library.trees.iter().map(|tree| tree.element.count_below()).sum();
         Planner {
             registry,
             library,
             described,
             checks,
-            elements: Vec::new(),
-            infos: Vec::new(),
+            elements: Vec::with_capacity(count),
+            infos: Vec::with_capacity(count),
             trees: vec![Progress::NotStarted; library.trees.len()],
             open: Vec::new(),
+            factories: HashMap::default(),
             port_names: HashSet::default(),
             subtree_models: HashMap::default(),
         }
@@ -183,18 +187,18 @@ impl<'a> Planner<'a> {
             report.add(wrong_child_count(xml, &model, tree.source));
         }
         let mut size = Size { nodes: 1, depth: 1, ..Size::default() };
-        let attributes = xml.ports().map(|port| {
+        let mut attributes = Vec::with_capacity(xml.ports().count());
+        attributes.extend(xml.ports().map(|port| {
             let is_script = matches!(&*port.name, "code" | "if" | "succeed_if")
-                || GUARDS.iter().any(|(name, _)| *name == port.name);
+                || port.name.starts_with('_') && GUARDS.iter().any(|(name, _)| *name == port.name);
             size.script_bytes += if is_script { port.value.len() as u64 } else { 0 };
             size.attribute_bytes += (port.name.len() + port.value.len()) as u64;
-            Attribute { name: self.port_name(&port.name), value: port.value.as_str().into() }
-        });
-        let attributes = attributes.collect();
+            Attribute { name: self.port_name(&port.name), value: port.value.clone() }
+        }));
         self.infos.push(ElementInfo {
             model,
             name: xml.value("name").filter(|name| !name.is_empty()).map(Into::into),
-            attributes,
+            attributes: attributes.into(),
             file: tree.source.name.clone(),
             line: tree.source.line_of(xml.span.start).0 as u32,
             dialect: tree.dialect,
@@ -232,7 +236,7 @@ impl<'a> Planner<'a> {
             ));
             return unknown(&xml.tag);
         };
-        let factory = self.registry.factories.get(id);
+        let factory = *self.factories.entry(id).or_insert_with(|| self.registry.factories.get(id));
         // Version 3 also takes a tree's ID as a tag.
         let names_tree =
             factory.is_none() && tree.dialect == Dialect::V3 && self.library.find(id).is_some();
@@ -363,7 +367,7 @@ fn wrong_child_count(xml: &Element, model: &Model, source: &Arc<Source>) -> Diag
         (least, most) if least == most => format!("{least} children"),
         (least, most) => format!("{least} to {most} children"),
     };
-    let id = if model.kind == NodeKind::SubTree { &xml.tag } else { &model.id };
+    let id = if model.kind == NodeKind::SubTree { &*xml.tag } else { &model.id };
     let message = format!("`{id}` takes {wanted}, and this has {}", xml.children.len());
     Diagnostic::error("child-count", source, xml.span.clone(), message)
 }

@@ -34,20 +34,21 @@ pub(super) fn open_scope(setup: &mut Setup, xml: &Element, model: Option<&Elemen
         _ => Form::V4,
     };
     report_other_dialect(setup, form);
-    let shares = setup.literal(form.sharing_switch()).unwrap_or(false);
-    let given: Vec<_> =
-        setup.attribute_names().filter_map(|port| Some((port, setup.text(port)?))).collect();
+    let shares =
+        setup.has_special_attributes() && setup.literal(form.sharing_switch()) == Some(true);
     if shares && form == Form::V3 {
+        setup.attribute_names().for_each(|port| _ = setup.text(port));
         return setup.scope;
     }
     let scope =
         setup.binder.blackboard.add_scope(shares.then_some(setup.scope), form == Form::Plus);
-    for (port, text) in &given {
+    for port in setup.attribute_names() {
+        let text = setup.text(port).unwrap_or_default();
         connect(setup, scope, form, port, text);
     }
     let listed =
         model.filter(|_| form == Form::V4 && !shares).into_iter().flat_map(described::ports);
-    for port in listed.filter(|port| given.iter().all(|(given, _)| *given != port.name)) {
+    for port in listed.filter(|port| xml.attribute(&port.name).is_none()) {
         match port.default.as_deref().filter(|default| !default.is_empty()) {
             Some(default) => connect(setup, scope, form, &port.name, default),
             None => {
@@ -84,6 +85,9 @@ fn report_other_dialect(setup: &mut Setup, form: Form) {
         let warning =
             setup.warning("other-dialect", Place::Element, "`SubTreePlus` is of version 3");
         warning.label = Some("version 4 has `SubTree`".into());
+    }
+    if !setup.has_special_attributes() {
+        return;
     }
     for other in [Form::V4, Form::V3, Form::Plus].into_iter().filter(|other| *other != form) {
         let switch = other.sharing_switch();

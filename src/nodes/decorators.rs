@@ -26,22 +26,22 @@ pub(super) fn all() -> Vec<BuiltIn> {
         ),
         decorator(
             "Inverter",
-            |_| mapping(Failure, Success, Status::Skipped),
+            |_| mapping(|| [Failure, Success, Status::Skipped]),
             "Exchanges SUCCESS and FAILURE.",
         ),
         decorator(
             "ForceSuccess",
-            |_| mapping(Success, Success, Status::Skipped),
+            |_| mapping(|| [Success, Success, Status::Skipped]),
             "Succeeds when its child finishes.",
         ),
         decorator(
             "ForceFailure",
-            |_| mapping(Failure, Failure, Status::Skipped),
+            |_| mapping(|| [Failure, Failure, Status::Skipped]),
             "Fails when its child finishes.",
         ),
         decorator(
             "KeepRunningUntilFailure",
-            |_| mapping(Running, Failure, Running),
+            |_| mapping(|| [Running, Failure, Running]),
             "Runs its child again on the next tick, until it fails.",
         ),
         BuiltIn::new::<RunOncePorts>("RunOnce", NodeKind::Decorator, Origin::V4, |setup| {
@@ -62,23 +62,30 @@ impl SyncAction for Always {
 pub(crate) struct PassThrough;
 
 impl Decorator for PassThrough {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         child.tick(cx)
     }
 }
 
-/// The result for each of the child's, by its number.
-struct Mapping([Status; 5]);
+struct Mapping<F>(F);
 
-fn mapping(success: Status, failure: Status, skipped: Status) -> Behavior {
-    Behavior::decorator(Mapping([Status::Idle, Status::Running, success, failure, skipped]))
+/// `results` gives what the child's SUCCESS, FAILURE and SKIPPED become. As a closure it takes no
+/// memory, and is compiled into the node.
+fn mapping(results: impl Fn() -> [Status; 3] + Send + 'static) -> Behavior {
+    Behavior::decorator(Mapping(results))
 }
 
-impl Decorator for Mapping {
-    #[inline]
+impl<F: Fn() -> [Status; 3] + Send + 'static> Decorator for Mapping<F> {
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
-        Ok(self.0[child.tick(cx)? as usize])
+        let [success, failure, skipped] = self.0();
+        Ok(match child.tick(cx)? {
+            Status::Success => success,
+            Status::Failure => failure,
+            Status::Skipped => skipped,
+            Status::Running | Status::Idle => Status::Running,
+        })
     }
 }
 

@@ -116,6 +116,7 @@ struct Parallel {
 }
 
 impl Control for Parallel {
+    #[inline(always)]
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
         let count = children.count();
         let success_count = cx.get(self.ports.success_count)?;

@@ -65,6 +65,7 @@ impl Rounds {
 impl Decorator for Rounds {
     const STRANDS_CHILD: bool = true;
 
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         let mut limit = cx.get(self.limit)?;
         let mut rounds_in_this_tick = 0;

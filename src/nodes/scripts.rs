@@ -73,7 +73,7 @@ struct Code {
 impl Code {
     fn load(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Code {
         // `{a} > {b}` begins and ends like a key, but is a script with a mistake in it.
-        if text.matches('{').count() != 1 || entry_named(text, port, setup.dialect()).is_none() {
+        if entry_named(text, port, setup.dialect()).is_none() || text.matches('{').count() != 1 {
             return Code { script: Script::load(setup, port, text, locals), source: None };
         }
         setup.binder.has_computed_keys = true;
@@ -83,8 +83,16 @@ impl Code {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn current(&mut self, cx: &mut Context) -> Result<&Script> {
+        if self.source.is_some() {
+            self.follow_source(cx)?;
+        }
+        Ok(&self.script)
+    }
+
+    #[inline(never)]
+    fn follow_source(&mut self, cx: &mut Context) -> Result<()> {
         if let Some((port, compiled)) = self.source.as_deref_mut()
             && *cx.get_ref(*port)? != *compiled
         {
@@ -92,7 +100,7 @@ impl Code {
             self.script.replace(&text, cx)?;
             *compiled = text;
         }
-        Ok(&self.script)
+        Ok(())
     }
 
     #[inline]
@@ -142,7 +150,7 @@ impl Decorator for Precondition {
         false
     }
 
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         if child.is_running() || self.condition.holds(cx)? {
             child.tick(cx)

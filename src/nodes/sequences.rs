@@ -1,8 +1,10 @@
 //! Controls that try their children in order: the sequences, the fallbacks and `TryCatch`.
 
+use std::hint::cold_path;
+
 use super::{BuiltIn, Origin};
 use crate::engine::{
-    Behavior, Children, Context, Control, Dialect, In, NodeKind, Result, Setup, Status,
+    Behavior, Child, Children, Context, Control, Dialect, In, NodeKind, Result, Setup, Status,
 };
 use crate::ports;
 
@@ -112,35 +114,35 @@ impl Progress {
         if cx.status() == Status::Idle {
             self.skipped = 0;
         }
-        while self.position < end {
-            let was_idle = YIELDS && children.status(self.position) == Status::Idle;
-            let status = children.tick(self.position, cx)?;
-            if status != Status::from(MOVES_ON) && status != Status::Skipped {
+        loop {
+            // One that yields has to look at each child.
+            let stop = if YIELDS { end.min(self.position + 1) } else { end };
+            let mut yields = YIELDS && children.status(self.position) == Status::Idle;
+            let on_skip =
+                |_: &mut Child, _: &mut Context| (self.skipped, yields) = (self.skipped + 1, false);
+            let moves_on = Status::from(MOVES_ON);
+            if let Some((index, status)) =
+                children.tick_while(self.position..stop, moves_on, on_skip, cx)?
+            {
+                self.position = index;
                 return Ok(status);
             }
-            self.position += 1;
-            if status == Status::Skipped {
-                self.skipped += 1;
-            } else if was_idle && self.position < end {
+            if stop == end {
+                break;
+            }
+            self.position = stop;
+            if yields {
                 return Ok(cx.yield_now());
             }
         }
         self.position = 0;
-        Ok(at_the_end::<MOVES_ON>(self.skipped == end, children, cx))
+        if self.skipped == end {
+            cold_path();
+            children.halt_all(cx);
+            return Ok(Status::Skipped);
+        }
+        Ok(Status::from(MOVES_ON))
     }
-}
-
-#[inline(always)]
-fn at_the_end<const MOVES_ON: bool>(
-    all_skipped: bool,
-    children: &mut Children,
-    cx: &mut Context,
-) -> Status {
-    if all_skipped {
-        children.halt_all(cx);
-        return Status::Skipped;
-    }
-    Status::from(MOVES_ON)
 }
 
 struct InTurn<const MOVES_ON: bool, const YIELDS: bool> {
@@ -149,7 +151,7 @@ struct InTurn<const MOVES_ON: bool, const YIELDS: bool> {
 }
 
 impl<const MOVES_ON: bool, const YIELDS: bool> Control for InTurn<MOVES_ON, YIELDS> {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
         let status = self.progress.advance::<MOVES_ON, YIELDS>(children.count(), children, cx)?;
         if status == Status::from(!MOVES_ON) && self.memory == Memory::None {
@@ -172,21 +174,22 @@ impl<const MOVES_ON: bool, const YIELDS: bool> Control for InTurn<MOVES_ON, YIEL
 struct Reactive<const MOVES_ON: bool>;
 
 impl<const MOVES_ON: bool> Control for Reactive<MOVES_ON> {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
-        let mut all_skipped = true;
-        for index in 0..children.count() {
-            match children.tick(index, cx)? {
-                status if status == Status::from(MOVES_ON) => all_skipped = false,
-                Status::Skipped => children.halt(index, cx),
-                Status::Running => {
-                    children.halt_except(index, cx);
-                    return Ok(Status::Running);
-                }
-                status => return Ok(status),
+        let (count, mut skipped) = (children.count(), 0);
+        let on_skip = |child: &mut Child, cx: &mut Context| {
+            child.halt(cx);
+            skipped += 1;
+        };
+        Ok(match children.tick_while(0..count, Status::from(MOVES_ON), on_skip, cx)? {
+            Some((index, Status::Running)) => {
+                children.halt_except(index, cx);
+                Status::Running
             }
-        }
-        Ok(at_the_end::<MOVES_ON>(all_skipped, children, cx))
+            Some(_) => Status::from(!MOVES_ON),
+            None if skipped == count => Status::Skipped,
+            None => Status::from(MOVES_ON),
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Assignment. An entry that holds a value keeps its kind.
 
 use super::code::{Code, Operand, read};
+use super::numbers::{Entry, Number, strictly, with_number};
 use super::operators::{add, text_as_number};
 use super::syntax::{Assign, Binary};
 use crate::engine::{Blackboard, Error, Kind, Result, Slot, Value, whole};
@@ -12,24 +13,43 @@ pub(super) fn assignment(
     value: Code,
     scratch: impl FnOnce() -> Slot,
 ) -> Code {
-    match operator {
-        Assign::Create => Code::any(move |b| assign(target, value.operand(b)?, b)),
-        Assign::Existing => Code::any(move |b| {
-            let value = value.operand(b)?;
-            if b.held(target).is_none() {
-                require_entry(target, b)?;
-            }
-            assign(target, value, b)
-        }),
-        Assign::Compound(operator) => {
-            let scratch = if value.is_number() { Slot::NOWHERE } else { scratch() };
+    let must_exist = matches!(operator, Assign::Existing);
+    match (operator, value) {
+        (Assign::Compound(operator), value) if value.is_number() => match operator {
+            Binary::Subtract => update(target, value, "`-=`", |old, value| old - value),
+            Binary::Multiply => update(target, value, "`*=`", |old, value| old * value),
+            Binary::Divide => update(target, value, "`/=`", |old, value| old / value),
+            _ => update(target, value, "`+`", |old, value| old + value),
+        },
+        (Assign::Compound(operator), value) => {
+            let scratch = scratch();
             Code::any(move |b| {
                 let value = value.operand(b)?;
                 let combined = combine(operator, read(target, b)?, value, scratch, b)?;
-                assign(target, combined, b)
+                assign(target, combined, false, b)
             })
         }
+        (_, Code::Real(compute)) => {
+            Code::any(move |b| assign(target, Operand::Real(compute(b)?), must_exist, b))
+        }
+        (_, value) => Code::any(move |b| assign(target, value.operand(b)?, must_exist, b)),
     }
+}
+
+/// `+=` and the like, with a number on the right.
+fn update(
+    target: Slot,
+    value: Code,
+    user: &'static str,
+    compute: impl Fn(f64, f64) -> f64 + Send + 'static,
+) -> Code {
+    let old = Entry(target, strictly(user));
+    with_number!(value = value, strictly(user), {
+        Code::any(move |b| {
+            let value = value.get(b)?;
+            assign(target, Operand::Real(compute(old.get(b)?, value)), false, b)
+        })
+    })
 }
 
 #[cold]
@@ -62,7 +82,12 @@ pub(super) fn combine(
 
 /// Stores `value`, and gives what was stored.
 #[inline(always)]
-pub(super) fn assign(target: Slot, value: Operand, blackboard: &mut Blackboard) -> Result<Operand> {
+pub(super) fn assign(
+    target: Slot,
+    value: Operand,
+    must_exist: bool,
+    blackboard: &mut Blackboard,
+) -> Result<Operand> {
     let stored = match (blackboard.held_mut(target), value) {
         (Some(Value::Real(held)), Operand::Real(real)) => {
             *held = real;
@@ -80,7 +105,7 @@ pub(super) fn assign(target: Slot, value: Operand, blackboard: &mut Blackboard) 
             *held = flag;
             value
         }
-        _ => return assign_across_kinds(target, value, blackboard),
+        _ => return assign_across_kinds(target, value, must_exist, blackboard),
     };
     blackboard.touch(target);
     Ok(stored)
@@ -90,8 +115,12 @@ pub(super) fn assign(target: Slot, value: Operand, blackboard: &mut Blackboard) 
 fn assign_across_kinds(
     target: Slot,
     value: Operand,
+    must_exist: bool,
     blackboard: &mut Blackboard,
 ) -> Result<Operand> {
+    if must_exist && blackboard.held(target).is_none() {
+        require_entry(target, blackboard)?;
+    }
     if let (Operand::Held(source), Some(Value::Text(_))) = (value, blackboard.held(target))
         && value.text(blackboard).is_some()
     {

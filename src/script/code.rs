@@ -84,10 +84,10 @@ pub(super) fn keep(value: Value, scratch: Slot, blackboard: &mut Blackboard) -> 
     operand
 }
 
-type Closure<T> = Box<dyn Fn(&mut Blackboard) -> Result<T> + Send>;
+pub(super) type Closure<T> = Box<dyn Fn(&mut Blackboard) -> Result<T> + Send>;
 
 /// An expression, ready to run. Constants and entries are read in line by whatever uses them, and
-/// what is known to be a number skips the [`Operand`].
+/// what is known to be a number or a truth skips the [`Operand`].
 pub(super) enum Code {
     Constant {
         number: f64,
@@ -95,21 +95,18 @@ pub(super) enum Code {
     },
     /// An entry, or a constant too large for an operand.
     Slot(Slot),
-    Number {
-        compute: Closure<f64>,
-        is_truth: bool,
-    },
+    Real(Closure<f64>),
+    Truth(Closure<bool>),
     Any(Closure<Operand>),
 }
 
 impl Code {
     pub fn real(compute: impl Fn(&mut Blackboard) -> Result<f64> + Send + 'static) -> Code {
-        Code::Number { compute: Box::new(compute), is_truth: false }
+        Code::Real(Box::new(compute))
     }
 
     pub fn truth(test: impl Fn(&mut Blackboard) -> Result<bool> + Send + 'static) -> Code {
-        let compute = move |blackboard: &mut Blackboard| test(blackboard).map(f64::from);
-        Code::Number { compute: Box::new(compute), is_truth: true }
+        Code::Truth(Box::new(test))
     }
 
     pub fn any(compute: impl Fn(&mut Blackboard) -> Result<Operand> + Send + 'static) -> Code {
@@ -117,50 +114,42 @@ impl Code {
     }
 
     pub fn is_number(&self) -> bool {
-        matches!(self, Code::Constant { .. } | Code::Number { .. })
+        matches!(self, Code::Constant { .. } | Code::Real(_) | Code::Truth(_))
     }
 
     #[inline(always)]
     pub fn operand(&self, blackboard: &mut Blackboard) -> Result<Operand> {
         match self {
+            Code::Any(compute) => compute(blackboard),
+            _ => self.plain_operand(blackboard),
+        }
+    }
+
+    fn plain_operand(&self, blackboard: &mut Blackboard) -> Result<Operand> {
+        match self {
             Code::Constant { operand, .. } => Ok(*operand),
             Code::Slot(slot) => read(*slot, blackboard),
-            Code::Number { compute, is_truth: false } => compute(blackboard).map(Operand::Real),
-            Code::Number { compute, is_truth: true } => {
-                Ok(Operand::Bool(compute(blackboard)? != 0.0))
-            }
+            Code::Real(compute) => compute(blackboard).map(Operand::Real),
+            Code::Truth(test) => test(blackboard).map(Operand::Bool),
             Code::Any(compute) => compute(blackboard),
         }
     }
 
-    #[inline(always)]
+    /// `user` is who wants a number, for the message if this is none.
     pub fn number(&self, blackboard: &mut Blackboard, user: &str) -> Result<f64> {
-        self.number_or(blackboard, |operand, blackboard| operand.number(blackboard, user))
+        self.operand(blackboard)?.number(blackboard, user)
     }
 
-    /// The number, with `convert` for whatever is not plainly one.
-    #[inline(always)]
-    pub fn number_or(
-        &self,
-        blackboard: &mut Blackboard,
-        convert: impl FnOnce(Operand, &Blackboard) -> Result<f64>,
-    ) -> Result<f64> {
+    /// As a condition: any number but zero is true.
+    pub fn into_test(self, user: &'static str) -> Closure<bool> {
         match self {
-            Code::Constant { number, .. } => return Ok(*number),
-            Code::Number { compute, .. } => return compute(blackboard),
-            Code::Slot(slot) => match blackboard.held(*slot) {
-                Some(Value::Real(real)) => return Ok(*real),
-                Some(Value::Int(int)) => return Ok(*int as f64),
-                _ => {}
-            },
-            Code::Any(_) => {}
+            Code::Truth(test) => test,
+            Code::Slot(slot) => Box::new(move |b| match b.held(slot) {
+                Some(Value::Bool(flag)) => Ok(*flag),
+                _ => Ok(read(slot, b)?.number(b, user)? != 0.0),
+            }),
+            other => Box::new(move |b| Ok(other.number(b, user)? != 0.0)),
         }
-        convert(self.operand_out_of_line(blackboard)?, blackboard)
-    }
-
-    #[inline(never)]
-    fn operand_out_of_line(&self, blackboard: &mut Blackboard) -> Result<Operand> {
-        self.operand(blackboard)
     }
 }
 

@@ -101,7 +101,7 @@ impl<'a> Compiler<'a> {
 
     /// The slot of the entry that `place` begins with.
     pub fn slot(&mut self, place: &Place, access: Access) -> Slot {
-        self.local(place.name).unwrap_or_else(|| self.entry(place.name, place, access))
+        self.local(&place.name).unwrap_or_else(|| self.entry(&place.name, place, access))
     }
 
     fn entry(&mut self, key: &str, place: &Place, access: Access) -> Slot {
@@ -114,17 +114,17 @@ impl<'a> Compiler<'a> {
         let (mut path, mut indexes) = (Vec::new(), Vec::new());
         for selector in &place.selectors {
             match selector {
-                Selector::Field(field) => path.push(Step::from(*field)),
+                Selector::Field(field) => path.push(Step::from(&**field)),
                 Selector::Index(index) => {
                     indexes.push((path.len(), self.expression(index)));
                     path.push(Step::Index(0));
                 }
             }
         }
-        let has_key = !path.is_empty() && indexes.is_empty() && self.local(place.name).is_none();
+        let has_key = !path.is_empty() && indexes.is_empty() && self.local(&place.name).is_none();
         let own_entry = has_key.then(|| {
             let key =
-                path.iter().fold(place.name.to_owned(), |key, step| key + "." + &step.to_string());
+                path.iter().fold(place.name.to_string(), |key, step| key + "." + &step.to_string());
             self.entry(&key, place, access)
         });
         let is_read_whole = access == Access::Read && !has_key;
@@ -141,18 +141,18 @@ impl<'a> Compiler<'a> {
             let part = self.part(place, Access::Read);
             return Code::any(move |b| part.read(b));
         }
-        if let Some(value) = self.named_constant(place.name) {
+        if let Some(value) = self.named_constant(&place.name) {
             return self.constant(value);
         }
         if place.looks_like_call {
-            let advice = did_you_mean(nearest(place.name, Function::names()));
+            let advice = did_you_mean(nearest(&place.name, Function::names()));
             let message =
                 format!("there is no function `{}`, so this reads an entry{advice}", place.name);
             self.doubts.push(Mistake::new(place.span.clone(), message));
             return Code::Slot(self.slot(place, Access::Probe));
         }
         // An entry called `SUCCESS` keeps its meaning.
-        if let Some(status) = Status::named(place.name) {
+        if let Some(status) = Status::named(&place.name) {
             let (slot, number) = (self.slot(place, Access::Probe), f64::from(status as u8));
             return Code::any(move |b| {
                 if b.exists(slot) { read(slot, b) } else { Ok(Operand::Real(number)) }
@@ -231,9 +231,14 @@ impl<'a> Compiler<'a> {
     fn choice(&mut self, parts: &[Expr; 3]) -> Code {
         let (condition, chosen, otherwise) =
             (self.expression(&parts[0]), self.expression(&parts[1]), self.expression(&parts[2]));
-        Code::any(move |b| {
-            if condition.number(b, "`?`")? != 0.0 { &chosen } else { &otherwise }.operand(b)
-        })
+        match (condition.into_test("`?`"), chosen, otherwise) {
+            (test, Code::Real(chosen), Code::Real(otherwise)) => {
+                Code::real(move |b| if test(b)? { chosen(b) } else { otherwise(b) })
+            }
+            (test, chosen, otherwise) => {
+                Code::any(move |b| if test(b)? { &chosen } else { &otherwise }.operand(b))
+            }
+        }
     }
 
     fn assignment(&mut self, place: &Place, operator: Assign, value: &Expr) -> Code {

@@ -8,17 +8,20 @@ mod code;
 mod compile;
 mod functions;
 mod lexer;
+mod numbers;
 mod operators;
 mod parser;
 mod parts;
 mod syntax;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use crate::engine::{Blackboard, Context, Expression, Place, Result, ScopeId, Setup, Slot, Value};
 use code::Code;
 use compile::Compiler;
 pub(crate) use operators::{EPSILON, text_as_number};
+use syntax::Expr;
 
 /// Something wrong at a range of a script's bytes.
 #[derive(Debug, PartialEq)]
@@ -56,7 +59,7 @@ impl Script {
             Place::Value(attribute) => Place::Within(attribute, span),
             _ => Place::Element,
         };
-        let statements = match parser::parse(text) {
+        let statements = match parse_once(text, setup) {
             Ok(statements) => statements,
             Err(Mistake { span, message }) => {
                 let problem = setup.error("bad-script", place(span), message);
@@ -83,7 +86,7 @@ impl Script {
     /// Compiles a script that only looks at the root blackboard, from outside the tree.
     pub fn question(text: &str, blackboard: &mut Blackboard) -> Result<Script, String> {
         let statements = parser::parse(text).map_err(|mistake| mistake.message)?;
-        if statements.is_empty() || statements.iter().any(syntax::Expr::assigns) {
+        if statements.is_empty() || statements.iter().any(Expr::assigns) {
             return Err("expected a condition, with no assignment in it".into());
         }
         Ok(Compiler::new(blackboard, ScopeId::ROOT, Locals::default(), Vec::new())
@@ -101,6 +104,30 @@ impl Script {
             Compiler::new(&mut cx.blackboard, scope, Locals::default(), spare).script(&statements);
         Ok(())
     }
+
+    #[inline(never)]
+    fn last_holds(&self, blackboard: &mut Blackboard) -> Result<bool> {
+        let Some((last, earlier)) = self.statements.split_last() else { return Ok(true) };
+        for statement in earlier {
+            statement.operand(blackboard)?;
+        }
+        Ok(last.number(blackboard, "a condition")? != 0.0)
+    }
+}
+
+/// Each instance of a subtree compiles its scripts anew, for its own slots, but need not parse them.
+fn parse_once(text: &str, setup: &mut Setup) -> Result<Rc<Vec<Expr>>, Mistake> {
+    // Syntax trees are many times the size of their text, so only so many are kept.
+    const MAX_KEPT: usize = 1024;
+    let kept = &mut setup.binder.parsed_scripts;
+    if let Some(statements) = kept.get(text).and_then(|kept| kept.clone().downcast().ok()) {
+        return Ok(statements);
+    }
+    let statements = Rc::new(parser::parse(text)?);
+    if setup.scope != ScopeId::ROOT && kept.len() < MAX_KEPT && text.len() < MAX_KEPT {
+        kept.insert(text.into(), statements.clone());
+    }
+    Ok(statements)
 }
 
 impl Expression for Script {
@@ -111,10 +138,9 @@ impl Expression for Script {
 
     #[inline]
     fn holds(&self, blackboard: &mut Blackboard) -> Result<bool> {
-        let Some((last, earlier)) = self.statements.split_last() else { return Ok(true) };
-        for statement in earlier {
-            statement.operand(blackboard)?;
+        match &*self.statements {
+            [Code::Truth(test)] => test(blackboard),
+            _ => self.last_holds(blackboard),
         }
-        Ok(last.number(blackboard, "a condition")? != 0.0)
     }
 }

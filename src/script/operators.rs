@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::code::{Code, Operand};
+use super::code::{Code, Operand, read};
+use super::numbers::{of_two, plain_number, strictly};
 use super::syntax::{Binary, Relation, Unary};
 use crate::engine::{Blackboard, Result, Slot, Value, number_as_text, whole};
 
@@ -31,7 +32,10 @@ pub(super) fn unary(operator: Unary, operand: Code) -> Code {
         }
         (Unary::Minus, _) => Code::real(move |b| Ok(-operand.number(b, "`-`")?)),
         (Unary::Plus, _) => Code::real(move |b| operand.number(b, "`+`")),
-        (Unary::Not, _) => Code::truth(move |b| Ok(operand.number(b, "`!`")? == 0.0)),
+        (Unary::Not, _) => {
+            let test = operand.into_test("`!`");
+            Code::truth(move |b| Ok(!test(b)?))
+        }
         (Unary::Complement, _) => {
             Code::real(move |b| Ok(!(operand.number(b, "`~`")? as i64) as f64))
         }
@@ -53,13 +57,8 @@ pub(super) fn binary(
         Binary::Multiply => arithmetic(left, right, "`*`", |a, b| a * b),
         Binary::Divide => arithmetic(left, right, "`/`", |a, b| a / b),
         Binary::Remainder => arithmetic(left, right, "`%`", |a, b| a % b),
-        // Both sides always run, as in BehaviorTree.CPP.
-        Binary::And => Code::truth(move |b| {
-            Ok((left.number(b, "`&&`")? != 0.0) & (right.number(b, "`&&`")? != 0.0))
-        }),
-        Binary::Or => Code::truth(move |b| {
-            Ok((left.number(b, "`||`")? != 0.0) | (right.number(b, "`||`")? != 0.0))
-        }),
+        Binary::And => logic(left, right, "`&&`", |a, b| a & b),
+        Binary::Or => logic(left, right, "`||`", |a, b| a | b),
         Binary::BitAnd => bitwise(left, right, "`&`", |a, b| Some(a & b)),
         Binary::BitOr => bitwise(left, right, "`|`", |a, b| Some(a | b)),
         Binary::BitXor => bitwise(left, right, "`^`", |a, b| Some(a ^ b)),
@@ -84,7 +83,18 @@ pub(super) fn arithmetic(
     user: &'static str,
     compute: impl Fn(f64, f64) -> f64 + Send + 'static,
 ) -> Code {
-    Code::real(move |b| Ok(compute(left.number(b, user)?, right.number(b, user)?)))
+    Code::Real(of_two((left, right), strictly(user), compute))
+}
+
+/// Both sides always run, as in BehaviorTree.CPP.
+fn logic(
+    left: Code,
+    right: Code,
+    user: &'static str,
+    combine: impl Fn(bool, bool) -> bool + Send + 'static,
+) -> Code {
+    let (left, right) = (left.into_test(user), right.into_test(user));
+    Code::truth(move |b| Ok(combine(left(b)?, right(b)?)))
 }
 
 fn bitwise(
@@ -167,21 +177,47 @@ fn append(operand: Operand, text: &mut String, blackboard: &Blackboard) -> Resul
 }
 
 pub(super) fn comparison(relation: Relation, left: Code, right: Code) -> Code {
-    if !left.is_number() && !right.is_number() {
-        return Code::truth(move |b| compare(relation, left.operand(b)?, right.operand(b)?, b));
-    }
     // A closure of its own for each relation, so that none is chosen at run time.
     macro_rules! specialised {
         ($($relation:ident),*) => {
-            match relation {$(
-                Relation::$relation => Code::truth(move |b| {
-                    let (left, right) = (left.number_or(b, comparable)?, right.number_or(b, comparable)?);
-                    Ok(Relation::$relation.of_numbers(left, right))
-                }),
-            )*}
+            match relation {
+                $(Relation::$relation => comparison_by(|| Relation::$relation, left, right),)*
+            }
         };
     }
     specialised!(Equal, Unequal, Less, AtMost, Greater, AtLeast)
+}
+
+fn comparison_by(
+    relation: impl Fn() -> Relation + Send + 'static,
+    left: Code,
+    right: Code,
+) -> Code {
+    match (left, right) {
+        (Code::Slot(left), Code::Slot(right)) => Code::truth(move |b| {
+            if let (Some(Value::Text(left)), Some(Value::Text(right))) =
+                (b.held(left), b.held(right))
+            {
+                return Ok(relation().of_texts(left, right));
+            }
+            match (plain_number(left, b), plain_number(right, b)) {
+                (Some(left), Some(right)) => Ok(relation().of_numbers(left, right)),
+                _ => compare_entries(relation(), left, right, b),
+            }
+        }),
+        (left, right) if left.is_number() || right.is_number() => {
+            let holds = move |left, right| relation().of_numbers(left, right);
+            Code::Truth(of_two((left, right), comparable, holds))
+        }
+        (left, right) => {
+            Code::truth(move |b| compare(relation(), left.operand(b)?, right.operand(b)?, b))
+        }
+    }
+}
+
+#[inline(never)]
+fn compare_entries(relation: Relation, left: Slot, right: Slot, b: &Blackboard) -> Result<bool> {
+    compare(relation, read(left, b)?, read(right, b)?, b)
 }
 
 #[inline]
@@ -246,7 +282,7 @@ impl Relation {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn of_texts(self, left: &str, right: &str) -> bool {
         let test = match self {
             Relation::Equal => return left == right,

@@ -13,7 +13,7 @@ const MAX_NESTING: usize = 128;
 type Parsed<T> = Result<T, Mistake>;
 
 /// The statements of a script.
-pub(super) fn parse(text: &str) -> Parsed<Vec<Expr<'_>>> {
+pub(super) fn parse(text: &str) -> Parsed<Vec<Expr>> {
     if text.len() > MAX_BYTES {
         let message = format!("this script has {} bytes; the limit is 64 KiB", text.len());
         return Err(Mistake::new(0..0, message));
@@ -116,7 +116,7 @@ impl<'a> Parser<'a> {
         Mistake::new(self.span(), format!("expected {wanted}, found {found}"))
     }
 
-    fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<Expr<'a>>) -> Parsed<Expr<'a>> {
+    fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<Expr>) -> Parsed<Expr> {
         if self.nesting == MAX_NESTING {
             let message = format!("this script is nested more than {MAX_NESTING} deep");
             return Err(Mistake::new(self.span(), message));
@@ -127,7 +127,7 @@ impl<'a> Parser<'a> {
         parsed
     }
 
-    fn expression(&mut self) -> Parsed<Expr<'a>> {
+    fn expression(&mut self) -> Parsed<Expr> {
         let start = self.span().start;
         let first = self.operand()?;
         let mut left = self.operations(first, 0)?;
@@ -145,14 +145,14 @@ impl<'a> Parser<'a> {
         Ok(Expr::Assignment(place, operator, Box::new(self.nested(Self::expression)?)))
     }
 
-    fn choice(&mut self, condition: Expr<'a>) -> Parsed<Expr<'a>> {
+    fn choice(&mut self, condition: Expr) -> Parsed<Expr> {
         let chosen = self.nested(Self::expression)?;
         self.expect(":")?;
         Ok(Expr::Choice(Box::new([condition, chosen, self.nested(Self::expression)?])))
     }
 
     /// Takes the operators after `left` that bind tighter than `floor`.
-    fn operations(&mut self, mut left: Expr<'a>, floor: u8) -> Parsed<Expr<'a>> {
+    fn operations(&mut self, mut left: Expr, floor: u8) -> Parsed<Expr> {
         // `(a < b) < c` is not `a < b < c`, so only a comparison begun here may grow.
         let mut is_comparing = false;
         while let Some((operator, binding)) =
@@ -169,7 +169,7 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn operand(&mut self) -> Parsed<Expr<'a>> {
+    fn operand(&mut self) -> Parsed<Expr> {
         let unary = match *self.peek() {
             Token::Literal(ref value) => {
                 let literal = Expr::Literal(value.clone());
@@ -192,7 +192,7 @@ impl<'a> Parser<'a> {
         Ok(Expr::Unary(unary, Box::new(self.nested(Self::operand)?)))
     }
 
-    fn named(&mut self, name: &'a str) -> Parsed<Expr<'a>> {
+    fn named(&mut self, name: &'a str) -> Parsed<Expr> {
         let Range { start, end } = self.span();
         self.position += 1;
         // `;` is optional, so `min (a)` has always been two statements.
@@ -204,18 +204,23 @@ impl<'a> Parser<'a> {
         loop {
             if let Token::Field(field) = *self.peek() {
                 self.position += 1;
-                selectors.push(Selector::Field(field));
+                selectors.push(Selector::Field(field.into()));
             } else if self.take("[") {
                 selectors.push(Selector::Index(self.nested(Self::expression)?));
                 self.expect("]")?;
             } else {
                 let span = self.span_from(start);
-                return Ok(Expr::Place(Place { name, selectors, span, looks_like_call }));
+                return Ok(Expr::Place(Place {
+                    name: name.into(),
+                    selectors,
+                    span,
+                    looks_like_call,
+                }));
             }
         }
     }
 
-    fn call(&mut self, function: Function, start: usize) -> Parsed<Expr<'a>> {
+    fn call(&mut self, function: Function, start: usize) -> Parsed<Expr> {
         self.expect("(")?;
         let mut arguments = Vec::new();
         while !self.take(")") {
@@ -231,12 +236,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn extend<'a>(
-    mut left: Expr<'a>,
-    operator: Infix,
-    right: Expr<'a>,
-    is_comparing: bool,
-) -> Expr<'a> {
+fn extend(mut left: Expr, operator: Infix, right: Expr, is_comparing: bool) -> Expr {
     match (&mut left, operator) {
         (Expr::Chain(_, links), Infix::Binary(binary)) => links.push((binary, right)),
         (Expr::Comparison(_, links), Infix::Relation(relation)) if is_comparing => {

@@ -88,7 +88,7 @@ impl Part {
             }
         };
         if let Some(slot) = own_entry {
-            return assign(slot, value, blackboard);
+            return assign(slot, value, false, blackboard);
         }
         let new = value.value(blackboard)?.into_owned();
         blackboard.store_part(self.whole, &path, new)?;

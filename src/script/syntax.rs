@@ -2,37 +2,39 @@
 
 use std::ops::Range;
 
+use compact_str::CompactString;
+
 use super::functions::Function;
 use crate::engine::Value;
 
 #[derive(Debug)]
-pub(super) enum Expr<'a> {
+pub(super) enum Expr {
     Literal(Value),
-    Place(Place<'a>),
-    Call(Function, Vec<Expr<'a>>),
-    Unary(Unary, Box<Expr<'a>>),
+    Place(Place),
+    Call(Function, Vec<Expr>),
+    Unary(Unary, Box<Expr>),
     /// Applied left to right. A list, so that a long sum is not a deep tree.
-    Chain(Box<Expr<'a>>, Vec<(Binary, Expr<'a>)>),
+    Chain(Box<Expr>, Vec<(Binary, Expr)>),
     /// `a < b < c`: true if every link is.
-    Comparison(Box<Expr<'a>>, Vec<(Relation, Expr<'a>)>),
-    Choice(Box<[Expr<'a>; 3]>),
-    Assignment(Place<'a>, Assign, Box<Expr<'a>>),
+    Comparison(Box<Expr>, Vec<(Relation, Expr)>),
+    Choice(Box<[Expr; 3]>),
+    Assignment(Place, Assign, Box<Expr>),
 }
 
 /// An entry, or a part of one: `a`, `a.b`, `a[i].c`.
 #[derive(Debug)]
-pub(super) struct Place<'a> {
-    pub name: &'a str,
-    pub selectors: Vec<Selector<'a>>,
+pub(super) struct Place {
+    pub name: CompactString,
+    pub selectors: Vec<Selector>,
     pub span: Range<usize>,
     /// `name(`, which is two statements unless it is a slip for a function.
     pub looks_like_call: bool,
 }
 
 #[derive(Debug)]
-pub(super) enum Selector<'a> {
-    Field(&'a str),
-    Index(Expr<'a>),
+pub(super) enum Selector {
+    Field(CompactString),
+    Index(Expr),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,7 +82,7 @@ pub(super) enum Assign {
     Compound(Binary),
 }
 
-impl Expr<'_> {
+impl Expr {
     /// Whether running this may write an entry.
     pub fn assigns(&self) -> bool {
         match self {

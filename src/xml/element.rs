@@ -1,11 +1,13 @@
 //! Elements and attributes.
 
+use compact_str::CompactString;
+
 use super::Span;
 use super::escape::raw_offset;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Element {
-    pub tag: String,
+    pub tag: CompactString,
     pub attributes: Vec<Attribute>,
     pub children: Vec<Element>,
     /// The text directly inside it, without the spaces round that.
@@ -16,9 +18,9 @@ pub(crate) struct Element {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Attribute {
-    pub name: String,
+    pub name: CompactString,
     /// With entities replaced.
-    pub value: String,
+    pub value: CompactString,
     pub name_span: Span,
     /// Inside the quotes.
     pub value_span: Span,
@@ -29,7 +31,7 @@ impl Element {
         Element { tag: tag.into(), ..Element::default() }
     }
 
-    pub fn with(mut self, name: &str, value: impl Into<String>) -> Self {
+    pub fn with(mut self, name: &str, value: impl Into<CompactString>) -> Self {
         self.attributes.push(Attribute {
             name: name.into(),
             value: value.into(),
@@ -58,6 +60,11 @@ impl Element {
             waiting.extend(element.children.iter().rev());
             Some(element)
         })
+    }
+
+    /// How many elements there are below it.
+    pub fn count_below(&self) -> usize {
+        self.children.iter().map(|child| 1 + child.count_below()).sum()
     }
 
     /// Whether the tag gives the kind of node, and `ID` says which: `<Action ID="Drive"/>`.

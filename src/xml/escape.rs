@@ -1,5 +1,7 @@
 //! Entities. Known ones and `&#…;` are replaced, and any other `&` is kept.
 
+use compact_str::CompactString;
+
 /// The character that `text` begins with as an entity, and the entity's length.
 pub(super) fn entity(text: &str) -> Option<(char, usize)> {
     const LONGEST: usize = "&#x0010FFFF;".len();
@@ -30,7 +32,7 @@ fn characters(raw: &str) -> impl Iterator<Item = (usize, char)> {
     })
 }
 
-pub(super) fn unescape(raw: &str) -> String {
+pub(super) fn unescape(raw: &str) -> CompactString {
     if raw.contains('&') {
         characters(raw).map(|(_, character)| character).collect()
     } else {

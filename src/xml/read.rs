@@ -2,6 +2,7 @@
 
 use std::error::Error;
 
+use compact_str::CompactString;
 use quick_xml::Reader;
 use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
@@ -57,7 +58,7 @@ pub(super) fn elements(text: &str, doubts: &mut Vec<Fault>) -> Result<Vec<Elemen
                 continue;
             }
             Event::CData(data) => {
-                add_text(open.last_mut(), &data, str::to_owned);
+                add_text(open.last_mut(), &data, |text| text.into());
                 continue;
             }
             Event::Comment(_) | Event::Decl(_) | Event::PI(_) | Event::DocType(_) => continue,
@@ -73,7 +74,7 @@ pub(super) fn elements(text: &str, doubts: &mut Vec<Fault>) -> Result<Vec<Elemen
     }
 }
 
-fn add_text(element: Option<&mut Element>, raw: &str, read: fn(&str) -> String) {
+fn add_text(element: Option<&mut Element>, raw: &str, read: fn(&str) -> CompactString) {
     if let Some(element) =
         element.filter(|element| !element.text.is_empty() || !raw.trim_ascii().is_empty())
     {
@@ -138,6 +139,9 @@ fn element(tag: &BytesStart, text: &str, doubts: &mut Vec<Fault>) -> Result<Elem
 
 /// The reader takes anything for a name, so a missing `>` or quote would go unseen.
 fn check_name(name: &str, span: &Span) -> Result<(), Fault> {
+    if !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_') {
+        return Ok(());
+    }
     let is_allowed =
         |character: char| character.is_alphanumeric() || matches!(character, '_' | '-' | '.' | ':');
     match name.chars().find(|character| !is_allowed(*character)) {

@@ -72,7 +72,8 @@ impl Source {
     /// The line of a byte, counted from 1, and the byte at which that line starts.
     pub fn line_of(&self, offset: usize) -> (usize, usize) {
         let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
         });
         let line = starts.partition_point(|start| *start <= offset);
         (line, starts[line - 1])
