@@ -4,6 +4,7 @@ import json
 import random
 import re
 import resource
+import shutil
 import signal
 from collections import Counter
 from contextlib import suppress
@@ -125,6 +126,43 @@ def test_the_example_of_the_docs_records_a_mission(ros):
     output = ros.run("bash", "-ec", commands.replace("ros2 run tickwood ", f"{PROGRAMS}/"))
 
     assert re.search(r"SUCCESS after .*: every transition and command is as recorded", output)
+
+
+def test_nav2s_nodes_replay_with_their_recovery_and_their_log(ros):
+    robot = Robot(ros, speed=FAST, stale_obstacles=1)
+    assert Tickwood.example(ros, "navigate", record="run.mcap").wait() == 0
+    robot.close()
+    path = ros.folder / "run.mcap"
+
+    assert "call global_costmap/clear_entirely_global_costmap" in succeeds("replay", path)
+    assert recorded(path, "/tickwood/sent/behavior_tree_log")
+    succeeds("replay", path, "--tree", ROOT / "trees/navigate.xml")
+
+
+def test_included_files_and_an_error_in_a_tick_replay_once_the_files_are_gone(ros):
+    share = ros.folder / "prefix/share"
+    index = share / "ament_index/resource_index/packages"
+    for folder in (index, share / "parts/more"):
+        folder.mkdir(parents=True)
+    (index / "parts").touch()
+    files = {
+        "main.xml": ("Main", '<include path="more/leg.xml"/>', '<SubTree ID="Leg"/>'),
+        "more/leg.xml": ("Leg", '<include ros_pkg="parts" path="toe.xml"/>', '<SubTree ID="Toe"/>'),
+        "toe.xml": ("Toe", "", '<Delay delay_msec="30"><Script code="a := lost + 1"/></Delay>'),
+    }
+    for name, (tree, include, node) in files.items():
+        body = f'{include}<BehaviorTree ID="{tree}">{node}</BehaviorTree>'
+        (share / "parts" / name).write_text(f'<root BTCPP_format="4">{body}</root>')
+    ros.env["AMENT_PREFIX_PATH"] += f":{share.parent}"
+    node = Tickwood(ros, "package://parts/main.xml", main_tree="Main", record="run.mcap")
+    assert node.wait() == 3, node.output
+    shutil.rmtree(share)
+
+    replay = tickwood("replay", ros.folder / "run.mcap")
+
+    assert replay.returncode == 0, replay.stderr
+    assert "ERROR after" in replay.stdout
+    assert "`lost`" in replay.stderr
 
 
 RESTLESS = f"""
