@@ -9,16 +9,18 @@ import subprocess
 import termios
 
 import pytest
+from geometry_msgs.msg import TransformStamped
 from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.serialization import deserialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.task import Future
-from rosbags.rosbag2 import Reader, StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState
 from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
 
 from harness import RELIABLE, ROOT, TREES, Tickwood
 from harness.graph import DEADLINE_SECONDS
@@ -143,6 +145,51 @@ def test_a_bag_gives_the_same_goals_cancels_and_result_live_and_offline(ros, pla
     replayed = ticks(succeeds("replay", ros.folder / "live.mcap", "--format", "jsonl"))
     if play is play_with_rclpy:
         assert list(traffic(replayed)) == offline, "each command follows the same message"
+
+
+@pytest.mark.parametrize("storage", StoragePlugin)
+@pytest.mark.parametrize("packing", ["NONE", "FILE", "MESSAGE"])
+def test_the_run_is_the_same_however_the_bag_is_stored(tmp_path, storage, packing):
+    store, copy = get_typestore(Stores.ROS2_JAZZY), tmp_path / "copy"
+    writer = Writer(copy, version=9, storage_plugin=storage)
+    writer.set_compression(CompressionMode[packing], CompressionFormat.ZSTD)
+    with Reader(BAG) as bag, writer:
+        topics = {
+            one.topic: writer.add_connection(one.topic, one.msgtype, typestore=store)
+            for one in bag.connections
+        }
+        for connection, time, cdr in bag.messages():
+            writer.write(topics[connection.topic], time, cdr)
+    before = {file: file.read_bytes() for file in copy.iterdir()}
+    scenario = TREES / "tests/patrol_recharges.test.yaml"
+    command = ["simulate", TREES / "patrol.xml", "--scenario", scenario, "--format", "jsonl"]
+
+    assert succeeds(*command, "--bag", copy) == succeeds(*command)
+    assert {file: file.read_bytes() for file in copy.iterdir()} == before
+
+
+def test_a_late_window_has_the_static_transforms_of_every_publisher(ros):
+    store = get_typestore(Stores.ROS2_JAZZY)
+    with Writer(ros.folder / "run", version=9, storage_plugin=StoragePlugin.MCAP) as bag:
+        static, moving = (
+            bag.add_connection(topic, "tf2_msgs/msg/TFMessage", typestore=store)
+            for topic in ("/tf_static", "/tf")
+        )
+        links = [(static, 1, "map", "odom", 100.0), (static, 2, "foot", "base_link", 10.0)]
+        links += [(moving, second, "odom", "foot", float(second)) for second in range(3, 9)]
+        for topic, second, parent, child, x in links:
+            link = TransformStamped(child_frame_id=child)
+            link.header.frame_id, link.header.stamp.sec = parent, second
+            link.transform.translation.x = x
+            bag.write(topic, second * 10**9, serialize_message(TFMessage(transforms=[link])))
+    write_tree(ros, '<RosTransform pose="{pose}" wait="true"/>')
+    test = f"""
+        tree: tree.xml
+        interfaces: {TREES}/tests/types
+        bag: {{path: run, start_ms: 5000}}
+        expect: {{blackboard: {{pose.pose.position.x: 116}}}}"""
+
+    assert "1 passed" in succeeds("test", ros.write("late.test.yaml", test))
 
 
 def test_a_long_run_shows_a_progress_bar_on_a_terminal(ros):
