@@ -1,6 +1,7 @@
 """The six parameter services, their events, and the parameters given at start."""
 
 import pytest
+import yaml
 from rcl_interfaces.msg import ParameterEvent, ParameterType
 from rcl_interfaces.srv import (
     DescribeParameters,
@@ -163,8 +164,10 @@ def test_a_renamed_node_takes_its_own_section_and_private_names(ros):
 
 
 def test_the_items_of_a_list_may_come_in_the_order_of_a_dump(ros):
-    stops = {f"stops.{index}.x": int(index) for index in sorted(map(str, range(120)))}
-    node = run_tree(ros, '<Script code="count := len(stops)"/>', blackboard=stops)
+    stops = {str(index): {"x": index} for index in range(120)}
+    dump = yaml.safe_dump({"/tickwood": {"ros__parameters": {"blackboard": {"stops": stops}}}})
+    file = ros.write("dump.yaml", dump)
+    node = run_tree(ros, '<Script code="count := len(stops)"/>', "--params-file", file)
     node.wait_for_status("SUCCESS")
     assert (node.get("count"), node.get("stops.10.x"), node.get("stops.119.x")) == (120, 10, 119)
 
