@@ -131,8 +131,11 @@ impl MockPort {
 
 impl Mock {
     pub fn register(&self, id: &str, log: &CallLog, registry: &mut Registry) -> Result<()> {
-        if self.returns.iter().any(|status| matches!(status, Status::Idle | Status::Skipped)) {
-            return Err("a mock returns SUCCESS, FAILURE or RUNNING".into());
+        let is_bad_skip = self.kind != MockKind::Action && self.returns.contains(&Status::Skipped);
+        if is_bad_skip || self.returns.contains(&Status::Idle) {
+            return Err(
+                "a mock returns SUCCESS, FAILURE or RUNNING, or as an `action` SKIPPED".into()
+            );
         }
         if self
             .ports

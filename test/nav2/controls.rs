@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{errors, mocks, run, set};
+use crate::harness::{Workspace, errors, mocks, run, set};
 
 const RECOVERY: &str = r#"<RecoveryNode number_of_retries="2"><A/><B/></RecoveryNode>"#;
 const PIPELINE: &str = "<PipelineSequence><A/><B/><C/></PipelineSequence>";
@@ -143,4 +143,12 @@ fn a_halt_rewinds_a_round_robin_whether_it_runs_or_not() {
         &["A=F B=R > R", "B=halt A=F B=F C=S > S"],
     );
     tells_with_a_halt_before_the_last_tick(ROUND_ROBIN, "A=S B=S C=S", &["A=S > S", "A=S > S"]);
+}
+
+#[test]
+fn only_the_mock_of_an_action_can_be_skipped() {
+    let workspace = Workspace::with_tree("<A/>");
+    workspace.write("scenario.yaml", "mocks: {A: {kind: condition, returns: [SKIPPED]}}");
+    let output = workspace.output(&["simulate", "tree.xml", "--scenario", "scenario.yaml"]);
+    assert!(str::from_utf8(&output.stderr).unwrap().contains("as an `action` SKIPPED"));
 }

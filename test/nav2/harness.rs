@@ -189,17 +189,12 @@ fn letter(status: &Value) -> &'static str {
     LETTERS.iter().find(|(_, word)| status == word).map_or("?", |(letter, _)| letter)
 }
 
-/// Mock actions from `A=RS B=F`: each returns its letters in turn, and K is SKIPPED. One whose
-/// name begins with `Sync` runs again on every tick, reset or not.
+/// Mock actions from `A=RS B=F`: each returns its letters in turn, and K is SKIPPED.
 pub fn mocks(script: &str) -> Value {
     let mock = |script: &str| {
         let (id, letters) = script.split_once('=').unwrap();
         let word = |given| LETTERS.iter().find(|(letter, _)| letter.starts_with(given)).unwrap().1;
-        let kind = if id.starts_with("Sync") { "sync_action" } else { "action" };
-        (
-            id.to_owned(),
-            json!({"kind": kind, "returns": letters.chars().map(word).collect::<Vec<_>>()}),
-        )
+        (id.to_owned(), json!({"returns": letters.chars().map(word).collect::<Vec<_>>()}))
     };
     Value::Object(script.split_whitespace().map(mock).collect())
 }
