@@ -24,6 +24,7 @@ pub struct Context {
     pub(super) yielded: bool,
     pub(super) now: Duration,
     pub(super) tick_count: u64,
+    pub(super) is_first_tick: bool,
     pub(super) error: Option<Box<TickError>>,
     pub(super) timers: Timers,
     pub(super) journal: Journal,
@@ -41,6 +42,7 @@ impl Context {
             current: Head { index: 0, status: Status::Idle, sends_goals: false },
             node_ticks_left: 0,
             tick_count: 0,
+            is_first_tick: true,
             observed: false,
             yielded: false,
             error: None,
@@ -122,6 +124,12 @@ impl Context {
     /// tell by it whether it has been ticked without a break.
     pub fn tick_count(&self) -> u64 {
         self.tick_count
+    }
+
+    /// Whether this tick starts a run: the tree is new, or has finished or been halted since its
+    /// last tick.
+    pub fn is_first_tick(&self) -> bool {
+        self.is_first_tick
     }
 
     /// This node's name, ID, path and attributes.

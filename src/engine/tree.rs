@@ -52,6 +52,7 @@ impl Tree {
         self.cx.node_ticks_left = MAX_NODE_TICKS;
         self.cx.yielded = false;
         self.cx.tick_count += 1;
+        self.cx.is_first_tick = self.status() != Status::Running;
         let status = self.root.tick(self.cx.observed, &mut self.cx).unwrap_or(Status::Running);
         if status.is_finished() {
             self.root.reset(self.cx.observed, &mut self.cx);

@@ -40,9 +40,10 @@ pub struct Streak {
 }
 
 impl Streak {
-    /// Whether the node has not been reset, or was here in this tick of the tree or the one before.
+    /// Whether the node has not been reset, or was here in this tick of the run or the one before.
     pub fn goes_on(&mut self, cx: &Context) -> bool {
         let last = self.last_tick.replace(cx.tick_count());
-        last.is_some_and(|last| cx.status() != Status::Idle || cx.tick_count() <= last + 1)
+        let reach = u64::from(!cx.is_first_tick());
+        last.is_some_and(|last| cx.status() != Status::Idle || cx.tick_count() <= last + reach)
     }
 }

@@ -1,16 +1,20 @@
-//! The conditions. Ticks are 100 ms apart, and the root is reset after each.
+//! The conditions. Ticks are 100 ms apart.
 
 use serde_json::{Value, json};
 
 use crate::harness::{errors, link, mocks, odometry, path, pose, publish, robot_at, run, set};
 
+/// The node's status at each tick of a run that never ends, and resets it after each.
 #[track_caller]
-fn gives(tree: &str, events: &[Value], statuses: &str) {
-    assert_eq!(
-        run(tree, json!({"ticks": statuses.len(), "events": events})).statuses(),
-        statuses,
-        "{tree}"
+fn gives(node: &str, events: &[Value], statuses: &str) {
+    let tree = format!(
+        r#"<KeepRunningUntilFailure><IfThenElse>
+          {node}<Script code="said := 'S'"/><Script code="said := 'F'"/>
+        </IfThenElse></KeepRunningUntilFailure>"#
     );
+    let run = run(&tree, json!({"ticks": statuses.len(), "events": events}));
+    let said = (0..run.ticks.len()).map(|tick| run.entry_at(tick, "said").as_str().unwrap());
+    assert_eq!(said.collect::<String>(), statuses, "{node}");
 }
 
 /// The node, left out of the tick at 200 ms.
@@ -66,6 +70,15 @@ fn a_path_expires_once_a_period_whatever_resets_it_unless_it_changes() {
 fn time_expires_once_a_period_and_starts_again_after_a_break() {
     gives("<TimeExpired seconds='0.2'/>", &[], "FFSFS");
     gives(&with_a_break("<TimeExpired seconds='0.2'/>"), &[], "FFFFFS");
+}
+
+#[test]
+fn a_new_run_starts_the_watching_conditions_afresh() {
+    let halt = || json!({"before_tick": 3, "halt": true});
+    gives("<TimeExpired seconds='0.2'/>", &[halt()], "FFFFS");
+    gives("<GoalUpdated/>", &[set(200, "goal", pose(1.0, 0.0)), halt()], "FFFF");
+    gives("<DistanceTraveled/>", &[robot_at(0, 0.0), robot_at(200, 1.0), halt()], "FFFF");
+    assert_eq!(run("<TimeExpired seconds='0.1'/>", json!({"ticks": 3})).statuses(), "FFF");
 }
 
 #[test]
@@ -197,4 +210,14 @@ fn asking_again_whether_a_path_is_valid_does_not_halt_the_work_that_it_guards() 
     assert_eq!(run.sent_times("is_path_valid"), [0, 120, 240]);
     let halts: Vec<_> = run.story().into_iter().filter(|tick| tick.contains("halt")).collect();
     assert_eq!(halts, ["A=halt > F"]);
+}
+
+#[test]
+fn a_new_run_does_not_start_its_work_on_the_last_runs_answer() {
+    let mut scenario = validity(&[true, false]);
+    scenario["mocks"] = mocks("A=S");
+    let tree = "<ReactiveSequence><IsPathValid path='{path}'/><A/></ReactiveSequence>";
+    scenario["ticks"] = json!(6);
+    let run = run(tree, scenario);
+    assert_eq!(run.statuses(), "RRSRRF");
 }
