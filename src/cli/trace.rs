@@ -112,7 +112,9 @@ impl Trace {
                 self.line(moment.time, &format!("{status} {}{reason}", plain(&path)))?;
             }
         }
-        for occurrence in &moment.traffic {
+        // A library's log only repeats the lines above, on almost every tick.
+        let is_log = |name: &str| runner.log_topics().any(|topic| topic == name);
+        for occurrence in moment.traffic.iter().filter(|occurrence| !is_log(&occurrence.name)) {
             self.line(
                 moment.time,
                 &format!("{DIM}->{DIM:#}      {}", plain(&occurrence.to_string())),

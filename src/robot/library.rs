@@ -70,7 +70,7 @@ impl Library {
             let publisher = link.endpoint(topic, Role::Publisher(schema.clone(), Qos::Reliable))?;
             Ok(OpenLog { publisher, schema, make })
         };
-        open().map_err(|cause| log::info!("`{topic}` is not published: {cause}")).ok()
+        open().map_err(|cause| log::debug!("`{topic}` is not published: {cause}")).ok()
     }
 }
 

@@ -35,7 +35,9 @@ fn a_users_node_or_a_mock_takes_the_place_of_the_librarys() {
 fn only_a_tree_that_needs_nav2_msgs_misses_it() {
     let simulate =
         |nodes| Workspace::with_tree(nodes).bare(&["simulate", "tree.xml"]).output().unwrap();
-    assert!(simulate("<RoundRobin><AlwaysSuccess/></RoundRobin>").status.success());
+    let unaffected = simulate("<RoundRobin><AlwaysSuccess/></RoundRobin>");
+    let said = String::from_utf8([unaffected.stdout, unaffected.stderr].concat()).unwrap();
+    assert!(unaffected.status.success() && !said.contains("nav2_msgs"), "{said}");
     for node in ["<Spin/>", "<FollowPath/>"] {
         let output = simulate(node);
         assert_eq!(output.status.code(), Some(2));
@@ -58,6 +60,32 @@ fn each_tick_that_changes_a_status_is_logged_and_so_is_the_last() {
         last["event_log"][2],
         json!({"timestamp": stamp, "node_name": "turns", "uid": 1, "previous_status": "RUNNING", "current_status": "SUCCESS"})
     );
+}
+
+#[test]
+fn the_text_of_a_simulation_shows_goals_and_leaves_out_the_log() {
+    let workspace = Workspace::with_tree("<Spin/>");
+    workspace.write("scenario.yaml", "servers: {spin: [{}]}");
+    let output = workspace.output(&["simulate", "tree.xml", "--scenario", "scenario.yaml"]);
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(text.contains("goal spin") && !text.contains("behavior_tree_log"), "{text}");
+}
+
+#[test]
+fn a_subtree_may_remap_nav2s_handles_and_its_recoveries_count_at_the_root() {
+    let workspace = Workspace::new();
+    let tree = r#"<root BTCPP_format="4" main_tree_to_execute="Main">
+      <BehaviorTree ID="Main">
+        <SubTree ID="Recover" node="{node}" tf_buffer="{tf_buffer}" server_timeout="{server_timeout}"/>
+      </BehaviorTree>
+      <BehaviorTree ID="Recover">
+        <Sequence><Spin/><AssistedTeleop is_recovery="true"/><Wait/></Sequence>
+      </BehaviorTree>
+    </root>"#;
+    workspace.write("tree.xml", tree);
+    let servers = json!({"spin": [{}], "assisted_teleop": [{}], "wait": [{}]});
+    let run = workspace.simulate("tree.xml", &json!({"servers": servers}));
+    assert_eq!((run.status(), run.entry("number_recoveries").as_f64()), ("SUCCESS", Some(3.0)));
 }
 
 #[test]
