@@ -7,7 +7,6 @@ mod decorators;
 mod harness;
 mod leaves;
 mod library;
-mod stock_trees;
 mod tf;
 
 // Compiled again here, where `crate::` is tickwood's public API and nothing more.

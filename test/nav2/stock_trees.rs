@@ -1,6 +1,9 @@
 //! Nav2 Jazzy's own trees and node model, unedited. `NAV2_TREES` names the folder that holds
 //! `nav2_bt_navigator` and `nav2_behavior_tree`: a checkout of Nav2, or an installed `share`.
 
+#[allow(dead_code)] // The other tests of this folder use the rest.
+mod harness;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::{env, fs};
@@ -8,7 +11,7 @@ use std::{env, fs};
 use quick_xml::events::Event;
 use serde_json::{Value, json};
 
-use crate::harness::{Run, Workspace, path, pose, robot_at, set, xs};
+use crate::harness::{Run, Workspace, path, pose, publish, robot_at, set, xs};
 
 const DEFAULT_TREE: &str = "navigate_to_pose_w_replanning_and_recovery";
 const PLANNER: &str = "compute_path_to_pose";
@@ -19,7 +22,7 @@ const CLEAR_LOCAL: &str = "call local_costmap/clear_entirely_local_costmap";
 
 fn nav2_file(name: &str) -> PathBuf {
     let folder = env::var_os("NAV2_TREES").expect("NAV2_TREES names the folder of Nav2's packages");
-    fs::canonicalize(folder).unwrap().join(name)
+    fs::canonicalize(folder).expect("the folder that NAV2_TREES names is there").join(name)
 }
 
 fn stock_tree(name: &str) -> String {
@@ -56,7 +59,6 @@ fn aborted(code: u16) -> Value {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_navigators_trees_pass_the_check() {
     let (workspace, folder) = (Workspace::new(), nav2_file("nav2_bt_navigator/behavior_trees"));
     let trees: Vec<_> = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
@@ -68,13 +70,28 @@ fn the_navigators_trees_pass_the_check() {
 
 /// It spells `Inverter` in lower case, which is a node of no version of BehaviorTree.CPP.
 #[test]
-#[ignore = "needs NAV2_TREES"]
-fn the_docking_example_passes_the_check_but_for_its_misspelt_inverter() {
+fn the_docking_example_needs_only_its_inverter_respelt_to_undock_work_and_dock() {
     let name = "opennav_docking_bt/behavior_trees/application_example.xml";
     let places = [nav2_file(&format!("nav2_docking/{name}")), nav2_file(name)];
     let tree = places.iter().find(|place| place.exists()).expect("the docking example is there");
-    let errors = Workspace::new().errors(tree.to_str().unwrap());
-    assert!(errors.iter().all(|error| error == "there is no node `inverter`"), "{errors:?}");
+    let workspace = Workspace::new();
+    workspace
+        .write("tree.xml", &fs::read_to_string(tree).unwrap().replace("inverter>", "Inverter>"));
+    assert_eq!(workspace.errors("tree.xml"), [""; 0]);
+
+    let short = json!([{"run_ms": 100}]);
+    let scenario = json!({
+        "blackboard": {
+            "dock_type": "plate", "dock_id": "home",
+            "picking_location": pose(1.0, 0.0), "placing_location": pose(2.0, 0.0),
+        },
+        "events": [publish(0, "/battery_status", json!({"power_supply_status": 1}))],
+        "servers": {"undock_robot": short, "navigate_to_pose": short, "wait": short, "dock_robot": short},
+    });
+    let run = workspace.simulate("tree.xml", &scenario);
+    let (go, wait) = ("goal navigate_to_pose", "goal wait");
+    assert_eq!(run.traffic(), ["goal undock_robot", go, wait, go, wait, "goal dock_robot"]);
+    assert_eq!(run.status(), "SUCCESS");
 }
 
 /// For each node, its kind, and for each of its ports the direction, the type and the default.
@@ -117,7 +134,6 @@ fn read_model(xml: &str) -> BTreeMap<String, BTreeMap<String, String>> {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn every_node_of_the_model_file_is_here_with_the_same_ports() {
     let theirs = read_model(
         &fs::read_to_string(nav2_file("nav2_behavior_tree/nav2_tree_nodes.xml")).unwrap(),
@@ -131,7 +147,6 @@ fn every_node_of_the_model_file_is_here_with_the_same_ports() {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_trees_that_drive_to_a_pose_plan_at_their_own_pace_and_arrive() {
     let each_second: &[u64] = &[0, 1020, 2040, 3060];
     let trees: [(&str, &[u64]); 9] = [
@@ -165,7 +180,6 @@ fn the_trees_that_drive_to_a_pose_plan_at_their_own_pace_and_arrive() {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_tree_through_poses_drops_those_that_are_passed() {
     let run = drive("navigate_through_poses_w_replanning_and_recovery", |world| {
         world["blackboard"] = json!({"goals": [pose(2.0, 0.0), pose(5.0, 0.0)]});
@@ -177,11 +191,10 @@ fn the_tree_through_poses_drops_those_that_are_passed() {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_tree_that_follows_a_point_keeps_a_metre_from_it_and_never_ends() {
     let run = drive("follow_point", |world| {
         let update = json!({"header": {"stamp": 1}, "pose": {"position": {"x": 6}}});
-        world["events"] = json!([crate::harness::publish(500, "goal_update", update)]);
+        world["events"] = json!([publish(500, "goal_update", update)]);
         world["limit_ms"] = json!(4000);
     });
     assert_eq!(run.status(), "RUNNING");
@@ -195,7 +208,6 @@ fn the_tree_that_follows_a_point_keeps_a_metre_from_it_and_never_ends() {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_calibration_tree_drives_three_squares() {
     let run = drive("odometry_calibration", |_| {});
     assert_eq!(run.status(), "SUCCESS");
@@ -204,7 +216,6 @@ fn the_calibration_tree_drives_three_squares() {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_patient_tree_stops_and_waits_when_a_detour_appears_near_the_goal() {
     let run = drive("navigate_to_pose_w_replanning_goal_patience_and_recovery", |world| {
         let plans = [&[4.0, 5.0][..], &[4.0, 1.0, 5.0]]
@@ -218,7 +229,6 @@ fn the_patient_tree_stops_and_waits_when_a_detour_appears_near_the_goal() {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_default_tree_replans_each_second_and_hands_each_new_path_over_without_a_stop() {
     let run = drive(DEFAULT_TREE, |world| {
         let plans =
@@ -233,7 +243,6 @@ fn the_default_tree_replans_each_second_and_hands_each_new_path_over_without_a_s
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_default_tree_clears_the_costmap_and_retries_after_a_planner_failure() {
     let run = drive(DEFAULT_TREE, |world| {
         world["servers"][PLANNER].as_array_mut().unwrap().insert(0, aborted(208))
@@ -243,7 +252,6 @@ fn the_default_tree_clears_the_costmap_and_retries_after_a_planner_failure() {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_default_tree_tries_its_recoveries_in_turn_and_gives_up_after_six() {
     let run = drive(DEFAULT_TREE, |world| world["servers"]["follow_path"] = json!([aborted(105)]));
     let (attempt, clear) = ([PLAN, FOLLOW, CLEAR_LOCAL, FOLLOW], [CLEAR_LOCAL, CLEAR_GLOBAL]);
@@ -254,14 +262,12 @@ fn the_default_tree_tries_its_recoveries_in_turn_and_gives_up_after_six() {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn the_default_tree_gives_up_at_once_where_no_recovery_would_help() {
     let run = drive(DEFAULT_TREE, |world| world["servers"][PLANNER] = json!([aborted(204)]));
     assert_eq!((run.status(), run.traffic()), ("FAILURE", vec![PLAN.to_owned()]));
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn a_new_goal_interrupts_a_recovery_of_the_default_tree() {
     let run = drive(DEFAULT_TREE, |world| {
         world["servers"]["follow_path"] =
@@ -274,7 +280,6 @@ fn a_new_goal_interrupts_a_recovery_of_the_default_tree() {
 }
 
 #[test]
-#[ignore = "needs NAV2_TREES"]
 fn a_halt_of_the_default_tree_cancels_the_drive() {
     let run = drive(DEFAULT_TREE, |world| {
         world["events"] = json!([{"at_ms": 1500, "halt": true}]);
