@@ -19,6 +19,7 @@ test:
 lint:
 	cargo fmt --check
 	$(ros) cargo clippy --all-targets -- -D warnings
+	$(ros) cargo clippy --test nav2_stock -- -D warnings
 	$(ros) ruff check && ruff format --check && mypy
 
 bench-bags:
