@@ -92,7 +92,10 @@ fn run_page(path: &Path) -> Result<(), String> {
     for (words, text) in fences(&fs::read_to_string(path).unwrap()) {
         let value = |key| words.split(' ').find_map(|word| word.strip_prefix(key));
         let result = match (words.split([' ', ',']).next(), value("file="), value("tested-in=")) {
-            (_, Some(file), _) => Ok(folder.write(file, &text)).map(drop),
+            (_, Some(file), _) => {
+                folder.write(file, &text);
+                continue;
+            }
             (.., Some(test)) if project().join(test).exists() => Ok(()),
             (Some("console"), _, None) => run_session(&text, &folder),
             (Some("rust"), ..) if library.contains(&format!("\"../{name}\"")) => Ok(()),

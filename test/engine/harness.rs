@@ -78,8 +78,8 @@ impl Condition for Leaf {
 /// The built-in nodes, `Do`, `Is`, and the constants `RED` and `GREEN`.
 pub fn registry(calls: &Calls) -> Registry {
     let mut registry = Registry::new();
-    let kinds: [(_, _, fn(Leaf) -> Behavior); 2] = [
-        ("Do", NodeKind::Action, Behavior::action),
+    let kinds = [
+        ("Do", NodeKind::Action, Behavior::action as fn(Leaf) -> Behavior),
         ("Is", NodeKind::Condition, Behavior::condition),
     ];
     for (id, kind, wrap) in kinds {
