@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::slots::Role;
+use super::value::MAX_DEPTH;
 use super::{Blackboard, FieldError, Path, Slot, Step};
 
 /// The part of an element that a problem is about.
@@ -59,6 +60,7 @@ pub(crate) struct Mention {
 #[derive(Clone, Copy, Default)]
 struct Accesses {
     is_read: bool,
+    is_probed: bool,
     is_part_written: bool,
     writers: u32,
 }
@@ -74,8 +76,10 @@ pub(crate) struct Binder {
     pub element: u32,
     /// Whether that element has made an action client.
     pub sends_goals: bool,
-    /// Whether some key is only known at run time, so that any entry might be written.
-    pub has_computed_keys: bool,
+    /// Whether some script is only known at run time, so that any entry might be written.
+    pub has_unknown_writes: bool,
+    /// The entries that may hold the key to write, with how many nodes use each so.
+    pub key_holders: HashMap<Slot, u32>,
     /// Equal literals share a slot, which keeps a large tree in the cache.
     pub(super) literals: HashMap<TypeId, HashMap<Box<str>, Slot>>,
     /// By their text, in a form that only the script compiler knows.
@@ -103,7 +107,15 @@ impl Binder {
     pub fn note_access(&mut self, slot: Slot, access: Access, place: impl Fn() -> Place) {
         let accesses = self.accesses(slot);
         accesses.writers += u32::from(access == Access::Write);
-        if access == Access::Read && !std::mem::replace(&mut accesses.is_read, true) {
+        let is_news = match access {
+            Access::Read => !std::mem::replace(&mut accesses.is_read, true),
+            Access::Write => accesses.writers == 1,
+            Access::Probe => !std::mem::replace(&mut accesses.is_probed, true),
+        };
+        if !is_news {
+            return;
+        }
+        if access == Access::Read {
             self.first_reads.push(Mention { slot, element: self.element, place: place() });
         }
         if let Some((whole, path)) = self.blackboard.whole_of(slot) {
@@ -114,6 +126,7 @@ impl Binder {
     pub fn note_part(&mut self, whole: Slot, path: Path, access: Access, place: Place) {
         self.accesses(whole).is_part_written |= access == Access::Write;
         match self.blackboard.whole_of(whole) {
+            _ if path.len() > MAX_DEPTH => {} // No value has such a part.
             Some((outer, outer_path)) => {
                 let path = outer_path.iter().chain(path.iter()).cloned().collect();
                 self.note_part(outer, path, access, place);
@@ -143,9 +156,13 @@ impl Binder {
 
     /// The first read of each entry that nothing gives a value.
     pub fn unwritten_entries(&self) -> impl Iterator<Item = &Mention> {
-        self.first_reads
-            .iter()
-            .filter(|read| !self.has_computed_keys && !self.can_be_set(read.slot))
+        // Each such node counts as a writer of the holder, which it is if nothing else writes that.
+        let holds_a_key = |(slot, users): (&Slot, &u32)| {
+            self.accesses[slot.0 as usize].writers > *users || self.blackboard.held(*slot).is_some()
+        };
+        let are_writes_known =
+            !self.has_unknown_writes && !self.key_holders.iter().any(holds_a_key);
+        self.first_reads.iter().filter(move |read| are_writes_known && !self.can_be_set(read.slot))
     }
 
     /// The names of the entries that can have a value.

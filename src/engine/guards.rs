@@ -29,6 +29,12 @@ pub(crate) enum Guard {
     OnHalted,
 }
 
+impl Guard {
+    pub fn is_precondition(self) -> bool {
+        matches!(self, Guard::FailureIf | Guard::SuccessIf | Guard::SkipIf | Guard::While)
+    }
+}
+
 /// The attributes, in the order of [`Guard`].
 pub(crate) const GUARDS: [(&str, Guard); 8] = [
     ("_failureIf", Guard::FailureIf),

@@ -171,6 +171,12 @@ impl<'a> Setup<'a> {
         problem
     }
 
+    /// Only a warning, since Groot2 saves such ports, and the node may never be reached.
+    pub(crate) fn warn_of_blank(&mut self, port: &str) {
+        let message = format!("`{}` needs its port `{port}`, which is blank", self.model().id);
+        self.warning("missing-port", self.name_of(port), message);
+    }
+
     /// The slot of a key, which this does not create as an entry.
     pub(crate) fn slot(&mut self, port: &str, key: &str, access: Access) -> Slot {
         let slot = self.binder.blackboard.resolve(self.scope, key);
@@ -255,6 +261,10 @@ impl<'a> Setup<'a> {
         if let Some(slot) = self.binder.literals.get(&wanted.id).and_then(|slots| slots.get(text)) {
             return *slot;
         }
+        if text.starts_with("${") && text.ends_with('}') {
+            let message = format!("`{text}` names an entry in version 3, but is only text here");
+            self.warning("other-dialect", self.value_of(port), message).suggest(Some(&text[1..]));
+        }
         let written = Value::from(text);
         let named = self.binder.blackboard.constant_for(&written, wanted.kind);
         match (wanted.convert)(named.unwrap_or(&written)) {
@@ -275,7 +285,11 @@ impl<'a> Setup<'a> {
             }
             // Groot2 saves a port that was left blank as an empty attribute.
             Err(_) if text.is_empty() => {
-                let default = self.model().port(port).and_then(|port| port.default.as_deref());
+                let model = self.model().port(port);
+                let default = model.and_then(|port| port.default.as_deref());
+                if model.is_some_and(|port| port.required) && default.is_none() {
+                    self.warn_of_blank(port);
+                }
                 self.bind_input(port, default.filter(|default| !default.is_empty()), wanted)
             }
             Err(cause) => {

@@ -10,7 +10,7 @@ use super::{Custom, FieldError, Path, Step, nearest};
 
 // What a write may build, so that a script that puts a value into itself cannot make one that
 // overflows the stack or takes for ever to print.
-const MAX_DEPTH: usize = 128;
+pub(super) const MAX_DEPTH: usize = 128;
 const MAX_PARTS: usize = 1_000_000;
 
 /// The value of a blackboard entry, a port or a script. Lists, structs and messages are shared, so
@@ -155,7 +155,12 @@ impl Value {
             return Ok(());
         };
         let levels = MAX_DEPTH.checked_sub(path.len());
-        if !levels.is_some_and(|levels| value.is_within(levels, &mut { MAX_PARTS })) {
+        let is_full = match self {
+            Value::List(items) => items.len() >= MAX_PARTS && *step == Step::Index(items.len()),
+            Value::Struct(fields) => fields.len() > MAX_PARTS,
+            _ => false,
+        };
+        if is_full || !levels.is_some_and(|levels| value.is_within(levels, &mut { MAX_PARTS })) {
             return Err(FieldError::DoesNotFit {
                 field: step.to_string(),
                 value: value.describe(),

@@ -12,7 +12,7 @@ use crate::engine::{
     Problem, Result, ScopeId, Setup, entry_named, from_panic, listed, nearest,
 };
 use crate::nodes::PassThrough;
-use crate::script::{Locals, Script};
+use crate::script::{Locals, Script, Use};
 use crate::xml::Span;
 
 pub(super) struct Builder<'a> {
@@ -132,6 +132,7 @@ impl<'a> Builder<'a> {
         check_attributes(
             setup,
             !(self.checks.allow_unknown && matches!(planned.role, Role::Described)),
+            self.report.wants_suggestions(),
         );
         if !self.binder.problems.is_empty() {
             self.report_problems(element);
@@ -145,6 +146,9 @@ impl<'a> Builder<'a> {
             self.binder.problems.drain(..)
         {
             self.has_failed[element as usize] |= is_error;
+            if self.report.is_full(is_error) {
+                continue;
+            }
             let diagnostic =
                 Diagnostic::error(code, planned.source, span_of(&place, planned), message);
             self.report.add(diagnostic.error_if(is_error).help(label).note(note));
@@ -154,6 +158,9 @@ impl<'a> Builder<'a> {
     /// Warns of each entry that the trees built so far read, and that nothing gives a value.
     pub fn report_unwritten_entries(&mut self) {
         for read in self.binder.unwritten_entries() {
+            if self.report.is_full(false) {
+                return;
+            }
             let key = self.binder.blackboard.name_of(read.slot);
             let planned = &self.plan.elements[read.element as usize];
             let message = format!("entry `{key}` is read but never written");
@@ -279,9 +286,11 @@ fn with_guards(setup: &mut Setup, behavior: Behavior) -> Behavior {
             );
             warning.label = Some("this file is of version 3".into());
         }
-        guards
-            .get_or_insert_with(Guards::default)
-            .set(guard, Script::load(setup, name, text, Locals::default()));
+        let usage = if guard.is_precondition() { Use::OptionalCondition } else { Use::Effects };
+        let script = Script::load_for(usage, setup, name, text, Locals::default());
+        if !script.is_empty() {
+            guards.get_or_insert_with(Guards::default).set(guard, script);
+        }
     }
     match guards {
         Some(guards) => guards.around(behavior),
@@ -290,7 +299,7 @@ fn with_guards(setup: &mut Setup, behavior: Behavior) -> Behavior {
 }
 
 /// Reports the attributes that nothing has taken.
-fn check_attributes(setup: &mut Setup, is_error: bool) {
+fn check_attributes(setup: &mut Setup, is_error: bool, wants_suggestions: bool) {
     let model = setup.model();
     for (position, attribute) in setup.element.attributes.iter().enumerate() {
         let name = &*attribute.name;
@@ -306,6 +315,9 @@ fn check_attributes(setup: &mut Setup, is_error: bool) {
                 format!("`{}` has no port `{name}`", model.id),
             );
             problem.is_error = is_error;
+            if !wants_suggestions {
+                continue;
+            }
             problem.suggest(nearest(name, ports().chain(guards()).chain(["name"])));
             problem.note = Some(match model.ports.len() {
                 0 => "it has no ports".into(),

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::xml::{Source, SourceError, Span};
 
-/// How many of each severity are kept. Past that they are only counted.
+/// How many of each severity are kept. One more says that the rest are left out.
 const MAX_DIAGNOSTICS: usize = 1000;
 
 /// An excerpt shows at most this many bytes on either side of the start of a span.
@@ -235,6 +235,11 @@ impl Report {
         } else {
             diagnostic.located()
         });
+    }
+
+    /// Whether any more errors, or warnings, would be dropped.
+    pub fn is_full(&self, of_errors: bool) -> bool {
+        (if of_errors { self.errors } else { self.warnings }) > MAX_DIAGNOSTICS
     }
 
     pub fn has_errors(&self) -> bool {

@@ -25,6 +25,26 @@ pub(super) fn decide(
     origin: impl Fn(&str) -> Option<Origin>,
     report: &mut Report,
 ) -> Dialect {
+    let dialect = of_top_file(group, setting, origin, report);
+    let (version, other) = if dialect == Dialect::V3 { (3, "4") } else { (4, "3") };
+    for included in group.iter().rev().skip(1) {
+        let format = included.root.attribute("BTCPP_format");
+        if let Some(format) = format.filter(|format| format.value.trim() == other) {
+            let message =
+                format!("this file is read as version {version}, like the one that includes it");
+            let span = format.value_span.clone();
+            report.add(Diagnostic::warning("unclear-dialect", &included.source, span, message));
+        }
+    }
+    dialect
+}
+
+fn of_top_file(
+    group: &Group,
+    setting: Option<Dialect>,
+    origin: impl Fn(&str) -> Option<Origin>,
+    report: &mut Report,
+) -> Dialect {
     if let Some(dialect) = declared(group, setting, report).or(setting) {
         return dialect;
     }

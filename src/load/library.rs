@@ -16,12 +16,12 @@ pub(super) type Group = Vec<Arc<Document>>;
 pub(crate) fn read_document(file: &str) -> Result<Document, LoadError> {
     let source =
         Files::default().read(file).map_err(|cause| Diagnostic::unreadable(file, cause))?;
-    Ok(parse_document(source)?)
+    parse_document(source).map_err(|error| (*error).into())
 }
 
-pub(super) fn parse_document(source: Arc<Source>) -> Result<Document, Diagnostic> {
+pub(super) fn parse_document(source: Arc<Source>) -> Result<Document, Box<Diagnostic>> {
     Document::parse(source.clone())
-        .map_err(|fault| Diagnostic::error("bad-xml", &source, fault.span, fault.message))
+        .map_err(|fault| Diagnostic::error("bad-xml", &source, fault.span, fault.message).into())
 }
 
 /// Reads `top` and what it includes. `None` if `top` itself cannot be read.
@@ -54,7 +54,7 @@ impl GroupReader<'_> {
     fn read(&mut self, source: Arc<Source>) -> Option<()> {
         self.done.insert(source.identity.clone());
         let document =
-            parse_document(source.clone()).map_err(|error| self.report.add(error)).ok()?;
+            parse_document(source.clone()).map_err(|error| self.report.add(*error)).ok()?;
         for doubt in &document.doubts {
             self.report.add(Diagnostic::warning(
                 "doubtful-xml",

@@ -211,7 +211,7 @@ impl<'a> Loader<'a> {
         for name in self.model_files {
             match Subject::File(name).source(files, report).map(parse_document) {
                 Some(Ok(document)) => models.extend(described::models(&document)),
-                Some(Err(error)) => report.add(error),
+                Some(Err(error)) => report.add(*error),
                 None => {}
             }
         }

@@ -15,6 +15,7 @@ use crate::xml::{Element, MAX_NESTING, Source, Span};
 const MAX_NODES: u64 = 1_000_000;
 // Each instance has its own compiled scripts and its own keys, so these bound its memory.
 const MAX_SCRIPT_BYTES: u64 = 16 << 20;
+const MAX_ATTRIBUTES: u64 = 4_000_000;
 const MAX_ATTRIBUTE_BYTES: u64 = 128 << 20;
 
 pub(super) enum Role<'a> {
@@ -41,6 +42,7 @@ pub(super) struct Size {
     pub nodes: u64,
     depth: usize,
     script_bytes: u64,
+    attributes: u64,
     attribute_bytes: u64,
 }
 
@@ -49,6 +51,7 @@ impl Size {
         self.nodes = self.nodes.saturating_add(child.nodes);
         self.depth = self.depth.max(child.depth + 1);
         self.script_bytes = self.script_bytes.saturating_add(child.script_bytes);
+        self.attributes = self.attributes.saturating_add(child.attributes);
         self.attribute_bytes = self.attribute_bytes.saturating_add(child.attribute_bytes);
     }
 
@@ -59,6 +62,8 @@ impl Size {
             Some("has more than 1,000,000 nodes".into())
         } else if self.script_bytes > MAX_SCRIPT_BYTES {
             Some("has more than 16 MiB of scripts".into())
+        } else if self.attributes > MAX_ATTRIBUTES {
+            Some("has more than 4,000,000 attributes".into())
         } else {
             (self.attribute_bytes > MAX_ATTRIBUTE_BYTES)
                 .then(|| "has more than 128 MiB of attributes".into())
@@ -144,7 +149,15 @@ impl<'a> Planner<'a> {
         let root =
             tree.element.children.first().map(|root| self.element(root, tree, depth, report));
         self.open.pop();
-        let size = root.map_or(Size::default(), |(_, size)| size);
+        let mut size = root.map_or(Size::default(), |(_, size)| size);
+        // Each instance gets the ports of the tree's model, too.
+        for port in
+            self.library.subtree_models.get(tree.id).iter().flat_map(|model| &model.children)
+        {
+            let bytes = port.attributes.iter().map(|attribute| attribute.value.len() as u64).sum();
+            size.attributes = size.attributes.saturating_add(1);
+            size.attribute_bytes = size.attribute_bytes.saturating_add(bytes);
+        }
         self.trees[index] = Progress::Done(root.map(|(root, _)| root), size);
         size
     }
@@ -195,6 +208,7 @@ impl<'a> Planner<'a> {
             size.attribute_bytes += (port.name.len() + port.value.len()) as u64;
             Attribute { name: self.port_name(&port.name), value: port.value.clone() }
         }));
+        size.attributes = attributes.len() as u64;
         self.infos.push(ElementInfo {
             model,
             name: xml.value("name").filter(|name| !name.is_empty()).map(Into::into),

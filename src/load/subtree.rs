@@ -1,7 +1,9 @@
 //! The blackboard of a subtree instance: remaps, literals and sharing.
 
 use super::described;
-use crate::engine::{Dialect, Direction, Place, ScopeId, Setup, Value, entry_named};
+use crate::engine::{
+    Attribute, Dialect, Direction, Place, ScopeId, Setup, Value, entry_named, nearest,
+};
 use crate::nodes::number_or_text;
 use crate::xml::Element;
 
@@ -42,9 +44,12 @@ pub(super) fn open_scope(setup: &mut Setup, xml: &Element, model: Option<&Elemen
     }
     let scope =
         setup.binder.blackboard.add_scope(shares.then_some(setup.scope), form == Form::Plus);
-    for port in setup.attribute_names() {
-        let text = setup.text(port).unwrap_or_default();
-        connect(setup, scope, form, port, text);
+    for (position, Attribute { name, value }) in setup.element.attributes.iter().enumerate() {
+        if !name.starts_with('_') {
+            setup.binder.claimed[position] = true;
+            connect(setup, scope, form, name, value);
+            doubt_name(setup, position, form, model);
+        }
     }
     let listed =
         model.filter(|_| form == Form::V4 && !shares).into_iter().flat_map(described::ports);
@@ -64,6 +69,22 @@ pub(super) fn open_scope(setup: &mut Setup, xml: &Element, model: Option<&Elemen
         }
     }
     scope
+}
+
+/// Any attribute is a remap, so a misspelt one would go unseen.
+fn doubt_name(setup: &mut Setup, position: usize, form: Form, model: Option<&Element>) {
+    let name = &*setup.element.attributes[position].name;
+    let listed =
+        || model.iter().flat_map(|model| &model.children).filter_map(|port| port.value("name"));
+    let meant = match name {
+        "autoremap" => Some(form.sharing_switch()),
+        _ if model.is_none() || listed().any(|port| port == name) => None,
+        _ => nearest(name, listed().filter(|port| setup.value_of(port) == Place::Element)),
+    };
+    if meant.is_some() {
+        let message = format!("the subtree `{}` has no port `{name}`", setup.model().id);
+        setup.warning("unknown-port", Place::Name(position), message).suggest(meant);
+    }
 }
 
 fn connect(setup: &mut Setup, scope: ScopeId, form: Form, port: &str, text: &str) {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{BuiltIn, Origin};
 use crate::engine::{
     Behavior, Blackboard, Children, Context, Control, Dialect, Direction, In, Kind, NodeKind, Port,
-    PortValue, Result, Setup, Status, Value, number_as_text,
+    PortValue, Result, Setup, Status, Value, entry_named, number_as_text,
 };
 use crate::script::{EPSILON, text_as_number};
 
@@ -125,6 +125,12 @@ struct Switch {
 
 impl Switch {
     fn build(setup: &mut Setup) -> Behavior {
+        let variable = setup.text("variable").unwrap_or_default();
+        if entry_named(variable, "variable", setup.dialect()).is_none() {
+            let message = "`variable` names no entry, so the same child is always chosen";
+            let warning = setup.warning("unreachable-node", setup.value_of("variable"), message);
+            warning.suggest(Some(&*format!("{{{variable}}}")).filter(|_| !variable.is_empty()));
+        }
         let cases = CASES[..setup.model().ports.len() - 1].iter();
         Behavior::control(Switch {
             variable: setup.input("variable"),

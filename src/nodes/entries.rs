@@ -87,8 +87,15 @@ impl Target {
         let text = setup.text(port).unwrap_or_default();
         match entry_named(text, port, setup.dialect()) {
             Some(key) => {
-                setup.binder.has_computed_keys = true;
-                Target::NamedBy(setup.slot(port, key, access))
+                let holder = setup.slot(port, key, access);
+                if access == Access::Write {
+                    *setup.binder.key_holders.entry(holder).or_default() += 1;
+                }
+                Target::NamedBy(holder)
+            }
+            None if text.is_empty() && setup.text(port).is_some() => {
+                setup.warn_of_blank(port);
+                Target::Fixed(setup.slot(port, text, Access::Probe))
             }
             None => Target::Fixed(setup.slot(port, text, access)),
         }
@@ -144,6 +151,12 @@ struct UnsetBlackboard(Target);
 impl SyncAction for UnsetBlackboard {
     fn run(&mut self, cx: &mut Context) -> Result<bool> {
         let slot = self.0.slot(cx)?;
+        if cx.blackboard.whole_of(slot).is_some() && cx.blackboard.value(slot).is_ok() {
+            let key = cx.blackboard.name_of(slot);
+            return Err(
+                format!("`{key}` is a part of an entry, and only entries can be unset").into()
+            );
+        }
         cx.blackboard.remove_slot(slot);
         Ok(true)
     }

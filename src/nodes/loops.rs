@@ -30,6 +30,15 @@ pub(crate) fn number_or_text(text: &str) -> Value {
     text.bytes().all(is_numeric).then(number).flatten().unwrap_or_else(|| text.into())
 }
 
+/// A number only if that loses nothing: `007` and `1.10` may be names.
+fn item(text: &str) -> Value {
+    match number_or_text(text) {
+        Value::Int(int) if int.to_string() == text => Value::Int(int),
+        Value::Real(real) if format!("{real:?}") == text => Value::Real(real),
+        _ => text.into(),
+    }
+}
+
 /// A list of any kind, shared and not copied.
 #[derive(Clone, PartialEq)]
 struct Items(Value);
@@ -51,9 +60,12 @@ impl PortValue for Items {
     fn parse(text: &str) -> Result<Self> {
         match text.trim_start().strip_prefix("json:") {
             Some(json) => Ok(Items(serde_json::from_str::<Vec<Value>>(json)?.into())),
-            None => Ok(Items(
-                list_items(text).map(|item| number_or_text(item.trim())).collect::<Vec<_>>().into(),
-            )),
+            None if text.trim_start().starts_with('[') => {
+                Err("a list is `a;b;c`, or `json:` and a JSON list".into())
+            }
+            None => {
+                Ok(Items(list_items(text).map(|text| item(text.trim())).collect::<Vec<_>>().into()))
+            }
         }
     }
 
@@ -149,7 +161,8 @@ impl<T: PortValue> Decorator for Loop<T> {
 ports! {
     /// Runs its child for each item of a list, as a Sequence would.
     struct ForEachPorts {
-        /// Any list, one in a message too. A literal is `a;b;c` or `json:[...]`.
+        /// Any list, one in a message too. A literal is `a;b;c`, where `7` and `1.5` are
+        /// numbers but `007` and `1.50` text, or `json:[...]`. With no list the node fails.
         items: In<Items>,
         /// The current item.
         item: Out<Value>,

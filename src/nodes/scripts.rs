@@ -6,7 +6,7 @@ use crate::engine::{
     SyncAction, entry_named,
 };
 use crate::ports;
-use crate::script::{Locals, Script};
+use crate::script::{Locals, Script, Use};
 
 pub(super) fn all() -> Vec<BuiltIn> {
     vec![
@@ -17,15 +17,8 @@ pub(super) fn all() -> Vec<BuiltIn> {
         .described("Runs a script, and succeeds.")
         .requiring(&["code"]),
         BuiltIn::new::<CodePorts>("ScriptCondition", NodeKind::Condition, Origin::V4, |setup| {
-            let text = setup.text("code");
-            if text.is_some_and(|text| text.trim().is_empty()) {
-                setup.error(
-                    "bad-script",
-                    setup.value_of("code"),
-                    "a condition needs a script, and this one is empty",
-                );
-            }
-            ScriptCondition::build(setup, "code", text.unwrap_or_default(), Locals::default())
+            let text = setup.text("code").unwrap_or_default();
+            ScriptCondition::build(setup, "code", text, Locals::default())
         })
         .described("Succeeds if the value of a script is true.")
         .requiring(&["code"]),
@@ -36,7 +29,7 @@ pub(super) fn all() -> Vec<BuiltIn> {
             |setup| {
                 let text = setup.text("if").unwrap_or_default();
                 Behavior::decorator(Precondition {
-                    condition: Code::load(setup, "if", text, Locals::default()),
+                    condition: Code::load(Use::Condition, setup, "if", text, Locals::default()),
                     otherwise: setup.input("else"),
                 })
             },
@@ -71,12 +64,18 @@ struct Code {
 }
 
 impl Code {
-    fn load(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Code {
+    fn load(usage: Use, setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Code {
         // `{a} > {b}` begins and ends like a key, but is a script with a mistake in it.
         if entry_named(text, port, setup.dialect()).is_none() || text.matches('{').count() != 1 {
-            return Code { script: Script::load(setup, port, text, locals), source: None };
+            // A port that is left out has been reported as that.
+            let is_missing = setup.model().port(port).is_some() && setup.text(port).is_none();
+            let usage = if is_missing { Use::Effects } else { usage };
+            return Code {
+                script: Script::load_for(usage, setup, port, text, locals),
+                source: None,
+            };
         }
-        setup.binder.has_computed_keys = true;
+        setup.binder.has_unknown_writes = true;
         Code {
             script: Script::default(),
             source: Some(Box::new((setup.input(port), String::new()))),
@@ -113,7 +112,7 @@ pub(crate) struct ScriptAction(Code);
 
 impl ScriptAction {
     pub fn build(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Behavior {
-        Behavior::sync_action(ScriptAction(Code::load(setup, port, text, locals)))
+        Behavior::sync_action(ScriptAction(Code::load(Use::Effects, setup, port, text, locals)))
     }
 }
 
@@ -129,7 +128,13 @@ pub(crate) struct ScriptCondition(Code);
 
 impl ScriptCondition {
     pub fn build(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Behavior {
-        Behavior::sync_action(ScriptCondition(Code::load(setup, port, text, locals)))
+        Behavior::sync_action(ScriptCondition(Code::load(
+            Use::Condition,
+            setup,
+            port,
+            text,
+            locals,
+        )))
     }
 }
 

@@ -17,11 +17,13 @@ mod syntax;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::engine::{Blackboard, Context, Expression, Place, Result, ScopeId, Setup, Slot, Value};
+use crate::engine::{
+    Access, Blackboard, Context, Expression, Place, Result, ScopeId, Setup, Slot, Value,
+};
 use code::Code;
 use compile::Compiler;
 pub(crate) use operators::{EPSILON, text_as_number};
-use syntax::Expr;
+use syntax::{Assign, Expr};
 
 /// Something wrong at a range of a script's bytes.
 #[derive(Debug, PartialEq)]
@@ -43,7 +45,18 @@ pub(crate) struct Locals<'a> {
     pub constants: &'a [(String, Value)],
 }
 
-/// The default is the empty script, which does nothing and is true.
+/// What a script is run for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Use {
+    Effects,
+    Condition,
+    /// A condition that may be left empty.
+    OptionalCondition,
+}
+
+const EMPTY_CONDITION: &str = "a condition needs a script, and this one is empty";
+
+/// The default is the empty script, which does nothing.
 #[derive(Default)]
 pub(crate) struct Script {
     statements: Box<[Code]>,
@@ -52,8 +65,22 @@ pub(crate) struct Script {
 }
 
 impl Script {
-    /// Compiles the text of `port`, and reports its mistakes to the setup.
+    /// Compiles the text of `port`, to run for its effects, and reports its mistakes to the setup.
     pub fn load(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Script {
+        Script::load_for(Use::Effects, setup, port, text, locals)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.statements.is_empty()
+    }
+
+    pub fn load_for(
+        usage: Use,
+        setup: &mut Setup,
+        port: &str,
+        text: &str,
+        locals: Locals,
+    ) -> Script {
         let whole = setup.value_of(port);
         let place = |span| match whole {
             Place::Value(attribute) => Place::Within(attribute, span),
@@ -64,6 +91,7 @@ impl Script {
             Err(Mistake { span, message }) => {
                 let problem = setup.error("bad-script", place(span), message);
                 problem.note = (whole == Place::Element).then(|| format!("the script is {text:?}"));
+                assume_assignments(text, setup);
                 return Script::default();
             }
         };
@@ -76,6 +104,11 @@ impl Script {
         }
         for (whole, path, access, span) in parts {
             setup.binder.note_part(whole, path, access, place(span));
+        }
+        if usage == Use::Condition && statements.is_empty() {
+            setup.error("bad-script", whole.clone(), EMPTY_CONDITION);
+        } else if let Some(doubt) = doubt_about(&statements, usage).filter(|_| doubts.is_empty()) {
+            setup.warning("doubtful-script", whole.clone(), doubt);
         }
         for Mistake { span, message } in doubts {
             setup.warning("doubtful-script", place(span), message);
@@ -107,12 +140,37 @@ impl Script {
 
     #[inline(never)]
     fn last_holds(&self, blackboard: &mut Blackboard) -> Result<bool> {
-        let Some((last, earlier)) = self.statements.split_last() else { return Ok(true) };
+        let (last, earlier) = self.statements.split_last().ok_or(EMPTY_CONDITION)?;
         for statement in earlier {
             statement.operand(blackboard)?;
         }
         Ok(last.number(blackboard, "a condition")? != 0.0)
     }
+}
+
+/// Spares the readers of what a broken script would write a warning each.
+fn assume_assignments(text: &str, setup: &mut Setup) {
+    for before in text.rsplit(":=").skip(1) {
+        let is_in_key = |character: char| character.is_alphanumeric() || "_@.".contains(character);
+        let key = before.trim_end().rsplit(|character| !is_in_key(character)).next();
+        setup.slot("", key.unwrap_or_default(), Access::Write);
+    }
+}
+
+/// Finds the slips that `=` for `==`, and an optional `;`, would hide.
+fn doubt_about(statements: &[Expr], usage: Use) -> Option<String> {
+    let (last, earlier) = statements.split_last()?;
+    if usage != Use::Effects && matches!(last, Expr::Assignment(_, Assign::Existing, _)) {
+        return Some("this condition assigns with `=`; to compare, write `==`".into());
+    }
+    let for_effect = if usage == Use::Effects { statements } else { earlier };
+    let idle = for_effect.iter().position(|statement| !statement.assigns())?;
+    Some(match statements.len() {
+        1 => "this script assigns nothing, so it has no effect".into(),
+        count => {
+            format!("statement {} of {count} has no effect; is an operator missing?", idle + 1)
+        }
+    })
 }
 
 /// Each instance of a subtree compiles its scripts anew, for its own slots, but need not parse them.

@@ -6,6 +6,7 @@ use super::Mistake;
 use super::functions::Function;
 use super::lexer::{Token, tokens};
 use super::syntax::{Assign, Binary, Expr, Place, Relation, Selector, Unary};
+use crate::engine::{did_you_mean, nearest};
 
 const MAX_BYTES: usize = 64 * 1024;
 const MAX_NESTING: usize = 128;
@@ -18,10 +19,11 @@ pub(super) fn parse(text: &str) -> Parsed<Vec<Expr>> {
         let message = format!("this script has {} bytes; the limit is 64 KiB", text.len());
         return Err(Mistake::new(0..0, message));
     }
-    let mut parser = Parser { text, tokens: tokens(text)?, position: 0, nesting: 0 };
+    let mut parser =
+        Parser { text, tokens: tokens(text)?, position: 0, nesting: 0, unknown_call: None };
     let mut statements = Vec::new();
     while *parser.peek() != Token::End {
-        statements.push(parser.expression()?);
+        statements.push(parser.expression().map_err(|mistake| parser.explain(mistake))?);
         while parser.take(";") {}
     }
     Ok(statements)
@@ -75,6 +77,8 @@ fn assign(symbol: &str) -> Option<Assign> {
 struct Parser<'a> {
     text: &'a str,
     tokens: Vec<(Token<'a>, Range<usize>)>,
+    /// The latest name before a `(` that is no function's.
+    unknown_call: Option<Range<usize>>,
     position: usize,
     nesting: usize,
 }
@@ -192,6 +196,16 @@ impl<'a> Parser<'a> {
         Ok(Expr::Unary(unary, Box::new(self.nested(Self::operand)?)))
     }
 
+    /// A stray `,` is most likely between the arguments of a function that does not exist.
+    fn explain(&self, mistake: Mistake) -> Mistake {
+        let Some(span) = self.unknown_call.clone().filter(|_| self.symbol() == ",") else {
+            return mistake;
+        };
+        let name = &self.text[span.clone()];
+        let advice = did_you_mean(nearest(name, Function::names()));
+        Mistake::new(span, format!("there is no function `{name}`{advice}"))
+    }
+
     fn named(&mut self, name: &'a str) -> Parsed<Expr> {
         let Range { start, end } = self.span();
         self.position += 1;
@@ -199,6 +213,9 @@ impl<'a> Parser<'a> {
         let looks_like_call = self.symbol() == "(" && self.span().start == end;
         if looks_like_call && let Some(function) = Function::named(name) {
             return self.call(function, start);
+        }
+        if looks_like_call {
+            self.unknown_call = Some(start..end);
         }
         let mut selectors = Vec::new();
         loop {

@@ -36,6 +36,7 @@ impl Document {
         doubts.extend(elements.map(|other| {
             Fault::new(other.span, format!("`<{}>` is ignored: it is outside `<root>`", other.tag))
         }));
+        root.children_named("BehaviorTree").for_each(|tree| doubt_text(tree, &mut doubts));
         Ok(Document { source, root, doubts })
     }
 
@@ -51,4 +52,14 @@ impl Document {
     pub fn models(&self) -> impl Iterator<Item = &Element> {
         self.root.children_named("TreeNodesModel").flat_map(|models| &models.children)
     }
+}
+
+/// A node that has lost its `<` is text, and would vanish.
+fn doubt_text(element: &Element, doubts: &mut Vec<Fault>) {
+    if !element.text.is_empty() {
+        let start: String = element.text.chars().take(40).collect();
+        let message = format!("the text {start:?} in `<{}>` is ignored", element.tag);
+        doubts.push(Fault::new(element.span.clone(), message));
+    }
+    element.children.iter().for_each(|child| doubt_text(child, doubts));
 }

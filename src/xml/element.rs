@@ -109,7 +109,10 @@ impl Attribute {
     /// Where a range of the value is in `source`, where entities may make it longer.
     pub fn span_within(&self, range: Span, source: &str) -> Span {
         let raw = &source[self.value_span.clone()];
-        self.value_span.start + raw_offset(raw, range.start)
-            ..self.value_span.start + raw_offset(raw, range.end)
+        let in_source = |offset| {
+            let has_entities = raw.len() != self.value.len();
+            self.value_span.start + if has_entities { raw_offset(raw, offset) } else { offset }
+        };
+        in_source(range.start)..in_source(range.end)
     }
 }

@@ -161,3 +161,26 @@ fn only_the_first_thousand_errors_are_kept() {
     assert_eq!(found.len(), 1001);
     assert_eq!(found[1000].message, "only the first 1000 of this severity are shown");
 }
+
+#[test]
+fn attributes_and_a_model_s_defaults_count_once_for_each_instance() {
+    let doubling = |leaf: &str, model: &str| {
+        let level = |level: usize| {
+            let below = format!(r#"<SubTree ID="T{}"/>"#, level + 1).repeat(2);
+            format!(r#"<BehaviorTree ID="T{level}"><Sequence>{below}</Sequence></BehaviorTree>"#)
+        };
+        let xml = format!(
+            r#"<root BTCPP_format="4" main_tree_to_execute="T0">{}
+                 <BehaviorTree ID="T14"><SubTree ID="Leaf" {leaf}/></BehaviorTree>
+                 <BehaviorTree ID="Leaf"><AlwaysSuccess/></BehaviorTree>
+                 <TreeNodesModel><SubTree ID="Leaf">{model}</SubTree></TreeNodesModel>
+               </root>"#,
+            (0..14).map(level).collect::<String>()
+        );
+        Registry::new().load_str(&xml).unwrap_err().to_string()
+    };
+    let many: String = (0..900).map(|number| format!(r#"a{number}="" "#)).collect();
+    assert!(doubling(&many, "").contains("4,000,000 attributes"));
+    let long = format!(r#"<input_port name="a" default="{}"/>"#, "x".repeat(200_000));
+    assert!(doubling("", &long).contains("128 MiB"));
+}

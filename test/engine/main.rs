@@ -17,6 +17,7 @@ mod ports;
 mod properties;
 mod scripts;
 mod sequences;
+mod slips;
 mod subtrees;
 mod tick_errors;
 mod timers;

@@ -14,7 +14,7 @@ use crate::ports;
 use crate::robot::goals::Cancels;
 use crate::robot::handles::link;
 use crate::robot::{ActionClient, Ending, Outcome, ServiceClient, Timeouts};
-use crate::script::{Locals, Script};
+use crate::script::{Locals, Script, Use};
 
 // These give the models. The ports are connected through `Wires`, so the fields go unread.
 ports! {
@@ -105,8 +105,9 @@ impl Exchange {
             let subject = wires.setup.binder.blackboard.add_local(back.0);
             wires.setup.binder.note_typed_writer(subject, path_check(back.1, &[]));
             let locals = Locals { slots: &[(back.0, subject)], constants };
-            let script =
-                wires.with(&wire, |setup| Script::load(setup, &wire.attribute, &wire.text, locals));
+            let script = wires.with(&wire, |setup| {
+                Script::load_for(Use::Condition, setup, &wire.attribute, &wire.text, locals)
+            });
             Check { script, text: wire.text, subject }
         });
         Ok(Exchange {

@@ -1,0 +1,111 @@
+//! Slips that BehaviorTree.CPP takes in silence, or finds only when the node is ticked.
+
+use tickwood::prelude::*;
+
+use crate::harness::{file, findings, v4};
+
+#[track_caller]
+fn each_gives(expected: &[&str], nodes: &[&str]) {
+    for node in nodes {
+        assert_eq!(findings(&file(4, node)), expected, "{node}");
+    }
+}
+
+#[test]
+fn a_condition_that_is_commented_out_is_not_true() {
+    v4(r#"<AlwaysFailure _skipIf="// low" _successIf="/* done */"/>"#).ticks(["FAILURE"]);
+    each_gives(
+        &["bad-script"],
+        &[r#"<ScriptCondition code="// x > 20"/>"#, r#"<Precondition if=""><Do/></Precondition>"#],
+    );
+    v4(r#"<ScriptCondition code="{test}"/>"#).set("test", "").fails_with("this one is empty");
+}
+
+#[test]
+fn a_script_that_does_less_than_it_seems() {
+    each_gives(
+        &["doubtful-script"],
+        &[
+            r#"<ScriptCondition code="x := 1; x = 3"/>"#,
+            r#"<Do _skipIf="x = 3"/>"#,
+            r#"<Script code="a := 1; b := a 3"/>"#,
+            r#"<Do _post="1 == 2"/>"#,
+        ],
+    );
+}
+
+#[test]
+fn a_function_that_does_not_exist_is_named() {
+    let error = Registry::new().load_str(&file(4, r#"<Script code="x := pow(2, 3)"/>"#));
+    assert!(error.unwrap_err().to_string().contains("there is no function `pow`"));
+}
+
+#[test]
+fn a_required_port_left_blank() {
+    each_gives(
+        &["missing-port"],
+        &[r#"<Sleep msec=""/>"#, r#"<SetBlackboard output_key="" value="3"/>"#],
+    );
+}
+
+#[test]
+fn a_node_that_lost_its_bracket() {
+    each_gives(&["doubtful-xml"], &["<Sequence>AlwaysFailure/><Do/></Sequence>"]);
+}
+
+#[test]
+fn a_key_without_its_braces_or_with_version_3_s() {
+    each_gives(&["unreachable-node"], &[r#"<Switch2 variable="mode"><Do/><Do/><Do/></Switch2>"#]);
+    each_gives(&["other-dialect"], &[r#"<SetBlackboard output_key="b" value="${a}"/>"#]);
+}
+
+#[test]
+fn only_a_key_that_is_really_computed_hides_unwritten_entries() {
+    let tail = r#"<SetBlackboard output_key="{k}" value="5"/><Sleep msec="{pause}"/>"#;
+    let warnings = |head| {
+        let xml = file(4, &format!("<Sequence>{head}{tail}</Sequence>"));
+        Registry::new().loader().check_str(&xml).len()
+    };
+    assert_eq!((warnings(""), warnings(r#"<Script code="k := 'pause'"/>"#)), (1, 0));
+}
+
+#[test]
+fn a_misspelt_attribute_of_a_subtree() {
+    for attribute in [r#"sped="3""#, r#"autoremap="true""#] {
+        let xml = format!(
+            r#"<root BTCPP_format="4" main_tree_to_execute="Main">
+                 <BehaviorTree ID="Main"><SubTree ID="Leg" {attribute}/></BehaviorTree>
+                 <BehaviorTree ID="Leg"><Do/></BehaviorTree>
+                 <TreeNodesModel>
+                   <SubTree ID="Leg"><input_port name="speed" default="7"/></SubTree>
+                 </TreeNodesModel>
+               </root>"#
+        );
+        assert_eq!(findings(&xml), ["unknown-port"], "{attribute}");
+    }
+}
+
+#[test]
+fn an_included_file_of_the_other_version() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let top = folder.path().join("top.xml");
+    std::fs::write(&top, r#"<root BTCPP_format="4"><include path="old.xml"/></root>"#).unwrap();
+    std::fs::write(folder.path().join("old.xml"), file(3, "<AlwaysSuccess/>")).unwrap();
+    let found = Registry::new().loader().check_file(top);
+    assert_eq!(found.iter().map(|found| found.code).collect::<Vec<_>>(), ["unclear-dialect"]);
+}
+
+#[test]
+fn literal_items_keep_their_spelling() {
+    v4(r#"<ForEach items="007;1.10;7" item="{i}"><Script code="all = all .. i .. ' '"/></ForEach>"#)
+        .set("all", "")
+        .ticks(["SUCCESS"])
+        .holds("all", "007 1.10 7 ");
+    each_gives(&["bad-literal"], &[r#"<ForEach items="[1, 2]"><Do/></ForEach>"#]);
+}
+
+#[test]
+fn a_field_cannot_be_unset() {
+    v4(r#"<Sequence><Script code="p.x := 1; p.y := 2; q := p"/><UnsetBlackboard key="q.x"/></Sequence>"#)
+        .fails_with("only entries can be unset");
+}
