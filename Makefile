@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo test lint bench-bags
+.PHONY: build demo test lint bench bench-engine bench-node bench-bags
 
 build:
 	$(ros) cargo build
@@ -21,6 +21,17 @@ lint:
 	$(ros) cargo clippy --all-targets -- -D warnings
 	$(ros) cargo clippy --test nav2_stock -- -D warnings
 	$(ros) ruff check && ruff format --check && mypy
+
+# One after another, so that none disturbs the next. See docs/performance.md.
+bench:
+	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags
+
+bench-engine:
+	$(ros) python3 test/bench/engine.py
+
+bench-node:
+	$(ros) cargo build --release --bin tickwood_node --example relay
+	$(ros) test/bench/node.py
 
 bench-bags:
 	cargo build --release --no-default-features --features cli

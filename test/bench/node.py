@@ -1,0 +1,256 @@
+#!/usr/bin/env python3
+"""Measures `tickwood_node` on real DDS. Exits with 1 if a figure misses its target."""
+
+import argparse
+import os
+import random
+import signal
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import rclpy
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import Bool, UInt32
+
+import camera
+from figures import HERE, PROGRAMS, Report, megabytes
+from peers import (
+    DISCOVERY_SECONDS,
+    POLL_SECONDS,
+    Counter,
+    Listener,
+    Sender,
+    Work,
+    cpu_seconds,
+    running,
+    tickwood,
+)
+
+# Reactions are sampled for a time, not a count, so that a busy machine does not prolong the run.
+REPLY_SECONDS = 25
+CANCEL_SECONDS = 40
+WARM_UP_SECONDS = 1
+CPU_WINDOW_SECONDS = 10
+IDLE_AFTER_SECONDS = 15
+GOALS = 10_000
+GOALS_SECONDS = 60
+IMAGE_ROUNDS = 6
+IMAGE_ROUND_SECONDS = 2
+
+CONTENDERS: dict[str, list[str | Path]] = {
+    "tickwood": tickwood("react.xml"),
+    "r2r": [PROGRAMS / "examples/relay"],
+    "rclpy": [sys.executable, HERE / "relay.py"],
+}
+
+
+@contextmanager
+def own_node(namespace: str, name: str = "bench") -> Iterator[Node]:
+    node = rclpy.create_node(name, namespace=namespace, start_parameter_services=False)
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+
+
+class Probe:
+    """Times one program's reactions, in microseconds."""
+
+    def __init__(self, node: Node, sends_goals: bool) -> None:
+        self._ping, self._pong = Sender(node, UInt32, "ping"), Listener(node, UInt32, "pong")
+        self._allowed, self._work = Sender(node, Bool, "allowed"), Work(node)
+        self._sends_goals = sends_goals
+        self._count = 0
+        self._ping.wait_for_listener()
+
+    def reply(self) -> float:
+        self._count += 1
+        sent = self._ping.send(UInt32(data=self._count))
+        pong, received = self._pong.next()
+        if pong.data != self._count:
+            raise RuntimeError(f"ping {self._count} was answered with {pong.data}")
+        return (received - sent) / 1e3
+
+    def cancel(self) -> float:
+        self._allowed.send(Bool(data=True))
+        if self._sends_goals:
+            self._work.accept()
+        time.sleep(POLL_SECONDS)
+        sent = self._allowed.send(Bool(data=False))
+        received = self._work.await_cancel()
+        time.sleep(POLL_SECONDS)
+        return (received - sent) / 1e3
+
+
+def during(seconds: float) -> Iterator[None]:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        yield
+
+
+def percentiles(report: Report, name: str, samples: list[float]) -> tuple[float, float]:
+    median, tail = statistics.median(samples), statistics.quantiles(samples, n=100)[98]
+    report.note(name, f"median {median:.0f} µs, 99th percentile {tail:.0f} µs, of {len(samples):,}")
+    return median, tail
+
+
+def compare(
+    report: Report, probes: dict[str, Probe], react: Callable[[Probe], float], seconds: float
+) -> None:
+    """Each round takes one sample of each program, so that all meet the same noise."""
+    samples: dict[str, list[float]] = {name: [] for name in probes}
+    for _ in during(WARM_UP_SECONDS):
+        for probe in probes.values():
+            react(probe)
+    for _ in during(seconds):
+        for name in random.sample(list(probes), len(probes)):
+            samples[name].append(react(probes[name]))
+    ours, r2r, python = (percentiles(report, name, samples[name]) for name in CONTENDERS)
+    report.at_most("median against r2r", ours[0] / r2r[0], 1.3, " times")
+    report.at_most("99th percentile against r2r", ours[1] / r2r[1], 2, " times")
+    report.at_most("median against rclpy", ours[0] / python[0], 1, " times")
+    report.at_most("99th percentile against rclpy", ours[1] / python[1], 1, " times")
+
+
+@contextmanager
+def contenders() -> Iterator[dict[str, Probe]]:
+    with ExitStack() as stack:
+        probes = {}
+        for name, command in CONTENDERS.items():
+            node = stack.enter_context(own_node(name))
+            stack.enter_context(running(name, *command))
+            probes[name] = Probe(node, sends_goals=name == "tickwood")
+        time.sleep(DISCOVERY_SECONDS)
+        yield probes
+
+
+def reply(report: Report) -> None:
+    report.section("From a message to the reply")
+    with contenders() as probes:
+        compare(report, probes, Probe.reply, REPLY_SECONDS)
+
+
+def cancel(report: Report) -> None:
+    report.section("From a message to the cancel at the server")
+    with contenders() as probes:
+        compare(report, probes, Probe.cancel, CANCEL_SECONDS)
+
+
+def share_of_a_core(pid: int) -> float:
+    """In percent."""
+    used, start = cpu_seconds(pid), time.monotonic()
+    time.sleep(CPU_WINDOW_SECONDS)
+    return 100 * (cpu_seconds(pid) - used) / (time.monotonic() - start)
+
+
+@contextmanager
+def working(namespace: str, tree: str, pause: float = POLL_SECONDS) -> Iterator[tuple[int, Work]]:
+    """Runs a tree that waits for `allowed`, and gives its process ID and its action server."""
+    with own_node(namespace) as node, running(namespace, *tickwood(tree)) as pid:
+        allowed, work = Sender(node, Bool, "allowed"), Work(node, pause)
+        allowed.wait_for_listener()
+        time.sleep(DISCOVERY_SECONDS)
+        allowed.send(Bool(data=True))
+        yield pid, work
+
+
+def idle(report: Report) -> None:
+    report.section(f"Idle, {IDLE_AFTER_SECONDS} s after a goal")
+    with working("idle", "forty_nodes.xml") as (pid, work):
+        work.accept()
+        work.succeed()
+        time.sleep(IDLE_AFTER_SECONDS)
+        report.at_most("CPU, of one core", share_of_a_core(pid), 0.2, "%")
+
+
+def ticking(report: Report) -> None:
+    report.section("A tree of 40 nodes at 100 Hz, with a goal under way")
+    with (
+        own_node("ticking", "reader") as reader,
+        working("ticking", "forty_nodes.xml") as (pid, work),
+    ):
+        ticks = Counter(reader, "ticks")
+        work.accept()
+        before, start = ticks.read(), time.monotonic()
+        share = share_of_a_core(pid)
+        rate = (ticks.read() - before) / (time.monotonic() - start)
+        work.succeed()
+    report.at_least("ticks a second", rate, 95, "")
+    report.at_most("CPU, of one core", share, 2, "%")
+
+
+def memory(report: Report) -> None:
+    report.section(f"Memory over {GOALS:,} goals")
+    resident = []
+    with working("memory", "goals.xml", pause=0.0001) as (pid, work):
+        for goal, _ in zip(range(1, GOALS + 1), during(GOALS_SECONDS), strict=False):
+            work.accept()
+            work.succeed()
+            if goal in (GOALS // 10, GOALS):
+                resident.append(megabytes(pid, "VmRSS"))
+                report.note(f"resident at goal {goal:,}", f"{resident[-1]:.2f} MB")
+    report.at_least(f"goals ended within {GOALS_SECONDS} s", goal, GOALS, "")
+    if goal == GOALS:
+        report.at_most("growth", resident[1] - resident[0], 2, " MB")
+
+
+def images(report: Report) -> None:
+    report.section(f"From a message to the reply, beside 1 MB images at {camera.HZ} Hz")
+    with (
+        own_node("images") as node,
+        own_node("images", "reader") as reader,
+        running("images", sys.executable, HERE / "camera.py"),
+        running("images", *tickwood("images.xml")) as pid,
+    ):
+        switch, rows = Sender(node, Bool, "filming"), Counter(reader, "rows")
+        switch.wait_for_listener()
+        probe = Probe(node, sends_goals=False)
+        time.sleep(DISCOVERY_SECONDS)
+        samples: dict[bool, list[float]] = {False: [], True: []}
+        used, seconds = {False: 0.0, True: 0.0}, {False: 0.0, True: 0.0}
+        for filming in [True, False] * IMAGE_ROUNDS:
+            before, start = cpu_seconds(pid), time.monotonic()
+            switch.send(Bool(data=filming))
+            samples[filming] += [probe.reply() for _ in during(IMAGE_ROUND_SECONDS)]
+            used[filming] += cpu_seconds(pid) - before
+            seconds[filming] += time.monotonic() - start
+        frames = rows.read() / camera.SIDE
+    without, _ = percentiles(report, "without images", samples[False])
+    beside, _ = percentiles(report, "with images", samples[True])
+    report.at_least("images read a second", frames / seconds[True], camera.HZ - 1, "")
+    report.note("CPU for an image", f"{1e3 * (used[True] - used[False]) / frames:.2f} ms")
+    report.at_most("median against that without", beside / without, 2, " times")
+
+
+PARTS = {part.__name__: part for part in (reply, cancel, idle, ticking, memory, images)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append", help="a part to run; may repeat")
+    parser.add_argument("--domain", type=int, default=101, help="an unused ROS domain (101)")
+    arguments = parser.parse_args()
+    report = Report()
+    with tempfile.TemporaryDirectory() as logs:
+        os.environ["ROS_DOMAIN_ID"] = str(arguments.domain)
+        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        os.environ["ROS_LOG_DIR"] = logs
+        for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+            os.environ.pop(name, None)
+        # As an exception, a signal also stops the programs that were started.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        for name in arguments.only or PARTS:
+            PARTS[name](report)
+        rclpy.shutdown()
+    return report.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())
