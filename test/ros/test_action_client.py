@@ -160,7 +160,7 @@ class MuteServer:
         )
         self._serve(ros, Fibonacci.Impl.SendGoalService, "send_goal")
         self._serve(ros, Fibonacci.Impl.GetResultService, "get_result")
-        self._serve(ros, CancelGoal, "cancel_goal")
+        self.cancel_service = self._serve(ros, CancelGoal, "cancel_goal")
 
     def _serve(self, ros, service_type, name):
         async def answer(request, response):
@@ -170,7 +170,8 @@ class MuteServer:
             return response
 
         group = ReentrantCallbackGroup()
-        ros.node.create_service(service_type, f"work/_action/{name}", answer, callback_group=group)
+        path = f"work/_action/{name}"
+        return ros.node.create_service(service_type, path, answer, callback_group=group)
 
     def show(self, goal_id, status):
         listed = GoalStatus(goal_info=GoalInfo(goal_id=goal_id), status=status)
@@ -184,6 +185,17 @@ def test_the_status_topic_stands_in_for_lost_replies(ros):
     server.show(goal_id, GoalStatus.STATUS_EXECUTING)
     ros.wait_until(lambda: goal_id in server.heard["get_result"], "a request for the result")
 
+    server.show(goal_id, GoalStatus.STATUS_SUCCEEDED)
+    node.wait_for_status("SUCCESS")
+
+
+def test_a_server_is_not_lost_while_its_status_topic_stays(ros):
+    server = MuteServer(ros)
+    node = run_tree(ros, work(PATIENT))
+    [goal_id] = ros.wait_until(lambda: server.heard["send_goal"], "the goal")
+    ros.node.destroy_service(server.cancel_service)
+
+    # With no reply to come, this end takes many looks at the graph.
     server.show(goal_id, GoalStatus.STATUS_SUCCEEDED)
     node.wait_for_status("SUCCESS")
 

@@ -8,7 +8,7 @@ use r2r::action_msgs::msg::GoalStatusArray;
 use r2r::{Node, QosProfile};
 
 use super::action::{GoalState, Parts, goal_id};
-use super::presence::{Identity, Presence, Probe, Sight};
+use super::presence::{Identity, Presence, Probe};
 use super::sent_goal::{SentGoal, Server};
 use crate::message::{ActionType, Message};
 use crate::robot::protocol::{EndpointId, Event, GoalId};
@@ -118,7 +118,7 @@ impl ActionClient {
             events.extend(self.held.drain(..).map(|(goal, _)| Event::GoalRejected { goal }));
             self.goals.iter_mut().for_each(|goal| goal.is_lost = true);
         }
-        if sight != Sight::Absent {
+        if sight.is_ready() {
             for (id, message) in self.held.drain(..) {
                 match self.server.send_goal(id, &message) {
                     Some(acceptance) => self.goals.push(SentGoal::new(id, acceptance)),

@@ -33,6 +33,15 @@ pub(super) enum Sight {
     Present,
     /// A server is there, but not the one that was.
     Replaced,
+    /// The same server is in the graph, but its services do not all match, as happens for a moment
+    /// during discovery. That holds new goals back and fails none.
+    Unsettled,
+}
+
+impl Sight {
+    pub fn is_ready(self) -> bool {
+        matches!(self, Sight::Present | Sight::Replaced)
+    }
 }
 
 pub(super) struct Presence {
@@ -50,12 +59,13 @@ impl Presence {
     /// With `all_held`, the runner waits only for requests that have not gone out. The loss would
     /// fail them, so it is kept back: they go to the next server, or meet their own time-out.
     pub fn report(&mut self, sight: Sight, all_held: bool, events: &mut Vec<Event>) -> bool {
-        let is_lost = self.reported_up && sight != Sight::Present && !all_held;
+        let has_left = matches!(sight, Sight::Absent | Sight::Replaced);
+        let is_lost = self.reported_up && has_left && !all_held;
         if is_lost {
             self.reported_up = false;
             events.push(Event::ServerDown { client: self.client });
         }
-        if !self.reported_up && sight != Sight::Absent {
+        if !self.reported_up && sight.is_ready() {
             self.reported_up = true;
             events.push(Event::ServerUp { client: self.client });
         }
@@ -78,9 +88,11 @@ impl Identity {
     }
 
     pub fn look(&mut self, node: &Node, is_reachable: bool) -> Sight {
-        let publishers = node.get_publishers_info_by_topic(&self.status_topic, false);
+        let Ok(publishers) = node.get_publishers_info_by_topic(&self.status_topic, false) else {
+            return Sight::Unsettled;
+        };
         let found: Vec<_> =
-            publishers.iter().flatten().map(|publisher| publisher.endpoint_gid.to_vec()).collect();
+            publishers.iter().map(|publisher| publisher.endpoint_gid.to_vec()).collect();
         let newcomers: Vec<_> =
             found.iter().filter(|gid| !self.known.contains(gid)).cloned().collect();
         let has_left = !self.current.iter().any(|gid| found.contains(gid));
@@ -92,7 +104,8 @@ impl Identity {
         match (is_same, is_reachable && !self.known.is_empty()) {
             (true, true) => Sight::Present,
             (false, true) => Sight::Replaced,
-            (_, false) => Sight::Absent,
+            (true, false) => Sight::Unsettled,
+            (false, false) => Sight::Absent,
         }
     }
 }
