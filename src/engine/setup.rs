@@ -125,6 +125,11 @@ impl<'a> Setup<'a> {
         self.error("bad-port", self.value_of(port), message);
     }
 
+    /// Reports something about the node that is unlikely to be meant. The load goes on.
+    pub fn warn(&mut self, message: impl Display) {
+        self.warning("doubtful-node", Place::Element, message);
+    }
+
     pub(crate) fn parse_now<T: PortValue>(&mut self, port: &str, text: &str) -> Option<T> {
         if entry_named(text, port, self.dialect()).is_some() {
             let message =

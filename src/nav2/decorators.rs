@@ -13,6 +13,12 @@ pub fn register(registry: &mut Registry) -> Registered {
             Subscription::new(setup, "goal_update", "geometry_msgs/msg/PoseStamped", Qos::Auto)?;
         Ok(Behavior::decorator(GoalUpdater { ports: setup.ports(), updates }))
     })?;
+    // The example that comes with Nav2's docking spells it so.
+    let inverter = Model::new("inverter", NodeKind::Decorator).described("A slip for `Inverter`.");
+    registry.builder(inverter, |setup| {
+        setup.warn("`inverter` is read as `Inverter`; BehaviorTree.CPP would refuse it");
+        Ok(Behavior::decorator(Inverter))
+    })?;
     registry.decorator_with("PathLongerOnApproach", |ports| {
         Ok(PathLongerOnApproach { ports, old: NavPath::empty() })
     })?;
@@ -34,6 +40,15 @@ ports! {
 
     /// Runs its child to the end once, and then fails until it is reset.
     struct Once {}
+}
+
+struct Inverter;
+
+impl Decorator for Inverter {
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        let status = child.tick(cx)?;
+        Ok(if status.is_finished() { Status::from(status == Status::Failure) } else { status })
+    }
 }
 
 struct GoalUpdater {

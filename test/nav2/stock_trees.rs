@@ -68,15 +68,13 @@ fn the_navigators_trees_pass_the_check() {
     }
 }
 
-/// It spells `Inverter` in lower case, which is a node of no version of BehaviorTree.CPP.
 #[test]
-fn the_docking_example_needs_only_its_inverter_respelt_to_undock_work_and_dock() {
+fn the_docking_example_undocks_works_and_docks() {
     let name = "opennav_docking_bt/behavior_trees/application_example.xml";
     let places = [nav2_file(&format!("nav2_docking/{name}")), nav2_file(name)];
     let tree = places.iter().find(|place| place.exists()).expect("the docking example is there");
     let workspace = Workspace::new();
-    workspace
-        .write("tree.xml", &fs::read_to_string(tree).unwrap().replace("inverter>", "Inverter>"));
+    workspace.write("tree.xml", &fs::read_to_string(tree).unwrap());
     assert_eq!(workspace.errors("tree.xml"), [""; 0]);
 
     let short = json!([{"run_ms": 100}]);
