@@ -5,6 +5,7 @@ mod check;
 #[cfg(feature = "ros")]
 mod docs;
 mod folder;
+mod layers;
 mod model;
 mod reference;
 mod render;
