@@ -143,8 +143,8 @@ impl Links {
     }
 
     /// `now` is on the ROS clock.
-    pub fn execute(&mut self, command: Command, now: Duration) {
-        match (&mut self.links[endpoint_of(&command).0], command) {
+    pub fn execute(&mut self, mut command: Command, now: Duration) {
+        match (&mut self.links[command.endpoint_mut().0], command) {
             (Link::ActionClient(client), Command::SendGoal { goal, message, .. }) => {
                 client.send_goal(goal, message);
             }
@@ -202,21 +202,5 @@ impl Links {
             _ => None,
         });
         ends.max()
-    }
-}
-
-fn endpoint_of(command: &Command) -> EndpointId {
-    match *command {
-        Command::SendGoal { client, .. }
-        | Command::Cancel { client, .. }
-        | Command::Forget { client, .. }
-        | Command::Call { client, .. }
-        | Command::ForgetCall { client, .. } => client,
-        Command::Publish { publisher, .. } => publisher,
-        Command::AnswerGoal { server, .. }
-        | Command::ExecuteGoal { server, .. }
-        | Command::SendFeedback { server, .. }
-        | Command::EndGoal { server, .. }
-        | Command::Respond { server, .. } => server,
     }
 }
