@@ -28,7 +28,10 @@ def installed():
     shutil.rmtree(workspace / "install", ignore_errors=True)
     workspace.mkdir(parents=True, exist_ok=True)
     [build] = [words for words in Page("install.md").commands if words[0] == "colcon"]
-    subprocess.run([*build[:2], "--paths", ROOT, *build[2:]], cwd=workspace, check=True)
+    # What is tested is the packaging, and the optimizer would take most of the suite's time.
+    quick = {"OPT_LEVEL": "0", "LTO": "off", "CODEGEN_UNITS": "16"}
+    env = os.environ | {f"CARGO_PROFILE_RELEASE_{key}": value for key, value in quick.items()}
+    subprocess.run([*build[:2], "--paths", ROOT, *build[2:]], cwd=workspace, env=env, check=True)
 
     source = ["bash", "-c", "source install/local_setup.bash && env -0"]
     listing = subprocess.check_output(source, cwd=workspace, text=True)
