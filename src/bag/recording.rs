@@ -21,6 +21,7 @@ impl Recording {
     /// `interfaces` learns the recording's types as they come up.
     pub fn open(path: &Path, interfaces: Interfaces) -> Result<Recording> {
         let bag = Bag::open(path)?;
+        bag.warnings.iter().for_each(|warning| log::warn!("{warning}"));
         let version = bag.topic(VERSION_TOPIC).map_err(|_| {
             "this is no tickwood recording; to run a tree on a bag, use `tickwood simulate --bag`"
         })?;
@@ -30,7 +31,6 @@ impl Recording {
             let known = format!("this tickwood reads up to {FORMAT_VERSION}");
             return Err(format!("its format version is {version}, and {known}").into());
         }
-        bag.warnings.iter().for_each(|warning| log::warn!("{warning}"));
         let topics = bag.topics.iter().enumerate();
         let wanted =
             topics.filter(|(_, topic)| topic.name == RUN_TOPIC || holds_payloads(&topic.name));

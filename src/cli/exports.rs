@@ -73,6 +73,11 @@ impl Output {
         if fs::canonicalize(&path).is_ok_and(|own| Some(own) == fs::canonicalize(recording).ok()) {
             return Err(unwritable(&path, "it is the recording itself"));
         }
+        // The order of a command's files is easily mistaken, and a recording cannot be made again.
+        let is_input = [".mcap", ".xml", ".yaml", ".yml"].iter().any(|end| path.ends_with(end));
+        if is_input && fs::exists(&path).is_ok_and(|exists| exists) {
+            return Err(unwritable(&path, "it would overwrite a recording, a tree or a YAML file"));
+        }
         let file = File::create(&path).map_err(|cause| unwritable(&path, cause))?;
         Ok(Output { path, file: BufWriter::new(file) })
     }

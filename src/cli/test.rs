@@ -50,6 +50,12 @@ struct Outcome {
 
 impl Test {
     pub fn run(self, registry: &Registry) -> Result<u8, Failure> {
+        // As in `--junit *.test.yaml`, which would overwrite the first and run the others.
+        let is_yaml =
+            |path: &&Path| path.extension().is_some_and(|end| end == "yaml" || end == "yml");
+        if let Some(path) = self.junit.as_deref().filter(is_yaml) {
+            return Err(unusable(path, "--junit takes the XML file to write, not a test").into());
+        }
         let files =
             self.paths.iter().map(|path| find_tests(path)).collect::<Result<Vec<_>, _>>()?.concat();
         let (mut output, mut outcomes) = (console::text_output(), Vec::new());

@@ -53,7 +53,10 @@ impl Replay {
         let Some(Entry { input: Input::Load { mut settings, read }, endpoints, .. }) = first else {
             return Err(damaged(path, "it does not begin with the loading of a tree"));
         };
-        let (recorded, (changed, _)) = (settings.sources, changes.sources()?);
+        let (recorded, (changed, period)) = (settings.sources, changes.sources()?);
+        if period.is_some_and(|period| period != settings.tick_period) {
+            log::warn!("`tick_hz` is not applied: a replay ticks at the recorded times");
+        }
         let is_config = |name: &String| Some(name) == recorded.config_file.as_ref();
         let is_replaced = |name: &&String| {
             if is_config(name) { changes.config.is_some() } else { changes.tree.is_some() }

@@ -156,3 +156,28 @@ fn a_bag_is_no_recording_but_a_recording_is_a_bag() {
     listener.write("run.mcap", sample("version_1.mcap"));
     listener.run(&["simulate", "tree.xml", "--bag", "run.mcap"]).gives(0, &["n = 3"]);
 }
+
+#[test]
+fn another_tick_rate_is_not_passed_over_in_silence() {
+    folder()
+        .write("slow.yaml", "tickwood: {ros__parameters: {tick_hz: 0.5}}")
+        .run(&["replay", "run.mcap", "--params", "slow.yaml", "--format", "quiet"])
+        .gives(0, &["`tick_hz` is not applied"]);
+}
+
+#[test]
+fn a_recording_that_is_cut_before_its_first_message_says_that_it_is_cut() {
+    let folder = folder();
+    folder.write("cut.mcap", &sample("version_1.mcap")[..60]);
+    folder.run(&["replay", "cut.mcap"]).is_refused(&["cut off"]);
+}
+
+#[test]
+fn the_page_does_not_overwrite_a_tree_or_another_recording() {
+    for name in ["job.xml", "version_1.mcap"] {
+        let folder = folder();
+        let run = folder.write(name, sample(name)).run(&["replay", "run.mcap", "--html", name]);
+        run.is_refused(&["it would overwrite"]);
+        assert_eq!(fs::read(folder.path(name)).unwrap(), sample(name));
+    }
+}

@@ -129,3 +129,12 @@ fn simulate_judges_a_test_file_too() {
     folder.simulate("expect: {in_order: [{publish: said}]}").gives(0, &[]);
     folder.simulate("expect: {never: [{publish: said}]}").fails(&["expected never publish said"]);
 }
+
+#[test]
+fn junit_with_its_file_left_out_does_not_overwrite_the_first_test() {
+    let folder = Folder::new("<AlwaysSuccess/>");
+    folder.write_test("a.test.yaml", "expect: {status: FAILURE}");
+    folder.write_test("b.test.yaml", "expect: {status: SUCCESS}");
+    folder.run(&["test", "--junit", "a.test.yaml", "b.test.yaml"]).is_refused(&["not a test"]);
+    folder.run(&["test", "a.test.yaml"]).fails(&["expected status FAILURE"]);
+}
