@@ -7,7 +7,7 @@ use std::option;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{BagUse, full_name};
+use super::{BagUse, find_endpoints, full_name};
 use crate::bag::read::{Bag, Entry, Messages};
 use crate::load::{Diagnostic, LoadError};
 use crate::message::{Message, Schema};
@@ -15,6 +15,23 @@ use crate::robot::protocol::{Endpoint, EndpointId, Event, Role};
 
 pub(super) fn bag_error(path: &str, cause: impl Display) -> LoadError {
     Diagnostic::of_file("bad-bag", path, cause).into()
+}
+
+/// After a slip in `remap` the tree would read another topic than was meant, or none.
+fn check_remap(bag: &Bag, usage: &BagUse, endpoints: &[Endpoint]) -> Result<(), LoadError> {
+    let error = |cause: &dyn Display| bag_error(&usage.path, format_args!("`remap`: {cause}"));
+    let mut taken = BTreeMap::new();
+    for (from, to) in &usage.remap {
+        bag.topic(from).map_err(|cause| error(&cause))?;
+        if let Some(other) = taken.insert(full_name(to), from) {
+            return Err(error(&format_args!("both `{other}` and `{from}` become `{to}`")));
+        }
+        let is_subscription = |role: &Role| matches!(role, Role::Subscription(..));
+        if let Err(unused) = find_endpoints(endpoints, to, "subscription to", is_subscription) {
+            log::warn!("`remap`: {unused}");
+        }
+    }
+    Ok(())
 }
 
 /// The subscriptions to one topic of the bag.
@@ -43,9 +60,7 @@ impl BagPlayer {
         comes_from_elsewhere: impl Fn(&str) -> bool,
     ) -> Result<BagPlayer, LoadError> {
         let error = |cause: &dyn Display| bag_error(&usage.path, cause);
-        for from in usage.remap.keys() {
-            bag.topic(from).map_err(|cause| error(&format_args!("`remap`: {cause}")))?;
-        }
+        check_remap(bag, usage, endpoints)?;
         let mut audiences = BTreeMap::new();
         for (index, endpoint) in endpoints.iter().enumerate() {
             let Role::Subscription(schema, _) = &endpoint.role else { continue };

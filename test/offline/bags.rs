@@ -164,6 +164,9 @@ fn remap_gives_the_tree_another_topic_of_the_bag() {
     assert_eq!(remap("/robot1/level: level").end(), "305 SUCCESS");
     remap("/robot2/level: level").is_refused(&["`remap`", "/robot1/level"]);
     remap("level: other").fails(&["`remap` gives that topic another name"]);
+    remap("/robot1/level: levl").fails(&["no subscription to `levl`; did you mean `level`"]);
+    remap("/robot1/level: level, /level: /level")
+        .is_refused(&["both `/level` and `/robot1/level`"]);
 }
 
 #[test]
