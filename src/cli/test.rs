@@ -98,6 +98,7 @@ impl Test {
         scenario.check_is_test()?;
         let mut simulation = Simulation::new(registry.clone(), &scenario)?;
         let mut judge = Judge::new(&scenario, &mut simulation.runner)?;
+        scenario.warn_of_unused_mocks(&simulation.runner);
         let captured = CapturedLog::start();
         play(&mut simulation, &mut judge, true, |_, _| Ok(()))?;
         let time = simulation.now;

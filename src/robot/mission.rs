@@ -14,7 +14,7 @@ use super::parameters;
 use super::protocol::{EndpointId, Role};
 use super::serve::{RunSlots, Server};
 use super::stored::exact_values;
-use crate::engine::{Blackboard, Dialect, ScopeId, Tree, Value};
+use crate::engine::{Blackboard, Dialect, NodeKind, ScopeId, Tree, Value};
 use crate::load::{Checks, Diagnostic, Files, Loader, Registry, Report, Subject};
 use crate::message::{ActionType, Interfaces, Schema};
 
@@ -67,6 +67,8 @@ pub(crate) struct Mission {
     pub(super) has_main_tree: bool,
     /// The root keys that any of its trees names.
     pub(super) used_keys: BTreeSet<String>,
+    /// The path and the ID of each node of the served trees.
+    pub(super) served_nodes: BTreeSet<String>,
 }
 
 impl Mission {
@@ -113,6 +115,7 @@ impl Mission {
             tree_ids,
             has_main_tree: main.is_some(),
             used_keys: BTreeSet::new(),
+            served_nodes: BTreeSet::new(),
         };
         if let Some(config) = &config {
             mission.feeds = config
@@ -127,11 +130,7 @@ impl Mission {
 
         // Each served tree is built once now, to find its mistakes and open its endpoints.
         let served = Server::trees_of(&mission.servers, &mission.tree_ids);
-        let mut first = None;
-        for (id, action) in &served {
-            let built = mission.build(Some((id, action)), &blackboard, checks, link, report);
-            first = first.or(built.map(|(tree, _)| tree));
-        }
+        let mut first = mission.try_served(&served, &blackboard, checks, link, report);
         if served.is_empty() || main.is_some() || sources.main_tree.is_some() {
             // A served tree reads `goal`, which it lacks as the main tree.
             let is_served = served.iter().any(|(id, _)| Some(id) == main.as_ref());
@@ -139,6 +138,37 @@ impl Mission {
             first = mission.build(None, &blackboard, checks, link, report).map(|(tree, _)| tree);
         }
         Some((mission, first.filter(|_| !report.has_errors())?))
+    }
+
+    /// Builds each of `served`, and gives the first. A subtree's `goal` may be its parent's or a port,
+    /// so it need not fit a server whose goals name their tree: such a goal would be aborted.
+    fn try_served(
+        &mut self,
+        served: &[(String, Arc<ActionType>)],
+        root: &Blackboard,
+        checks: Checks,
+        link: &mut Link,
+        report: &mut Report,
+    ) -> Option<Tree> {
+        let (mut first, mut reports, mut subtrees) = (None, Vec::new(), BTreeSet::new());
+        for (id, action) in served {
+            let mut own = Report::default();
+            let built = self.build(Some((id, action)), root, checks, link, &mut own);
+            let tree = built.map(|(tree, _)| tree).filter(|_| !own.has_errors());
+            for (node, _) in tree.iter().flat_map(Tree::nodes) {
+                self.served_nodes.extend([node.path(), node.id().into()]);
+                subtrees.extend((node.kind() == NodeKind::SubTree).then(|| node.id().to_owned()));
+            }
+            first = first.or(tree);
+            reports.push((id, own));
+        }
+        for (id, own) in reports {
+            let is_named = self.servers.iter().any(|server| server.names(id));
+            if is_named || !own.has_errors() || !subtrees.contains(id) {
+                own.finish().into_iter().for_each(|diagnostic| report.add(diagnostic));
+            }
+        }
+        first
     }
 
     /// Builds the main tree, or a served one with its own `goal`, `feedback` and `result`, on a

@@ -93,10 +93,15 @@ impl Server {
         })
     }
 
+    /// Whether the config file gives it this `tree`.
+    pub fn names(&self, id: &str) -> bool {
+        self.tree.as_deref() == Some(id)
+    }
+
     /// The trees that goals may run, each with its server's type. One that a server names is
     /// written for that type, and need not fit a server whose goals name their tree.
     pub fn trees_of(servers: &[Server], all: &[String]) -> Vec<(String, Arc<ActionType>)> {
-        let is_named = |id: &String| servers.iter().any(|server| server.tree.as_ref() == Some(id));
+        let is_named = |id: &String| servers.iter().any(|server| server.names(id));
         let unnamed: Vec<_> = all.iter().filter(|id| !is_named(id)).cloned().collect();
         let of_server = |server: &Server| {
             let ids = server.tree.as_ref().map_or(&*unnamed, std::slice::from_ref);

@@ -12,8 +12,9 @@ use super::expect::Expectations;
 use super::mocks::Mock;
 use super::servers::Reply;
 use super::stimuli::TimedEvent;
-use crate::engine::Value;
+use crate::engine::{Value, did_you_mean, nearest};
 use crate::load::{Diagnostic, LoadError};
+use crate::robot::Runner;
 use crate::robot::yaml::{self, Booleans};
 use crate::xml::Source;
 
@@ -144,7 +145,17 @@ impl Scenario {
         match (&self.tree, self.expect.is_empty()) {
             (None, _) => Err(self.origin.whole("a test needs a `tree`")),
             (_, true) => Err(self.origin.whole("this test expects nothing; give it an `expect`")),
+            _ if self.ticks == Some(0) => Err(self.origin.whole("a test's `ticks` is 1 at least")),
             _ => Ok(()),
+        }
+    }
+
+    /// With its ID misspelt, a mock would leave the config file's node in its place.
+    pub fn warn_of_unused_mocks(&self, runner: &Runner) {
+        let names = runner.node_names();
+        for (id, mock) in self.mocks.iter().filter(|(id, _)| !names.contains(id)) {
+            let similar = did_you_mean(nearest(id, names.iter().map(String::as_str)));
+            log::warn!("{}: the tree has no node `{id}`{similar}", self.origin.place(mock));
         }
     }
 }

@@ -120,3 +120,44 @@ fn a_wrong_event_is_refused_with_its_line() {
         run.is_refused(&["a.yaml:2", cause]);
     }
 }
+
+/// `Main` is served with its own type, and every tree by name.
+fn served_both_ways(other_tree: &str, expected: &str) -> Run {
+    let folder = Folder::new("<AlwaysSuccess/>");
+    let execute_tree = "string target_tree\nstring payload\n---\n---";
+    folder.write("types/btcpp_ros2_interfaces/action/ExecuteTree.action", execute_tree);
+    folder.write(
+        "config.yaml",
+        "serve: {job: {type: demo/action/Work, tree: Main}, any: {type: btcpp_ros2_interfaces/action/ExecuteTree}}",
+    );
+    folder.write(
+        "tree.xml",
+        format!(
+            r#"<root BTCPP_format="4">
+            <BehaviorTree ID="Main"><SubTree ID="Leg" _autoremap="true"/></BehaviorTree>
+            <BehaviorTree ID="Leg"><ScriptCondition name="enough" code="goal.amount > 2"/></BehaviorTree>
+            <BehaviorTree ID="Other">{other_tree}</BehaviorTree></root>"#
+        ),
+    );
+    let events = "{at_ms: 0, goal: {action: job, message: {amount: 3}}}, \
+                  {at_ms: 100, goal: {action: any, message: {target_tree: Leg}}}";
+    folder.test(&format!("config: config.yaml\nevents: [{events}]\nexpect: {{{expected}}}"))
+}
+
+#[test]
+fn a_subtree_need_not_fit_the_server_whose_goals_name_their_tree() {
+    let ends = "in_order: [{result: job, outcome: succeeded}, {result: any, outcome: aborted}]";
+    served_both_ways("<AlwaysSuccess/>", ends).gives(0, &["1 passed"]);
+    served_both_ways(r#"<ScriptCondition code="goal.paylaod == ''"/>"#, ends)
+        .is_refused(&["has no field `paylaod`"]);
+}
+
+#[test]
+fn a_node_of_any_served_tree_can_be_named_and_no_other() {
+    let never = |name: &str| {
+        served_both_ways(r#"<AlwaysSuccess name="idle"/>"#, &format!("never: [{{node: {name}}}]"))
+    };
+    never("idle").gives(0, &["1 passed"]);
+    never("enough").fails(&["expected never node enough"]);
+    never("idel").is_refused(&["the tree has no node `idel`; did you mean `idle`"]);
+}

@@ -137,3 +137,78 @@ fn what_could_never_happen_is_refused_with_its_line() {
     }
     expect("").is_refused(&["this test expects nothing"]);
 }
+
+#[test]
+fn a_never_about_an_absent_server_is_refused() {
+    let folder = Folder::new(&sequence(&[&work(""), ASK]));
+    for (servers, item) in
+        [("", "goal: work"), ("wrok: [{}]", "cancel: work"), ("work: [{}]", "call: ask")]
+    {
+        folder
+            .test(&format!("servers: {{{servers}}}\nexpect: {{never: [{{{item}}}]}}"))
+            .is_refused(&["a.test.yaml:2:", "is absent; add it to `servers`"]);
+    }
+    folder.test("servers: {/work: [{}]}\nexpect: {never: [{cancel: work}]}").passes();
+}
+
+#[test]
+fn a_never_does_not_hold_of_a_time_that_the_run_was_stopped_before() {
+    let folder = Folder::new(&sequence(&[r#"<Sleep msec="1000"/>"#, SAY]));
+    let test = |bound: &str, after: u32| {
+        folder.test(&format!("{bound}\nexpect: {{never: [{{publish: said, after_ms: {after}}}]}}"))
+    };
+    test("limit_ms: 500", 501).fails(&["long enough to judge never publish said after 501 ms"]);
+    test("limit_ms: 500", 500).passes();
+    test("ticks: 0", 0).is_refused(&["`ticks` is 1 at least"]);
+}
+
+#[test]
+fn with_converts_the_parts_of_structs_and_lists_too() {
+    let folder =
+        Folder::new(r#"<RosPublish topic="said" type="demo/msg/Outer" message.inner.mode="2"/>"#);
+    folder.write("types/demo/msg/Outer.msg", "Inner inner");
+    folder.write("types/demo/msg/Inner.msg", "uint8 SLOW=1\nuint8 FAST=2\nuint8 mode");
+    let never = |mode: &str| {
+        folder.test(&format!(
+            "expect: {{never: [{{publish: said, with: {{inner: {{mode: {mode}}}}}}}]}}"
+        ))
+    };
+    never("FAST").fails(&["instead publish said"]);
+    never("SLOW").passes();
+    expect("never: [{goal: work, with: {steps: ['0.1', '0.2']}}]").fails(&["instead goal work"]);
+}
+
+#[test]
+fn large_reals_are_not_matched_loosely() {
+    let test = |found: &str, expected: &str| {
+        Folder::new(r#"<Script code="copy := t"/>"#)
+            .test(&format!("blackboard: {{t: {found}}}\nexpect: {{blackboard: {{t: {expected}}}}}"))
+    };
+    test("1700000000.5", "1700000001.5").fails(&["it is 1700000000.5"]);
+    test("1700000000.5", "1700000000.5001").passes();
+    let as_float32 = f64::from(1234567.8_f32).to_string();
+    test(&as_float32, "1234567.8").passes();
+}
+
+#[test]
+fn always_refuses_several_statements_of_which_only_the_last_would_count() {
+    for several in [r#""1 > 2; 2 > 1""#, r#""1 > 2\n2 > 1""#] {
+        expect(&format!("always: {several}"))
+            .is_refused(&["a.test.yaml:2:", "join several with `&&`"]);
+    }
+    expect(r#"always: "';' != 'a';""#).passes();
+}
+
+#[test]
+fn a_mock_that_the_tree_does_not_use_gets_a_warning() {
+    let folder = Folder::new("<Report/>");
+    folder.write("config.yaml", "nodes: {Report: {log: Done}}");
+    let test = |id: &str| {
+        folder.test(&format!(
+            "mocks: {{{id}: {{}}}}\nconfig: config.yaml\nexpect: {{status: SUCCESS}}"
+        ))
+    };
+    test("Reprot")
+        .gives(0, &["a.test.yaml:1: the tree has no node `Reprot`; did you mean `Report`"]);
+    test("Report").passes();
+}

@@ -7,6 +7,7 @@ bag: patrol_bag
 blackboard: {low_battery: 0.05}
 servers:
   navigate_to_pose: [{run_ms: 1500}]
+  dock: [{response: {success: true}}]
 expect:
   status: SUCCESS
   in_order:

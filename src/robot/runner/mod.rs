@@ -341,6 +341,12 @@ impl Runner {
         !self.mission.servers.is_empty()
     }
 
+    /// The path and the ID of each node, those of the trees that goals may run included.
+    pub fn node_names(&self) -> Vec<String> {
+        let own = self.tree().nodes().flat_map(|(node, _)| [node.path(), node.id().into()]);
+        own.chain(self.mission.served_nodes.iter().cloned()).collect()
+    }
+
     /// Whether an accepted goal is still to be run, or its end to be told.
     pub fn has_goal_to_answer(&self) -> bool {
         self.held_end.is_some() || !self.queue.is_empty()

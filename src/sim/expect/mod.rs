@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 use super::scenario::Origin;
-use super::{Moment, Scenario};
+use super::{Moment, Scenario, full_name};
 use crate::engine::{Expression, Status, Value, listed};
 use crate::load::LoadError;
 use crate::robot::{NamedChange, RootState, Runner, yaml};
@@ -97,6 +97,7 @@ impl<'a> Judge<'a> {
             written.iter().map(compile).collect::<Result<Vec<_>, _>>()
         };
         let (in_order, never) = (patterns(&expect.in_order)?, patterns(&expect.never)?);
+        check_servers_are_there(scenario)?;
         if expect.status.is_some() || in_order.iter().chain(&never).any(Pattern::is_about_a_node) {
             runner.watch_transitions(true);
         }
@@ -240,6 +241,12 @@ impl<'a> Judge<'a> {
             let instead = vec![format!("{why} while it waited for the config file's `topics`")];
             self.fail(String::new(), "the tree to be ticked".into(), instead, time);
         }
+        // Nor does a run that was cut short tell what the tree would not have done later.
+        let is_untried = |never: &mut Pattern| state.is_under_way() && never.opening() > time;
+        for never in self.never.extract_if(.., is_untried).collect::<Vec<_>>() {
+            let expected = format!("the run to last long enough to judge never {never}");
+            self.fail(never.place, expected, instead(), time);
+        }
         for (key, expected) in &self.expect.blackboard {
             let instead = match runner.tree().blackboard().get::<Value>(key) {
                 Ok(found) if fits(&expected.value, &found) => continue,
@@ -286,6 +293,24 @@ impl<'a> Judge<'a> {
     }
 }
 
+/// Nothing is sent to an absent server, so a `never` about one would hold of any tree.
+fn check_servers_are_there(scenario: &Scenario) -> Result<(), LoadError> {
+    let listed = || scenario.servers.iter().flat_map(BTreeMap::keys);
+    let is_absent = |name: &&str| !listed().any(|server| full_name(server) == full_name(name));
+    for item in &scenario.expect.never {
+        if let Some(name) = item.value.server().filter(is_absent) {
+            let cause = format!("this cannot happen while `{name}` is absent; add it to `servers`");
+            return Err(scenario.origin.error(item, cause));
+        }
+    }
+    Ok(())
+}
+
 fn compile_always(text: &str, runner: &mut Runner) -> Result<(Script, u64), String> {
-    Ok((Script::question(text, runner.blackboard_mut())?, runner.tree_generation()))
+    let script = Script::question(text, runner.blackboard_mut())?;
+    // Of several statements only the last would count, and only one fits between brackets.
+    let bracketed = format!("({})", text.trim_end().trim_end_matches(';'));
+    Script::question(&bracketed, runner.blackboard_mut())
+        .map_err(|_| "`always` is one condition; join several with `&&`")?;
+    Ok((script, runner.tree_generation()))
 }

@@ -16,6 +16,8 @@ use crate::sim::{Occurrence, Traffic, find_endpoints, full_name};
 
 /// Reals this close, relative to their size, are the same: a `float32` holds no more.
 const TOLERANCE: f64 = 1e-6;
+/// A millionth of a time stamp is half an hour, and of a UTM coordinate some metres.
+const WIDEST_TOLERANCE: f64 = 1e-3;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -78,12 +80,35 @@ fn schema_of(kind: Traffic, role: &Role) -> Option<&Arc<Schema>> {
     }
 }
 
+/// `value` as the field at `path` would hold it, such as a constant's number for its name. A struct
+/// gains no fields, so that it matches on those that it gives.
+fn as_held(schema: &Arc<Schema>, path: &str, value: &Value) -> Value {
+    let part = |step: &dyn fmt::Display, part| as_held(schema, &format!("{path}.{step}"), part);
+    match value {
+        Value::Struct(fields) => Value::Struct(Arc::new(
+            fields.iter().map(|(name, field)| (name.clone(), part(name, field))).collect(),
+        )),
+        Value::List(items) => {
+            Vec::from_iter(items.iter().enumerate().map(|(index, item)| part(&index, item))).into()
+        }
+        _ => {
+            let converted = schema.field(&Path::from(path)).and_then(|field| field.convert(value));
+            converted.unwrap_or_else(|_| value.clone())
+        }
+    }
+}
+
 /// Whether `name` is the path, or its last parts.
 fn ends_in(path: &str, name: &str) -> bool {
     path.strip_suffix(name).is_some_and(|outer| outer.is_empty() || outer.ends_with('/'))
 }
 
 impl WrittenPattern {
+    /// The action or service that must be there for this to happen.
+    pub fn server(&self) -> Option<&str> {
+        self.goal.as_deref().or(self.cancel.as_deref()).or(self.call.as_deref())
+    }
+
     pub fn compile(&self, place: String, runner: &Runner) -> Result<Pattern, String> {
         let subjects = [
             (&self.goal, Some(Traffic::Goal)),
@@ -131,10 +156,8 @@ impl WrittenPattern {
         if self.status.as_deref().is_some_and(|status| !WORDS.contains(&status)) {
             return Err(format!("a node's `status` is one of {}", listed(WORDS)));
         }
-        let names: Vec<_> =
-            runner.tree().nodes().flat_map(|(node, _)| [node.path(), node.id().into()]).collect();
-        // A served tree is built only when its goal comes.
-        if !runner.serves() && !names.iter().any(|path| ends_in(path, name)) {
+        let names = runner.node_names();
+        if !names.iter().any(|path| ends_in(path, name)) {
             return Err(format!(
                 "the tree has no node `{name}`{}",
                 did_you_mean(nearest(name, names.iter().map(String::as_str)))
@@ -155,17 +178,8 @@ impl WrittenPattern {
         let found =
             find_endpoints(runner.endpoints(), name, what, |role| schema_of(kind, role).is_some())?;
         let field = |(schema, (path, value)): (&Arc<Schema>, (&String, &Value))| {
-            let path = Path::from(&**path);
-            let converted = schema.field(&path)?.convert(value)?;
-            // A struct stays as written, so that it matches on the fields that it gives.
-            Ok((
-                path,
-                if matches!(value, Value::Struct(_) | Value::List(_)) {
-                    value.clone()
-                } else {
-                    converted
-                },
-            ))
+            schema.field(&Path::from(&**path))?.convert(value)?;
+            Ok((Path::from(&**path), as_held(schema, path, value)))
         };
         let schemas = schema_of(kind, found[0].1).into_iter().cycle();
         schemas
@@ -179,6 +193,10 @@ impl WrittenPattern {
 impl Pattern {
     pub fn deadline(&self) -> Duration {
         *self.window.end()
+    }
+
+    pub fn opening(&self) -> Duration {
+        *self.window.start()
     }
 
     pub fn is_about_a_node(&self) -> bool {
@@ -280,7 +298,8 @@ pub(super) fn fits(expected: &Value, found: &Value) -> bool {
                 && items.iter().enumerate().all(|(index, item)| part_fits(Step::Index(index), item))
         }
         (_, Some((wanted, number))) if matches!(found, Value::Real(_)) && wanted.is_finite() => {
-            (wanted - number).abs() <= TOLERANCE * wanted.abs().max(1.0)
+            let tolerance = (TOLERANCE * wanted.abs()).clamp(TOLERANCE, WIDEST_TOLERANCE);
+            (wanted - number).abs() <= tolerance || f64::from(wanted as f32) == number
         }
         _ => expected == found,
     }
