@@ -82,6 +82,9 @@ class Probe:
         if self._sends_goals:
             self._work.accept()
         time.sleep(POLL_SECONDS)
+        # Again, so that the last thing that each program did is the same, and as long ago.
+        self._allowed.send(Bool(data=True))
+        time.sleep(POLL_SECONDS)
         sent = self._allowed.send(Bool(data=False))
         received = self._work.await_cancel()
         time.sleep(POLL_SECONDS)
