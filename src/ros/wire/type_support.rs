@@ -2,7 +2,7 @@
 //! their structs and CDR. No code here knows the layout of a struct.
 
 use std::error::Error as _;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 
 use libloading::{Library, library_filename};
 use r2r_rcl::*;
@@ -14,11 +14,13 @@ use crate::ros::error::{Error, Result, rcl_cause};
 pub(super) struct MessageSupport {
     pub name: String,
     pub handle: &'static rosidl_message_type_support_t,
+    /// The handle for conversions to and from CDR.
+    codec: &'static rosidl_message_type_support_t,
     create: unsafe extern "C" fn() -> *mut c_void,
     destroy: unsafe extern "C" fn(*mut c_void),
 }
 
-// SAFETY: the handle is static data of its library, which every ROS client shares between threads.
+// SAFETY: the handles are static data of their libraries, which every ROS client shares between threads.
 unsafe impl Send for MessageSupport {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for MessageSupport {}
@@ -30,9 +32,11 @@ impl MessageSupport {
         let getter = format!("rosidl_typesupport_c__get_message_type_support_handle__{c_name}");
         // SAFETY: these are the signatures that rosidl generates for these names.
         unsafe {
+            let handle = handle(name, &getter)?;
             Ok(MessageSupport {
                 name: name.into(),
-                handle: handle(name, &getter)?,
+                handle,
+                codec: fast_dds_handle(handle).unwrap_or(handle),
                 create: function(name, "rosidl_generator_c", &format!("{c_name}__create"))?,
                 destroy: function(name, "rosidl_generator_c", &format!("{c_name}__destroy"))?,
             })
@@ -65,7 +69,7 @@ impl MessageSupport {
                 buffer_capacity: cdr.len(),
                 allocator: rcutils_get_default_allocator(),
             };
-            rmw_deserialize(&serialized, self.handle, native)
+            rmw_deserialize(&serialized, self.codec, native)
         };
         self.check(code)
     }
@@ -81,7 +85,7 @@ impl MessageSupport {
             allocator: allocator_in(&mut cdr),
         };
         // SAFETY: the caller's promise, and `cdr` outlives the call that allocates in it.
-        self.check(unsafe { rmw_serialize(native, self.handle, &mut serialized) })?;
+        self.check(unsafe { rmw_serialize(native, self.codec, &mut serialized) })?;
         cdr.truncate(serialized.buffer_length);
         Ok(cdr)
     }
@@ -124,6 +128,22 @@ unsafe fn handle<T>(type_name: &str, getter: &str) -> Result<&'static T> {
         let get: unsafe extern "C" fn() -> &'static T =
             function(type_name, "rosidl_typesupport_c", getter)?;
         Ok(get())
+    }
+}
+
+/// Fast DDS's own handle for a type, if that is the middleware. Given the general one, it searches
+/// the type's library for its own again with every message.
+fn fast_dds_handle(
+    general: &'static rosidl_message_type_support_t,
+) -> Option<&'static rosidl_message_type_support_t> {
+    // SAFETY: the identifier is null or a static string. `func` is the lookup that the middleware
+    // itself calls, and gives null or a static of a library that is never unloaded.
+    unsafe {
+        let middleware = rmw_get_implementation_identifier();
+        if middleware.is_null() || CStr::from_ptr(middleware) != c"rmw_fastrtps_cpp" {
+            return None;
+        }
+        general.func?(general, c"rosidl_typesupport_fastrtps_c".as_ptr()).as_ref()
     }
 }
 
