@@ -83,8 +83,8 @@ pub(super) fn run(node: &mut Node, mut host: Host, background: &mut Background) 
             if state.is_over {
                 panic!("another thread of the node has panicked");
             }
-            while wake_ups.take().is_some() {}
             state.host.after_spin(node);
+            while wake_ups.take().is_some() {}
             if let Some(code) = state.host.exit_code() {
                 return Ok(code);
             }

@@ -38,8 +38,7 @@ fn subscribe<const N: usize>(
     name: &str,
     qos: QosProfile,
 ) -> r2r::Result<Inbox<Cdr>> {
-    let mut messages = node.subscribe::<Incoming<N>>(name, qos)?;
-    Ok(Inbox(Box::new(move || Some(messages.next().now_or_never()??.0))))
+    Ok(Inbox::new(node.subscribe::<Incoming<N>>(name, qos)?.map(|message| message.0)))
 }
 
 fn client<const N: usize>(
@@ -55,10 +54,8 @@ fn serve<const N: usize>(
     name: &str,
     qos: QosProfile,
 ) -> r2r::Result<Inbox<(Cdr, Respond)>> {
-    let mut requests = node.create_service::<Served<N>>(name, qos)?;
-    Ok(Inbox(Box::new(move || {
-        let mut request = requests.next().now_or_never()??;
-        Some((request.message.0.take(), Box::new(move || request.respond(Outgoing)) as Respond))
+    Ok(Inbox::new(node.create_service::<Served<N>>(name, qos)?.map(|mut request| {
+        (request.message.0.take(), Box::new(move || request.respond(Outgoing)) as Respond)
     })))
 }
 

@@ -9,6 +9,8 @@ mod slots;
 mod type_support;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, Wake, Waker};
 
 use futures::{FutureExt, Stream, StreamExt};
 use r2r::{Node, QosProfile};
@@ -25,15 +27,37 @@ pub(super) const SERVICE_QOS: QosProfile = QosProfile::services_default().keep_l
 pub(super) const LATCHED_QOS: QosProfile = QosProfile::default().keep_last(1).transient_local();
 
 /// The messages or requests that have arrived. More may come after it has returned `None`.
-pub(super) struct Inbox<T>(Box<dyn FnMut() -> Option<T> + Send>);
+pub(super) struct Inbox<T> {
+    stream: Box<dyn Stream<Item = T> + Unpin + Send>,
+    has_mail: Arc<Flag>,
+}
+
+/// Raised by a stream. Most inboxes are empty after a spin, and polling them would delay a reaction.
+struct Flag(AtomicBool);
+
+impl Wake for Flag {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Release);
+    }
+}
 
 impl<T> Inbox<T> {
-    pub fn new(mut stream: impl Stream<Item = T> + Unpin + Send + 'static) -> Self {
-        Inbox(Box::new(move || stream.next().now_or_never()?))
+    pub fn new(stream: impl Stream<Item = T> + Unpin + Send + 'static) -> Self {
+        Inbox { stream: Box::new(stream), has_mail: Arc::new(Flag(true.into())) }
     }
 
     pub fn take(&mut self) -> Option<T> {
-        self.0()
+        if !self.has_mail.0.swap(false, Ordering::Acquire) {
+            return None;
+        }
+        let waker = Waker::from(self.has_mail.clone());
+        let Poll::Ready(item) = self.stream.poll_next_unpin(&mut Context::from_waker(&waker))
+        else {
+            return None;
+        };
+        // A stream wakes only those who have found it empty.
+        waker.wake();
+        item
     }
 }
 
