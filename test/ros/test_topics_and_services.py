@@ -20,24 +20,45 @@ TEXT = 'type="std_msgs/msg/String"'
 SET_BOOL = 'type="std_srvs/srv/SetBool" server_timeout_ms="60000"'
 
 
+def publish_until_heard(ros, node, topic, qos, word):
+    """For a topic that is kept in the entry of its name. The publisher then leaves."""
+    publisher = ros.node.create_publisher(String, topic, qos)
+
+    def is_heard():
+        publisher.publish(String(data=word))
+        return node.get(f"{topic}.data") == word
+
+    ros.wait_until(is_heard, f"{word!r} to be heard")
+    ros.node.destroy_publisher(publisher)
+
+
 def test_auto_qos_follows_publishers_that_appear_later(ros):
     config = "topics: {news: {topic: news, type: std_msgs/msg/String, wait_ms: 0}}"
     node = run_tree(ros, FOREVER, config=config)
     node.wait_for_status("RUNNING")
 
-    for word, qos in [("sensor", qos_profile_sensor_data), ("plain", RELIABLE)]:
-        publisher = ros.node.create_publisher(String, "news", qos)
-
-        def is_heard(publisher=publisher, word=word):
-            publisher.publish(String(data=word))
-            return node.get("news.data") == word
-
-        ros.wait_until(is_heard, f"the {word} publisher to be heard")
-        ros.node.destroy_publisher(publisher)
+    publish_until_heard(ros, node, "news", qos_profile_sensor_data, "sensor")
+    publish_until_heard(ros, node, "news", RELIABLE, "plain")
 
     # Published before the node can know of this publisher.
     ros.node.create_publisher(String, "news", LATCHED).publish(String(data="latched"))
     ros.wait_until(lambda: node.get("news.data") == "latched", "the latched message")
+
+
+def test_an_old_latched_message_does_not_return_when_a_plain_publisher_leaves(ros):
+    ros.node.create_publisher(String, "mode", LATCHED).publish(String(data="drive"))
+    config = "topics:" + "".join(
+        f"\n  {topic}: {{topic: {topic}, type: std_msgs/msg/String, wait_ms: 0}}"
+        for topic in ("mode", "first", "second")
+    )
+    node = run_tree(ros, FOREVER, config=config)
+    ros.wait_until(lambda: node.get("mode.data") == "drive", "the latched message")
+    publish_until_heard(ros, node, "mode", RELIABLE, "stop")
+
+    # Each takes a look at the graph and a new subscription, as the old message would.
+    for topic in ("first", "second"):
+        publish_until_heard(ros, node, topic, qos_profile_sensor_data, "later")
+    assert node.get("mode.data") == "stop"
 
 
 def test_auto_qos_gets_a_message_latched_before_the_start(ros):

@@ -89,6 +89,9 @@ pub(super) struct Subscription {
     /// The latest message since the publishers were last found unchanged. A replacement may bring
     /// it a second time.
     recent: Option<Message>,
+    /// The publishers at the last look.
+    known: Vec<Vec<u8>>,
+    has_heard: bool,
     warnings: Vec<String>,
 }
 
@@ -112,6 +115,8 @@ impl Subscription {
             current: wire::Subscription::open(node, name, schema.name(), policies.to_hear(schema))?,
             previous: None,
             recent: None,
+            known: Vec::new(),
+            has_heard: false,
             warnings: Vec::new(),
         })
     }
@@ -131,7 +136,7 @@ impl Subscription {
 
     fn deliver(&mut self, cdr: Vec<u8>, events: &mut Vec<Event>) {
         if let Some(message) = decoded(&self.name, Message::from_cdr(&self.schema, cdr)) {
-            self.recent = Some(message.clone());
+            (self.recent, self.has_heard) = (Some(message.clone()), true);
             events.push(Event::Received { subscription: self.id, message });
         }
     }
@@ -142,7 +147,14 @@ impl Subscription {
             node.get_publishers_info_by_topic(&self.full_name, false).unwrap_or_default();
         let of_our_type = publishers.iter().filter(|other| other.topic_type == self.schema.name());
         let offers = of_our_type.map(|publisher| Policies::offered_by(&publisher.qos_profile));
-        match offers.reduce(Policies::shared_with) {
+        // Turning latched brings the old messages again, which would pass for news and undo the
+        // word of a publisher that has left. Only a newcomer's message is worth that.
+        let found: Vec<_> = publishers.iter().map(|other| other.endpoint_gid.to_vec()).collect();
+        let has_newcomer = found.iter().any(|gid| !self.known.contains(gid));
+        let latched = self.policies.latched || has_newcomer || !self.has_heard;
+        let most = Policies { reliable: true, latched };
+        self.known = found;
+        match offers.reduce(Policies::shared_with).map(|shared| shared.shared_with(most)) {
             Some(shared) if self.is_auto && shared != self.policies => self.replace(node, shared),
             _ => self.recent = None,
         }
