@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::types::{Part, Type};
 use crate::engine::{FieldError, Step, Value};
 
-/// What changes in one part of a message. `whole` applies first, then `yaw`, then `parts`.
+/// What changes in one part of a message. `whole` applies first, then `yaw` or `parts`.
 #[derive(Default)]
 pub(super) struct Edit<'a> {
     pub whole: Option<&'a Value>,

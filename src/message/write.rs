@@ -72,6 +72,10 @@ impl Writer {
 
     fn part(&mut self, ty: &Type, source: Source, edit: &Edit, scope: Scope) -> Written {
         match (edit.yaw, edit.whole.map_or(source, Source::Value)) {
+            // Together they would make a quaternion that is neither, and not of length 1.
+            (Some(yaw), _) if !edit.parts.is_empty() => {
+                Err(within("yaw", misfit(yaw, literal::takes(ty))))
+            }
             (Some(yaw), _) => self.fitted(ty, Source::Value(&from_yaw(yaw)?), edit, scope),
             (None, Source::Value(value)) => self.value(ty, value, edit, scope),
             (None, source) => self.fitted(ty, source, edit, scope),

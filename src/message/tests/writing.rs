@@ -118,6 +118,8 @@ fn a_yaw_is_written_and_read_as_a_quaternion() {
     assert_eq!(get(&by_path, "q.z"), (-1.0_f64).sin().into());
     assert!((get(&by_path, "q.yaw").as_f64().unwrap() + 2.0).abs() < 1e-12);
     assert_refused(set(&message, "q.yaw", f64::NAN), "field `q.yaw` cannot hold");
+    let both = ["q.yaw", "q.w"].map(|path| (Path::from(path), Value::from(1)));
+    assert_refused(message.with(&both), "a `yaw`, or `x`");
 }
 
 #[test]
