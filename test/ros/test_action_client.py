@@ -155,12 +155,15 @@ class MuteServer:
         self._knows_its_goals = knows_its_goals
         #: The ID in each request, by service.
         self.heard = {"send_goal": [], "get_result": [], "cancel_goal": []}
-        self._status = ros.node.create_publisher(
-            GoalStatusArray, "work/_action/status", qos_profile_action_status_default
-        )
+        self.status = self.open_status(ros)
         self._serve(ros, Fibonacci.Impl.SendGoalService, "send_goal")
         self._serve(ros, Fibonacci.Impl.GetResultService, "get_result")
         self.cancel_service = self._serve(ros, CancelGoal, "cancel_goal")
+
+    @staticmethod
+    def open_status(ros):
+        qos = qos_profile_action_status_default
+        return ros.node.create_publisher(GoalStatusArray, "work/_action/status", qos)
 
     def _serve(self, ros, service_type, name):
         async def answer(request, response):
@@ -175,7 +178,7 @@ class MuteServer:
 
     def show(self, goal_id, status):
         listed = GoalStatus(goal_info=GoalInfo(goal_id=goal_id), status=status)
-        self._status.publish(GoalStatusArray(status_list=[listed]))
+        self.status.publish(GoalStatusArray(status_list=[listed]))
 
 
 def test_the_status_topic_stands_in_for_lost_replies(ros):
@@ -224,3 +227,31 @@ def test_a_goal_that_its_server_twice_disowns_fails_and_is_cancelled_all_the_sam
     assert_fails_with(node, "server_lost")
     assert server.heard["get_result"] == [goal_id] * 2
     ros.wait_until(lambda: goal_id in server.heard["cancel_goal"], "the cancel")
+
+
+def test_a_goal_is_cancelled_when_its_server_only_seems_lost(ros):
+    server = MuteServer(ros)
+    node = run_tree(ros, work(PATIENT))
+    [goal_id] = ros.wait_until(lambda: server.heard["send_goal"], "the goal")
+    ros.node.destroy_publisher(server.status)
+
+    assert_fails_with(node, "server_lost")
+    ros.wait_until(lambda: goal_id in server.heard["cancel_goal"], "the cancel")
+
+
+def test_a_second_server_of_the_same_name_is_named_and_the_goal_cancelled(ros):
+    first = Worker(ros)
+    node = run_tree(ros, work(PATIENT), on_finish="exit")
+    first.wait_for_books(asked=1, active=1)
+    # All that shows of a second server, until its services are discovered.
+    MuteServer.open_status(ros)
+
+    assert node.wait() == 1
+    assert "a new server of `/work` has appeared" in node.output
+    first.wait_for_books(asked=1, canceled=1)
+
+
+def test_two_names_for_one_action_get_a_warning(ros):
+    absolute = work(name="other").replace('action="work"', 'action="/work"')
+    node = run_tree(ros, f"<Sequence>{work()}{absolute}</Sequence>")
+    node.wait_for_output("`work` and `/work` are one action")

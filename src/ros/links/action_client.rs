@@ -35,7 +35,8 @@ impl ActionClient {
         name: &str,
         action: &Arc<ActionType>,
     ) -> Result<Self> {
-        let parts = Parts::of(&names.resolve(name)?);
+        let full_name = names.resolve(name)?;
+        let parts = Parts::of(&full_name);
         let server = Server {
             name: name.into(),
             action: action.clone(),
@@ -50,10 +51,22 @@ impl ActionClient {
             status: Inbox::new(node.subscribe(&parts.status, LATCHED_QOS)?),
             probes: Default::default(),
             presence: Presence::new(id),
-            identity: Identity::new(names.resolve(&parts.status)?),
+            identity: Identity::new(full_name, names.resolve(&parts.status)?),
             held: Vec::new(),
             goals: Vec::new(),
         })
+    }
+
+    /// The runner knows actions by their names as written, so it takes these for two servers.
+    pub fn warn_if_twin_of(&self, earlier: &ActionClient) {
+        if self.identity.action == earlier.identity.action {
+            log::warn!(
+                "`{}` and `{}` are one action. Use one name, or a goal will not wait for those \
+                 halted under the other",
+                earlier.server.name,
+                self.server.name
+            );
+        }
     }
 
     /// The goal goes out with the next look that finds the server.
@@ -116,7 +129,12 @@ impl ActionClient {
         let all_held = self.holds_goals() && self.goals.iter().all(|goal| goal.is_lost);
         if self.presence.report(sight, all_held, events) {
             events.extend(self.held.drain(..).map(|(goal, _)| Event::GoalRejected { goal }));
-            self.goals.iter_mut().for_each(|goal| goal.is_lost = true);
+            for goal in &mut self.goals {
+                // It may only seem lost, and the node may exit before a server is back.
+                if !std::mem::replace(&mut goal.is_lost, true) {
+                    self.server.cancel(goal.id);
+                }
+            }
         }
         if sight.is_ready() {
             for (id, message) in self.held.drain(..) {

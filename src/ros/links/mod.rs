@@ -73,7 +73,13 @@ impl Links {
         names.resolve(name)?;
         Ok(match role {
             Role::ActionClient(action) => {
-                Link::ActionClient(ActionClient::open(node, names, id, name, action)?.into())
+                let client = ActionClient::open(node, names, id, name, action)?;
+                for link in &self.links {
+                    if let Link::ActionClient(earlier) = link {
+                        client.warn_if_twin_of(earlier);
+                    }
+                }
+                Link::ActionClient(client.into())
             }
             Role::ActionServer(action) => {
                 Link::ActionServer(ActionServer::open(node, names, id, name, action)?.into())

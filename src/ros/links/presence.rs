@@ -76,6 +76,8 @@ impl Presence {
 /// Tells a restarted action server from the old one by the publisher of its status topic. A killed
 /// server's publisher stays in the graph until its lease runs out, beside that of the new one.
 pub(super) struct Identity {
+    /// Its full name.
+    pub action: String,
     status_topic: String,
     known: Vec<Vec<u8>>,
     /// Those that appeared last.
@@ -83,8 +85,8 @@ pub(super) struct Identity {
 }
 
 impl Identity {
-    pub fn new(status_topic: String) -> Self {
-        Identity { status_topic, known: Vec::new(), current: Vec::new() }
+    pub fn new(action: String, status_topic: String) -> Self {
+        Identity { action, status_topic, known: Vec::new(), current: Vec::new() }
     }
 
     pub fn look(&mut self, node: &Node, is_reachable: bool) -> Sight {
@@ -97,6 +99,13 @@ impl Identity {
             found.iter().filter(|gid| !self.known.contains(gid)).cloned().collect();
         let has_left = !self.current.iter().any(|gid| found.contains(gid));
         let is_same = newcomers.is_empty() && !has_left;
+        if !newcomers.is_empty() && found.len() > 1 {
+            log::warn!(
+                "a new server of `{}` has appeared beside another: it has restarted, or two share \
+                 the name and both get each goal",
+                self.action
+            );
+        }
         if !is_same {
             self.current = if newcomers.is_empty() { found.clone() } else { newcomers };
         }
