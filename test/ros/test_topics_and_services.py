@@ -7,6 +7,7 @@ from ament_index_python import get_package_share_directory
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.task import Future
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Int32, String
 from std_srvs.srv import SetBool
 
@@ -98,6 +99,27 @@ def test_a_latched_publisher_reaches_a_later_subscriber(ros):
     node.wait_for_status("SUCCESS")
     heard = ros.listen(String, "say", LATCHED)
     assert ros.wait_until(lambda: heard, "the message") == [String(data="hello")]
+
+
+def test_what_looks_like_a_number_in_the_config_file_reaches_a_text_field_as_written(ros):
+    config = """nodes:
+      Say:
+        description: Größe
+        publish: say
+        type: sensor_msgs/msg/JointState
+        set:
+          qos: latched
+          message.name.0: &room 007 # A comment.
+          message.name.1: *room
+          message.name.2: 0x1F
+          message.position.0: 1.50
+          message.position.1: -.inf
+        ports: {version: {field: message.name.3, default: 1.10}}"""
+    run_tree(ros, "<Say/>", config=config).wait_for_status("SUCCESS")
+    heard = ros.listen(JointState, "say", LATCHED)
+    [message] = ros.wait_until(lambda: heard, "the message")
+    assert message.name == ["007", "007", "0x1F", "1.10"]
+    assert list(message.position) == [1.5, float("-inf")]
 
 
 def test_a_service_that_starts_late_is_called_and_its_response_judged(ros):

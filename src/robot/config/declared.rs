@@ -49,7 +49,7 @@ struct DeclaredPort {
     #[serde(rename = "type")]
     type_name: Option<String>,
     required: bool,
-    default: Option<Value>,
+    default: Option<Spanned<Value>>,
     description: String,
 }
 
@@ -68,10 +68,16 @@ impl<'de> Deserialize<'de> for ShortOrLong {
     }
 }
 
-/// A value of the file as the text of an XML attribute.
-fn as_attribute(value: &Value) -> String {
-    match value {
-        Value::List(_) | Value::Struct(_) => format!("json:{value}"),
+/// A value of the file as the text of an XML attribute. A number stays as it is written, since its
+/// port may take text, for which `007` is not `7`.
+fn as_attribute(spanned: &Spanned<Value>, source: &Source) -> String {
+    let written = &source.text[yaml::span(spanned.defined, source)];
+    match &spanned.value {
+        value @ (Value::List(_) | Value::Struct(_)) => format!("json:{value}"),
+        // Not so `.inf` and `.nan`, which only YAML spells that way.
+        Value::Int(_) | Value::UInt(_) | Value::Real(_) if written.contains(char::is_numeric) => {
+            written.into()
+        }
         scalar => scalar.to_string(),
     }
 }
@@ -156,7 +162,7 @@ impl Reader<'_> {
             {
                 (port.type_name, port.port_type) = (typed.name.into(), typed);
             }
-            port.default = declared.default.as_ref().map(as_attribute);
+            port.default = declared.default.as_ref().map(|value| as_attribute(value, self.source));
             port.required |= declared.required;
             port
         });
@@ -222,7 +228,7 @@ impl Reader<'_> {
             (None, None) => {}
         }
         for (port, value) in &declaration.set {
-            let wire = self.wire(port, &as_attribute(&value.value), value);
+            let wire = self.wire(port, &as_attribute(value, self.source), value);
             fixed.extend(self.is_known(&wire, &inner, node, value).then_some(wire));
         }
         let mut mapped = Vec::new();
