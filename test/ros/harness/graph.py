@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import rclpy
 from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.action import ActionClient, ActionServer
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -46,6 +47,10 @@ class Graph:
         with ExitStack() as cleanup:
             cleanup.callback(self._context.shutdown)
             cleanup.callback(self.node.destroy_node)
+            # The node leaves these alive, and a later test on this domain would find them.
+            for server_or_client in list(self.node.waitables):
+                if isinstance(server_or_client, ActionServer | ActionClient):
+                    cleanup.callback(server_or_client.destroy)
             cleanup.callback(self._executor.shutdown)
             for process in self.processes:
                 print("$", *process.command, f"\n{process.output}")
