@@ -221,7 +221,11 @@ impl Runner {
 
     fn tick(&mut self, tick: fn(&mut Tree, Duration) -> Result<Status, TickError>) {
         let now = self.stage.link().now;
-        self.next_tick = now.robot.saturating_add(self.settings.tick_period);
+        // A regular tick counts from when it was due, so that a timer's lateness does not add up.
+        let period = self.settings.tick_period;
+        let lateness = now.robot.checked_sub(self.next_tick).filter(|late| *late < period / 2);
+        let lateness = lateness.filter(|_| !self.next_tick.is_zero()).unwrap_or_default();
+        self.next_tick = now.robot.saturating_add(period - lateness);
         self.tick_count += 1;
         let ticked = self.stage.with_tree(|tree| tick(tree, now.tree));
         if let Some(feedback) =
