@@ -58,6 +58,10 @@ class Caller:
         self.feedback = []
         self.client = ActionClient(graph.node, action_type, name)
         graph.wait_until(self.client.server_is_ready, f"the action {name}")
+        # Fast DDS drops a reply to a client that the server has yet to discover. It discovers
+        # clients in the order in which they were made, so a reply to a later one proves the way.
+        results = f"{name}/_action/get_result"
+        graph.call(action_type.Impl.GetResultService, results, repeatable=True, new_client=True)
 
     def send(self, goal_uuid=None, **fields):
         """Returns the goal's handle, accepted or not."""

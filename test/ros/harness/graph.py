@@ -94,12 +94,12 @@ class Graph:
         self.node.create_subscription(message_type, topic, lambda m: heard.append(keep(m)), qos)
         return heard
 
-    def call(self, service_type, name, *, repeatable=False, **fields):
+    def call(self, service_type, name, *, repeatable=False, new_client=False, **fields):
         """Calls a service, and returns the response.
 
         Fast DDS can lose its first reply to a new client, so a `repeatable` request is sent again.
         """
-        if name not in self._clients:
+        if new_client or name not in self._clients:
             self._clients[name] = self.node.create_client(service_type, name)
         client = self._clients[name]
         self.wait_until(client.service_is_ready, f"the service {name}")
