@@ -27,7 +27,8 @@ bench:
 	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags
 
 bench-engine:
-	$(ros) python3 test/bench/engine.py
+	cargo build --release --no-default-features --example tick_bench
+	$(ros) test/bench/engine.py
 
 bench-node:
 	$(ros) cargo build --release --bin tickwood_node --example relay
