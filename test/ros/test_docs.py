@@ -8,6 +8,16 @@ from harness.actions import Caller
 from harness.pages import Page, needs_ros2_tool, run_tool
 
 
+def test_the_tutorial_s_tree_drives_out_and_home_and_replays(ros):
+    run, replay = Page("tutorial.md").open_in(ros)
+    robot = Robot(ros, speed=FAST)
+    ros.run(*run)
+    robot.wait_for_goals("SUCCEEDED", "SUCCEEDED")
+    robot.wait_until_at(0.0, 0.0)
+    ros.run(*replay)
+    assert "Fetch" in (ros.folder / "fetch.html").read_text()
+
+
 def test_the_tree_of_ros_nodes_drives_home_and_docks(ros):
     check, run = Page("ros-nodes.md").open_in(ros)
     robot = Robot(ros, speed=FAST)
