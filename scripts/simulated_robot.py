@@ -6,8 +6,8 @@ a gripper. Those last two need `tickwood_example_interfaces`, and are left out w
 """
 
 import math
+import signal
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from importlib.util import find_spec
 
 import rclpy
@@ -18,9 +18,10 @@ from nav_msgs.msg import Odometry
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.executors import ExternalShutdownException
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Header
@@ -292,15 +293,22 @@ class Arm:
 
 
 def main() -> None:
-    rclpy.init()
+    # rclpy's own handler shuts the context down under the executor, which then may raise.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    stop_requests: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: stop_requests.append(received))
+
     robot = Robot()
     Planner(robot, Base(robot))
     if HAS_ARM:
         Arm(robot)
     robot.say("Ready")
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(robot)
-    rclpy.try_shutdown()
+    executor = SingleThreadedExecutor()
+    executor.add_node(robot)
+    while not stop_requests:
+        executor.spin_once(timeout_sec=0.1)
+    rclpy.shutdown()
 
 
 if __name__ == "__main__":

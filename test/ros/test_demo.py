@@ -25,6 +25,7 @@ def test_it_shows_the_mission_succeed_and_leaves_no_process(ros):
     assert re.findall(r"^    NavigateToGoal +(\w+)$", demo.output, re.MULTILINE)[-1] == "SUCCESS"
     assert "the robot is at" in demo.output
     assert "\x1b" not in demo.output
+    assert "Traceback" not in demo.output
     assert not any(child.exists() for child in children)
 
 
