@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use tickwood::message::Message;
 use tickwood::prelude::*;
 use tickwood::robot::{ActionClient, Outcome, Qos, Subscription, Timeouts};
-use tickwood::{Behavior, Model, NodeKind, Path};
+use tickwood::{Behavior, FieldPath, Model, NodeKind};
 
 ports! {
     /// Succeeds while the battery is known to hold more than `share` of its charge.
@@ -25,7 +25,7 @@ struct BatteryAbove {
     ports: BatteryPorts,
     battery: Subscription,
     /// Parsed once, since a condition may be checked on every tick.
-    percentage: Path,
+    percentage: FieldPath,
 }
 
 impl Condition for BatteryAbove {
@@ -46,9 +46,9 @@ struct DriveTo {
 impl Action for DriveTo {
     fn on_start(&mut self, cx: &mut Context) -> Result<Status> {
         let goal = Message::default(&self.navigation.action_type().goal).with(&[
-            (Path::from("pose.header.frame_id"), "map".into()),
-            (Path::from("pose.pose.position.x"), cx.get(self.ports.x)?.into()),
-            (Path::from("pose.pose.position.y"), cx.get(self.ports.y)?.into()),
+            (FieldPath::from("pose.header.frame_id"), "map".into()),
+            (FieldPath::from("pose.pose.position.x"), cx.get(self.ports.x)?.into()),
+            (FieldPath::from("pose.pose.position.y"), cx.get(self.ports.y)?.into()),
         ])?;
         self.navigation.send(cx, goal, Timeouts::default())?;
         Ok(Status::Running)
@@ -56,7 +56,10 @@ impl Action for DriveTo {
 
     fn on_running(&mut self, cx: &mut Context) -> Result<Status> {
         if let Some(feedback) = self.navigation.take_feedback(cx) {
-            cx.set(self.ports.remaining, number(&feedback, &Path::from("distance_remaining"))?)?;
+            cx.set(
+                self.ports.remaining,
+                number(&feedback, &FieldPath::from("distance_remaining"))?,
+            )?;
         }
         Ok(match self.navigation.poll(cx)? {
             None => Status::Running,
@@ -71,7 +74,7 @@ impl Action for DriveTo {
     }
 }
 
-fn number(message: &Message, field: &Path) -> Result<f64> {
+fn number(message: &Message, field: &FieldPath) -> Result<f64> {
     Ok(message.get(field)?.as_f64().ok_or("expected a number")?)
 }
 
@@ -82,7 +85,7 @@ fn main() -> Result<ExitCode> {
         Ok(Behavior::condition(BatteryAbove {
             ports: setup.ports(),
             battery: Subscription::new(setup, "battery_state", battery_type, Qos::Auto)?,
-            percentage: Path::from("percentage"),
+            percentage: FieldPath::from("percentage"),
         }))
     })?;
     registry.builder(Model::of::<DrivePorts>("DriveTo", NodeKind::Action), |setup| {

@@ -71,10 +71,10 @@ mod xml;
 pub use driver::Driver;
 pub use engine::{
     Action, AsyncAction, Behavior, Blackboard, Child, Children, Condition, Context, Control,
-    Custom, Decorator, Dialect, Direction, Error, FieldError, In, InOut, Key, LogObserver, Model,
-    NodeInfo, NodeKind, Observer, Out, Path, Port, PortError, PortField, PortValue, Ports,
-    ReadOnly, Result, Setup, Shape, Stamp, Status, Step, Structured, SyncAction, TickError,
-    Transition, Tree, Value, WakeHandle,
+    Custom, Decorator, Dialect, Direction, Encoded, Error, FieldError, FieldPath, In, InOut, Key,
+    LogObserver, Model, NodeInfo, NodeKind, Observer, Out, Port, PortError, PortField, PortValue,
+    Ports, ReadOnly, Result, Setup, Stamp, Status, Step, SyncAction, TickError, Transition, Tree,
+    Value, WakeHandle,
 };
 pub use load::{Diagnostic, LoadError, Loader, RegisterError, Registry, Severity};
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::read::{self, Bag, Messages};
 use super::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC, holds_payloads};
-use crate::engine::Result;
+use crate::engine::{FieldPath, Result};
 use crate::message::{Interfaces, Message};
 use crate::robot::{Entry, Input};
 
@@ -81,5 +81,5 @@ fn decode(bag: &Bag, interfaces: &Interfaces, stored: read::Entry) -> Result<Mes
 }
 
 fn text(message: Message) -> Result<String> {
-    Ok(message.get(&crate::engine::Path::from("data"))?.to_string())
+    Ok(message.get(&FieldPath::from("data"))?.to_string())
 }

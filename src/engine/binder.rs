@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::slots::Role;
 use super::value::MAX_DEPTH;
-use super::{Blackboard, FieldError, Path, Slot, Step};
+use super::{Blackboard, FieldError, FieldPath, Slot, Step};
 
 /// The part of an element that a problem is about.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,7 +87,7 @@ pub(crate) struct Binder {
     absent_ports: HashMap<Arc<str>, Slot>,
     accesses: Vec<Accesses>,
     first_reads: Vec<Mention>,
-    parts: Vec<(Mention, Path)>,
+    parts: Vec<(Mention, FieldPath)>,
     path_checks: HashMap<Slot, Vec<PathCheck>>,
 }
 
@@ -123,7 +123,7 @@ impl Binder {
         }
     }
 
-    pub fn note_part(&mut self, whole: Slot, path: Path, access: Access, place: Place) {
+    pub fn note_part(&mut self, whole: Slot, path: FieldPath, access: Access, place: Place) {
         self.accesses(whole).is_part_written |= access == Access::Write;
         match self.blackboard.whole_of(whole) {
             _ if path.len() > MAX_DEPTH => {} // No value has such a part.

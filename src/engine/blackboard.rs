@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::port_value::convert;
 use super::scope::{Scope, split_path};
 use super::slots::{About, Cell, Role};
-use super::{Constants, Path, PortError, PortType, PortValue, ScopeId, Slot, Value};
+use super::{Constants, FieldPath, PortError, PortType, PortValue, ScopeId, Slot, Value};
 
 /// The values that nodes share.
 ///
@@ -54,6 +54,12 @@ impl<T> Clone for Key<T> {
 
 impl<T> Copy for Key<T> {}
 
+impl<T> fmt::Debug for Key<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Key").field(&self.0).finish()
+    }
+}
+
 /// When an entry was last written, and how often.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -87,7 +93,7 @@ impl Blackboard {
         }
         let (whole, path) = split_path(key).ok_or_else(unset)?;
         let whole = self.search(ScopeId::ROOT, whole).map_err(|_| unset())?;
-        let part = self.part(whole, &Path::from(path))?;
+        let part = self.part(whole, &FieldPath::from(path))?;
         convert(&part).map_err(|cause| self.wrong_type(whole, &part, T::TYPE_NAME, cause))
     }
 

@@ -19,18 +19,21 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum PortError {
     /// The XML does not give the port, and it has no default.
     #[error("port `{port}` is not given")]
+    #[non_exhaustive]
     Absent {
         /// The port's name.
         port: Arc<str>,
     },
     /// Nothing has written the entry.
     #[error("entry `{key}` is not set")]
+    #[non_exhaustive]
     Unset {
         /// The entry's key.
         key: Arc<str>,
     },
     /// The value cannot be converted.
     #[error("{}{value} is no {wanted}{}", entry_prefix(key), cause_suffix(cause))]
+    #[non_exhaustive]
     WrongType {
         /// The entry's key, or empty for a literal.
         key: Arc<str>,
@@ -43,6 +46,7 @@ pub enum PortError {
     },
     /// The entry has no such part, or the part cannot hold the value.
     #[error("{}{cause}", entry_prefix(key))]
+    #[non_exhaustive]
     Field {
         /// The entry's key.
         key: Arc<str>,

@@ -8,6 +8,7 @@ use super::did_you_mean;
 
 /// One step into a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Step {
     /// A field of a struct or message.
     Field(Arc<str>),
@@ -37,37 +38,37 @@ impl fmt::Display for Step {
 /// The steps from a value to one of its parts. The empty path is the value itself.
 ///
 /// ```
-/// use tickwood::{Path, Step};
+/// use tickwood::{FieldPath, Step};
 ///
-/// let path = Path::from("poses.0.x");
+/// let path = FieldPath::from("poses.0.x");
 /// assert_eq!(path[1], Step::Index(0));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Path(Vec<Step>);
+pub struct FieldPath(Vec<Step>);
 
-impl From<&str> for Path {
+impl From<&str> for FieldPath {
     fn from(dotted: &str) -> Self {
         if dotted.is_empty() {
-            Path::default()
+            FieldPath::default()
         } else {
             dotted.split('.').map(Step::from).collect()
         }
     }
 }
 
-impl From<&[Step]> for Path {
+impl From<&[Step]> for FieldPath {
     fn from(steps: &[Step]) -> Self {
-        Path(steps.to_vec())
+        FieldPath(steps.to_vec())
     }
 }
 
-impl FromIterator<Step> for Path {
+impl FromIterator<Step> for FieldPath {
     fn from_iter<I: IntoIterator<Item = Step>>(steps: I) -> Self {
-        Path(steps.into_iter().collect())
+        FieldPath(steps.into_iter().collect())
     }
 }
 
-impl Deref for Path {
+impl Deref for FieldPath {
     type Target = [Step];
 
     fn deref(&self) -> &[Step] {
@@ -75,7 +76,7 @@ impl Deref for Path {
     }
 }
 
-impl fmt::Display for Path {
+impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for (position, step) in self.iter().enumerate() {
             write!(f, "{}{step}", if position == 0 { "" } else { "." })?;
@@ -90,6 +91,7 @@ impl fmt::Display for Path {
 pub enum FieldError {
     /// The value has no such field.
     #[error("{owner} has no field `{field}`{}", did_you_mean(nearest.as_ref()))]
+    #[non_exhaustive]
     NoField {
         /// What was looked in, in words.
         owner: String,
@@ -100,6 +102,7 @@ pub enum FieldError {
     },
     /// The list is too short.
     #[error("index {index} is past the end of a list of {len}")]
+    #[non_exhaustive]
     PastTheEnd {
         /// The index asked for.
         index: usize,
@@ -108,6 +111,7 @@ pub enum FieldError {
     },
     /// The value does not fit the field.
     #[error("field `{field}` cannot hold {value}: {cause}")]
+    #[non_exhaustive]
     DoesNotFit {
         /// The field's dotted path.
         field: String,
@@ -118,6 +122,7 @@ pub enum FieldError {
     },
     /// The bytes of a message are not what its type says.
     #[error("malformed {type_name}: {cause}")]
+    #[non_exhaustive]
     Malformed {
         /// The message's type.
         type_name: String,

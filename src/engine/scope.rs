@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::slots::Role;
-use super::{Blackboard, Path, Slot};
+use super::{Blackboard, FieldPath, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ScopeId(pub(super) u32);
@@ -77,7 +77,7 @@ impl Blackboard {
         self.search(scope, key).unwrap_or_else(|(scope, key)| {
             let slot = self.add_own(scope, key.into());
             if let Some((whole, path)) = split_path(key) {
-                let part_of = (self.resolve(scope, whole), Path::from(path));
+                let part_of = (self.resolve(scope, whole), FieldPath::from(path));
                 self.about_mut(slot).part_of = Some(Box::new(part_of));
             }
             slot

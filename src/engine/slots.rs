@@ -9,7 +9,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::port_value::convert;
-use super::{Blackboard, FieldError, Kind, Path, PortError, PortType, PortValue, Step, Value};
+use super::{Blackboard, FieldError, FieldPath, Kind, PortError, PortType, PortValue, Step, Value};
 
 /// Names for numbers in scripts, literals and `Switch`: BehaviorTree.CPP's scripting enums.
 pub(crate) type Constants = HashMap<String, Value>;
@@ -37,7 +37,7 @@ pub(super) struct About {
     pub role: Role,
     pub declared: Option<&'static PortType>,
     /// For a key such as `a.b`: where to look while the entry itself is unset.
-    pub part_of: Option<Box<(Slot, Path)>>,
+    pub part_of: Option<Box<(Slot, FieldPath)>>,
     /// Whether a port or script of the loaded tree names it.
     pub used: bool,
 }
@@ -117,7 +117,7 @@ impl Blackboard {
     }
 
     /// The entry that `slot` is a part of, unless it holds a value of its own.
-    pub(crate) fn whole_of(&self, slot: Slot) -> Option<(Slot, &Path)> {
+    pub(crate) fn whole_of(&self, slot: Slot) -> Option<(Slot, &FieldPath)> {
         let (whole, path) = self.about(slot).part_of.as_deref()?;
         self.held(slot).is_none().then_some((*whole, path))
     }
@@ -278,7 +278,7 @@ impl Blackboard {
         value: Value,
     ) -> Result<(), PortError> {
         if let Some((outer, outer_path)) = self.whole_of(whole) {
-            let path: Path = outer_path.iter().chain(path).cloned().collect();
+            let path: FieldPath = outer_path.iter().chain(path).cloned().collect();
             return self.store_part(outer, &path, value);
         }
         match self.held_mut(whole) {

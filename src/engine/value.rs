@@ -1,12 +1,10 @@
 //! What a blackboard entry can hold.
 
-use std::any::Any;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
-use super::{Custom, FieldError, Path, Step, nearest};
+use super::{Custom, Encoded, FieldError, FieldPath, Shape, Step, nearest};
 
 // What a write may build, so that a script that puts a value into itself cannot make one that
 // overflows the stack or takes for ever to print.
@@ -34,33 +32,9 @@ pub enum Value {
     /// Values by name.
     Struct(Arc<BTreeMap<String, Value>>),
     /// A ROS message or a part of one, decoded only as far as it is read.
-    Message(Arc<dyn Structured>),
+    Message(Encoded),
     /// A Rust value of a port type of your own.
     Custom(Custom),
-}
-
-/// A value that keeps its parts in a form of its own, as a ROS message keeps its bytes.
-pub trait Structured: Any + Send + Sync + fmt::Debug {
-    /// The type as users know it, such as `geometry_msgs/msg/Pose` or `float32[]`.
-    fn type_name(&self) -> Cow<'_, str>;
-
-    /// Whether this has fields or items, and which.
-    fn shape(&self) -> Shape<'_>;
-
-    /// The part at `path`, which is not empty.
-    fn get(&self, path: &[Step]) -> Result<Value, FieldError>;
-
-    /// A copy with `value` at `path`. With an empty path, `value` converted to this type.
-    fn with(&self, path: &[Step], value: &Value) -> Result<Value, FieldError>;
-}
-
-/// The outline of a [`Structured`] value.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Shape<'a> {
-    /// Named fields, in order.
-    Fields(Vec<&'a str>),
-    /// This many items.
-    Items(usize),
 }
 
 impl Value {
@@ -100,7 +74,7 @@ impl Value {
     pub fn item_count(&self) -> Option<usize> {
         match self {
             Value::List(items) => Some(items.len()),
-            Value::Message(message) => match message.shape() {
+            Value::Message(message) => match message.0.shape() {
                 Shape::Items(count) => Some(count),
                 Shape::Fields(_) => None,
             },
@@ -112,7 +86,7 @@ impl Value {
     pub fn field_names(&self) -> Option<Vec<&str>> {
         match self {
             Value::Struct(fields) => Some(fields.keys().map(String::as_str).collect()),
-            Value::Message(message) => match message.shape() {
+            Value::Message(message) => match message.0.shape() {
                 Shape::Fields(names) => Some(names),
                 Shape::Items(_) => None,
             },
@@ -123,11 +97,11 @@ impl Value {
     /// The part at `path`.
     ///
     /// ```
-    /// use tickwood::{Path, Value};
+    /// use tickwood::{FieldPath, Value};
     ///
     /// let mut dock = Value::empty_struct();
-    /// dock.set(&Path::from("position.x"), 2.5.into())?;
-    /// assert_eq!(*dock.get(&Path::from("position.x"))?, Value::Real(2.5));
+    /// dock.set(&FieldPath::from("position.x"), 2.5.into())?;
+    /// assert_eq!(*dock.get(&FieldPath::from("position.x"))?, Value::Real(2.5));
     /// # Ok::<(), tickwood::FieldError>(())
     /// ```
     pub fn get(&self, path: &[Step]) -> Result<Cow<'_, Value>, FieldError> {
@@ -135,7 +109,7 @@ impl Value {
         for (position, step) in path.iter().enumerate() {
             let part = match (value, step) {
                 (Value::Message(message), _) => {
-                    return message.get(&path[position..]).map(Cow::Owned);
+                    return message.0.get(&path[position..]).map(Cow::Owned);
                 }
                 (Value::List(items), Step::Index(index)) => items.get(*index),
                 (Value::Struct(fields), Step::Field(name)) => fields.get(&**name),
@@ -168,7 +142,7 @@ impl Value {
             });
         }
         match (&mut *self, step) {
-            (Value::Message(message), _) => *self = message.with(path, &value)?,
+            (Value::Message(message), _) => *self = message.0.with(path, &value)?,
             (Value::List(items), &Step::Index(index)) if index < items.len() => {
                 Arc::make_mut(items)[index].set(rest, value)?;
             }
@@ -246,13 +220,13 @@ impl Value {
             },
             Value::List(items) => format!("a list of {}", items.len()),
             Value::Struct(_) => "a struct".into(),
-            Value::Message(message) => format!("a {}", message.type_name()),
+            Value::Message(message) => format!("a {}", message.0.type_name()),
             Value::Custom(custom) => format!("a {}", custom.type_name()),
         }
     }
 
     /// The path of the first innermost part in which two values differ, and that part of each.
-    pub(crate) fn first_difference(mut self, mut other: Value) -> (Path, Value, Value) {
+    pub(crate) fn first_difference(mut self, mut other: Value) -> (FieldPath, Value, Value) {
         let mut path = Vec::new();
         loop {
             let items = (0..self
@@ -313,7 +287,7 @@ impl PartialEq for Value {
             (Value::Text(a), Value::Text(b)) => a == b,
             (Value::List(a), Value::List(b)) => Arc::ptr_eq(a, b) || a == b,
             (Value::Struct(a), Value::Struct(b)) => Arc::ptr_eq(a, b) || a == b,
-            (Value::Message(a), Value::Message(b)) if Arc::ptr_eq(a, b) => true,
+            (Value::Message(a), Value::Message(b)) if Arc::ptr_eq(&a.0, &b.0) => true,
             _ => match (self.as_f64(), other.as_f64()) {
                 (Some(a), Some(b)) => a == b || (a.is_nan() && b.is_nan()),
                 _ => self.has_same_parts(other),

@@ -8,7 +8,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::ser::{Error as _, SerializeMap, SerializeSeq};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Shape, Step, Value};
+use super::{Encoded, Shape, Step, Value};
 
 /// A message is written as its fields, and a custom value as its type's name in angle brackets.
 impl Serialize for Value {
@@ -22,7 +22,7 @@ impl Serialize for Value {
             Value::List(items) => items.serialize(serializer),
             Value::Struct(fields) => fields.serialize(serializer),
             Value::Custom(custom) => serializer.collect_str(&format_args!("{custom:?}")),
-            Value::Message(message) => {
+            Value::Message(Encoded(message)) => {
                 let part = |step| message.get(&[step]).map_err(S::Error::custom);
                 match message.shape() {
                     Shape::Items(count) => {

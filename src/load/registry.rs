@@ -28,12 +28,14 @@ pub(super) struct Factory {
 pub enum RegisterError {
     /// A node of yours, or one that both versions of BehaviorTree.CPP have, has that ID.
     #[error("there is a node `{id}` already")]
+    #[non_exhaustive]
     Taken {
         /// The ID.
         id: String,
     },
     /// XML could not name the node.
     #[error("`{id}` cannot be a node's ID: {cause}")]
+    #[non_exhaustive]
     BadId {
         /// The ID.
         id: String,
@@ -42,6 +44,7 @@ pub enum RegisterError {
     },
     /// XML could not give the port.
     #[error("`{port}` cannot be a port of `{id}`: {cause}")]
+    #[non_exhaustive]
     BadPort {
         /// The node's ID.
         id: String,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::check::HEADER_SIZE;
 use super::{Message, Schema, literal};
-use crate::engine::{FieldError, Path, Step, Value};
+use crate::engine::{FieldError, FieldPath, Step, Value};
 
 /// A service type.
 #[derive(Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ impl ActionType {
         accepted: bool,
         stamp: Duration,
     ) -> Result<Cdr, FieldError> {
-        let stamp = literal::stamp(stamp.as_secs().cast_signed(), stamp.subsec_nanos());
+        let stamp = literal::stamp(stamp);
         wrap(&self.send_goal.response, [("accepted", accepted.into()), ("stamp", stamp)])
     }
 
@@ -106,7 +106,7 @@ fn uuid(id: Uuid) -> Value {
 }
 
 fn wrap<const N: usize>(wire: &Arc<Schema>, fields: [(&str, Value); N]) -> Result<Cdr, FieldError> {
-    let fields = fields.map(|(path, value)| (Path::from(path), value));
+    let fields = fields.map(|(path, value)| (FieldPath::from(path), value));
     Ok(Message::default(wire).with(&fields)?.cdr().to_vec())
 }
 

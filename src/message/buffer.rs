@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::check::{Depth, HEADER_SIZE, check, number};
+use super::check::{HEADER_SIZE, check, number};
 use super::primitive::Primitive;
 use super::types::{Length, List, Type};
 use crate::engine::FieldError;
@@ -30,7 +30,7 @@ pub(super) struct Buffer {
 impl Buffer {
     /// Takes bytes from outside.
     pub fn checked(root: Type, mut cdr: Vec<u8>) -> Result<Buffer, FieldError> {
-        let length = check(&root, &cdr, Depth::Layout)?;
+        let length = check(&root, &cdr)?;
         cdr.truncate(length);
         cdr[2..HEADER_SIZE].fill(0); // These may count the padding, which is gone.
         Ok(Buffer::written(root, cdr))

@@ -1,22 +1,14 @@
 //! The one pass that holds foreign bytes against a type. All later reads rely on it.
 
-use super::primitive::{Class, Primitive};
+use super::primitive::Primitive;
 use super::types::{Length, List, Type};
 use crate::engine::FieldError;
 
 pub(super) const HEADER_SIZE: usize = 4;
 
-/// How much of a message to look at.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Depth {
-    /// Counts and lengths alone, which is enough to find every field.
-    Layout,
-    /// Also that text is UTF-8 and within its bound, and that booleans are 0 or 1.
-    Content,
-}
-
-/// Checks a serialized value of type `ty`, and gives its length without trailing padding.
-pub(super) fn check(ty: &Type, cdr: &[u8], depth: Depth) -> Result<usize, FieldError> {
+/// Checks the counts and lengths of a serialized value of type `ty`, which is enough to find every
+/// field. Gives its length without trailing padding.
+pub(super) fn check(ty: &Type, cdr: &[u8]) -> Result<usize, FieldError> {
     let malformed = |cause| FieldError::Malformed { type_name: ty.to_string(), cause };
     let (big_endian, body) = match cdr {
         [0, order @ (0 | 1), _, _, body @ ..] => (*order == 0, body),
@@ -25,7 +17,7 @@ pub(super) fn check(ty: &Type, cdr: &[u8], depth: Depth) -> Result<usize, FieldE
         }
         _ => return Err(malformed(format!("{} bytes are too few for a header", cdr.len()))),
     };
-    let mut checker = Checker { body, big_endian, depth, empty_lists: 0 };
+    let mut checker = Checker { body, big_endian, empty_lists: 0 };
     let end = checker.value(ty, 0).map_err(|fault| malformed(fault.into_words()))?;
     // When Fast DDS sizes its buffer it counts padding for empty lists, which it then omits.
     let (left, padding) = (body.len() - end, 7 + 8 * checker.empty_lists);
@@ -38,7 +30,6 @@ pub(super) fn check(ty: &Type, cdr: &[u8], depth: Depth) -> Result<usize, FieldE
 struct Checker<'a> {
     body: &'a [u8],
     big_endian: bool,
-    depth: Depth,
     empty_lists: usize,
 }
 
@@ -74,18 +65,15 @@ type Checked<T> = Result<T, Box<Fault>>;
 impl Checker<'_> {
     /// Gives the end of the value at `at`.
     fn value(&mut self, ty: &Type, at: usize) -> Checked<usize> {
-        if let Some(end) = self.skippable(ty, ty.fixed_end(at)) {
+        if let Some(end) = self.within_body(ty.fixed_end(at)) {
             return Ok(end);
         }
         match ty {
             Type::Primitive(primitive) => {
-                let bytes = self.bytes(primitive.align(at), primitive.size)?;
-                if primitive.class == Class::Bool && bytes[0] > 1 {
-                    return Err(Fault::new(format!("is {}, which is no boolean", bytes[0])));
-                }
-                Ok(primitive.align(at) + primitive.size)
+                let start = primitive.align(at);
+                self.bytes(start, primitive.size).map(|_| start + primitive.size)
             }
-            Type::Text(bound) => self.text(*bound, at),
+            Type::Text(_) => self.text(at),
             Type::Message(schema) if schema.fields.is_empty() => self.bytes(at, 1).map(|_| at + 1),
             Type::Message(schema) => schema.fields.iter().try_fold(at, |at, field| {
                 self.value(&field.ty, at).map_err(|fault| fault.within(&field.name))
@@ -94,11 +82,9 @@ impl Checker<'_> {
         }
     }
 
-    /// `end`, if nothing before it needs a closer look.
-    fn skippable(&self, ty: &Type, end: Option<usize>) -> Option<usize> {
-        let any_bytes_do = self.depth == Depth::Layout
-            || matches!(ty, Type::Primitive(primitive) if primitive.class != Class::Bool);
-        end.filter(|&end| any_bytes_do && end <= self.body.len())
+    /// A value of fixed size needs no closer look, unless that is to find the field that is cut.
+    fn within_body(&self, end: Option<usize>) -> Option<usize> {
+        end.filter(|&end| end <= self.body.len())
     }
 
     fn list(&mut self, list: &List, at: usize) -> Checked<usize> {
@@ -111,7 +97,7 @@ impl Checker<'_> {
             return Err(Fault::new(format!("has {count} items, and may have {most}")));
         }
         self.empty_lists += usize::from(count == 0);
-        if let Some(end) = self.skippable(&list.item, list.item.fixed_run_end(first, count)) {
+        if let Some(end) = self.within_body(list.item.fixed_run_end(first, count)) {
             return Ok(end);
         }
         let left = self.body.len() - first;
@@ -123,21 +109,12 @@ impl Checker<'_> {
         })
     }
 
-    fn text(&self, bound: Option<usize>, at: usize) -> Checked<usize> {
+    fn text(&self, at: usize) -> Checked<usize> {
         let (length, start) = self.count(at)?;
-        let text = match self.bytes(start, length)? {
-            [text @ .., 0] | text @ [] => text,
-            _ => return Err(Fault::new("does not end with a NUL")),
-        };
-        if self.depth == Depth::Content {
-            if str::from_utf8(text).is_err() {
-                return Err(Fault::new("is not UTF-8"));
-            }
-            if let Some(bound) = bound.filter(|&bound| text.len() > bound) {
-                return Err(Fault::new(format!("has {} bytes, and may have {bound}", text.len())));
-            }
+        match self.bytes(start, length)? {
+            [.., 0] | [] => Ok(start + length),
+            _ => Err(Fault::new("does not end with a NUL")),
         }
-        Ok(start + length)
     }
 
     /// The count at `at`, and where it ends.

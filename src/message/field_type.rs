@@ -5,16 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::literal::{self, Scope};
-use super::primitive::Class;
 use super::schema::{Meaning, Schema};
 use super::types::{Part, Type};
 use super::write::{convert, misfit, within};
-use crate::engine::{FieldError, Path, Step, Value};
+use crate::engine::{FieldError, FieldPath, Step, Value};
 
 /// The type of one field of a message, from [`Schema::field`]. It displays as a `.msg` file would
 /// have it, such as `float32[<=3]`.
 #[derive(Clone, Debug)]
-pub struct FieldType {
+pub(crate) struct FieldType {
     ty: Type,
     /// For error messages.
     name: String,
@@ -24,8 +23,7 @@ pub struct FieldType {
 
 /// What the text of an XML attribute means for a field.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Literal {
+pub(crate) enum Literal {
     /// A value that fits the field.
     Value(Value),
     /// The time at which the message is built.
@@ -37,9 +35,7 @@ impl Literal {
     pub fn at(&self, now: Duration) -> Value {
         match self {
             Literal::Value(value) => value.clone(),
-            Literal::Now => {
-                literal::stamp(now.as_secs().try_into().unwrap_or(i64::MAX), now.subsec_nanos())
-            }
+            Literal::Now => literal::stamp(now),
         }
     }
 }
@@ -47,7 +43,7 @@ impl Literal {
 impl Schema {
     /// The type of the part at `path`, or of the whole message if the path is empty. An index must
     /// be one that the list can have.
-    pub fn field(self: &Arc<Self>, path: &[Step]) -> Result<FieldType, FieldError> {
+    pub(crate) fn field(self: &Arc<Self>, path: &[Step]) -> Result<FieldType, FieldError> {
         let whole = Type::Message(Arc::clone(self));
         let (mut ty, mut owner) = (&whole, self);
         for step in path {
@@ -64,7 +60,11 @@ impl Schema {
         }
         Ok(FieldType {
             ty: ty.clone(),
-            name: if path.is_empty() { self.name().into() } else { Path::from(path).to_string() },
+            name: if path.is_empty() {
+                self.name().into()
+            } else {
+                FieldPath::from(path).to_string()
+            },
             owner: Arc::clone(owner),
             root: Arc::clone(self),
         })
@@ -72,34 +72,9 @@ impl Schema {
 }
 
 impl FieldType {
-    /// Whether this is `bool`.
-    pub fn is_bool(&self) -> bool {
-        self.class() == Some(Class::Bool)
-    }
-
-    /// Whether this is an integer of any width, `byte` or `char`.
-    pub fn is_integer(&self) -> bool {
-        matches!(self.class(), Some(Class::Signed | Class::Unsigned))
-    }
-
-    /// Whether this is `float32` or `float64`.
-    pub fn is_real(&self) -> bool {
-        self.class() == Some(Class::Real)
-    }
-
-    /// Whether this is a string.
-    pub fn is_text(&self) -> bool {
-        matches!(self.ty, Type::Text(_))
-    }
-
     /// Whether this is an array or a sequence.
     pub fn is_list(&self) -> bool {
         matches!(self.ty, Type::List(_))
-    }
-
-    /// Whether this is a message.
-    pub fn is_message(&self) -> bool {
-        self.schema().is_some()
     }
 
     /// The schema, if this is a message.
@@ -131,13 +106,6 @@ impl FieldType {
 
     fn scope(&self) -> Scope<'_> {
         Scope { owner: Some(&self.owner), root: Some(&self.root) }
-    }
-
-    fn class(&self) -> Option<Class> {
-        match self.ty {
-            Type::Primitive(primitive) => Some(primitive.class),
-            _ => None,
-        }
     }
 }
 

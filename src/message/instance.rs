@@ -5,14 +5,13 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::buffer::Buffer;
-use super::check::{Depth, check};
 use super::edit::{Edit, UNCHANGED};
 use super::literal::Scope;
 use super::schema::Schema;
 use super::types::Type;
 use super::view::View;
 use super::write::{Source, canonical, encode};
-use crate::engine::{FieldError, Step, Structured, Value};
+use crate::engine::{Encoded, FieldError, Step, Structured, Value};
 
 /// A ROS message: a schema and CDR bytes, which clones share and nothing changes.
 ///
@@ -26,7 +25,7 @@ use crate::engine::{FieldError, Step, Structured, Value};
 /// | A message | A struct with some of its fields, or a message with all of them and no others |
 /// | A stamp or duration | Also a number of seconds |
 /// | A quaternion | Also a `yaw`, which replaces the whole rotation |
-/// | Any | Text, read as [`FieldType::literal`](super::FieldType::literal) reads it, but for `now` |
+/// | Any | Text, read as a literal in XML is, but for `now` |
 #[derive(Clone)]
 pub struct Message {
     schema: Arc<Schema>,
@@ -97,12 +96,6 @@ impl Message {
         }
     }
 
-    /// Checks what [`Message::from_cdr`] does not look at: that text is UTF-8 and within its
-    /// bound, and that booleans are 0 or 1.
-    pub fn validate(&self) -> Result<(), FieldError> {
-        check(&self.view.ty, self.cdr(), Depth::Content).map(drop)
-    }
-
     fn new(schema: &Arc<Schema>, buffer: Buffer) -> Message {
         Message { schema: Arc::clone(schema), view: Arc::new(View::whole(buffer)) }
     }
@@ -125,7 +118,7 @@ impl Message {
 
 impl From<Message> for Value {
     fn from(message: Message) -> Value {
-        Value::Message(message.view)
+        Value::Message(Encoded(message.view))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
+use super::error::Fault;
 use super::name::{Kind, TypeName};
 use super::parse::{self, Base};
 use super::schema::{Field, Schema};
@@ -37,9 +38,9 @@ impl Interfaces {
     /// Looks in `folders`, each of which is a package or holds packages, and not in any ROS.
     pub fn new(folders: &[PathBuf]) -> Result<Interfaces, InterfaceError> {
         let readable = |path: &PathBuf| {
-            fs::read_dir(path).and_then(|_| path.canonicalize()).map_err(|error| {
-                InterfaceError::Unreadable { path: path.clone(), cause: error.to_string() }
-            })
+            fs::read_dir(path)
+                .and_then(|_| path.canonicalize())
+                .map_err(|error| Fault::Unreadable { path: path.clone(), cause: error.to_string() })
         };
         let interfaces = Interfaces::default();
         interfaces.loader().sources.folders =
@@ -70,13 +71,13 @@ impl Interfaces {
     /// such as `pkg/srv/Type_Event` or `pkg/action/Type_Goal`.
     pub fn message(&self, name: &str) -> Result<Arc<Schema>, InterfaceError> {
         let name = parse_name(name, Kind::Message, MESSAGE_NAME, |_| true)?;
-        self.loader().schema(&name, &mut Vec::new())
+        Ok(self.loader().schema(&name, &mut Vec::new())?)
     }
 
     /// The service type `pkg/srv/Type` or `pkg/Type`.
     pub fn service(&self, name: &str) -> Result<Arc<ServiceType>, InterfaceError> {
         let fits = |name: &TypeName| name.kind == Kind::Service && !name.name.contains('_');
-        self.loader().service(&parse_name(name, Kind::Service, SERVICE_NAME, fits)?)
+        Ok(self.loader().service(&parse_name(name, Kind::Service, SERVICE_NAME, fits)?)?)
     }
 
     /// The action type `pkg/action/Type` or `pkg/Type`.
@@ -122,8 +123,8 @@ fn parse_name(
     usual: Kind,
     expected: &'static str,
     fits: impl Fn(&TypeName) -> bool,
-) -> Result<TypeName, InterfaceError> {
-    let bad_name = || InterfaceError::BadName { name: text.into(), expected };
+) -> Result<TypeName, Fault> {
+    let bad_name = || Fault::BadName { name: text.into(), expected };
     TypeName::parse(text, usual).filter(fits).ok_or_else(bad_name)
 }
 
@@ -135,28 +136,24 @@ struct Loader {
 }
 
 impl Loader {
-    fn member(&mut self, name: &TypeName, suffix: &str) -> Result<Arc<Schema>, InterfaceError> {
+    fn member(&mut self, name: &TypeName, suffix: &str) -> Result<Arc<Schema>, Fault> {
         self.schema(&name.with_suffix(suffix), &mut Vec::new())
     }
 
-    fn service(&mut self, name: &TypeName) -> Result<Arc<ServiceType>, InterfaceError> {
+    fn service(&mut self, name: &TypeName) -> Result<Arc<ServiceType>, Fault> {
         let (request, response) = (self.member(name, "_Request")?, self.member(name, "_Response")?);
         Ok(Arc::new(ServiceType { name: name.to_string(), request, response }))
     }
 
     /// `outer` holds the types that are waiting for this one.
-    fn schema(
-        &mut self,
-        name: &TypeName,
-        outer: &mut Vec<TypeName>,
-    ) -> Result<Arc<Schema>, InterfaceError> {
+    fn schema(&mut self, name: &TypeName, outer: &mut Vec<TypeName>) -> Result<Arc<Schema>, Fault> {
         if let Some(schema) = self.schemas.get(name) {
             return Ok(Arc::clone(schema));
         }
         let (file, suffix) = name.split_suffix();
         let generated = generated_text(&file, suffix);
         if generated.is_none() && !name.kind.sections().contains(&suffix) {
-            return Err(InterfaceError::BadName { name: name.to_string(), expected: MESSAGE_NAME });
+            return Err(Fault::BadName { name: name.to_string(), expected: MESSAGE_NAME });
         }
         // Even a generated type needs its service or action to exist.
         let definition = match self.used.get(&file) {
@@ -181,11 +178,11 @@ impl Loader {
         origin: &str,
         lines: impl IntoIterator<Item = (usize, &'a str)>,
         outer: &mut Vec<TypeName>,
-    ) -> Result<Schema, InterfaceError> {
+    ) -> Result<Schema, Fault> {
         let (mut fields, mut constants, mut names) = (Vec::new(), Vec::new(), HashSet::new());
         let (mut declarations, mut weight) = (String::new(), 0_usize);
         for (line, text) in lines {
-            let invalid = |cause| InterfaceError::Invalid { origin: origin.into(), line, cause };
+            let invalid = |cause| Fault::Invalid { origin: origin.into(), line, cause };
             let Some(declared) = parse::line(text, &name.package).map_err(invalid)? else {
                 continue;
             };
@@ -227,8 +224,8 @@ impl Loader {
         origin: &str,
         line: usize,
         outer: &mut Vec<TypeName>,
-    ) -> Result<Arc<Schema>, InterfaceError> {
-        let invalid = |cause| InterfaceError::Invalid { origin: origin.into(), line, cause };
+    ) -> Result<Arc<Schema>, Fault> {
+        let invalid = |cause| Fault::Invalid { origin: origin.into(), line, cause };
         let too_deep = || invalid(format!("messages nest at most {DEEPEST_NESTING} deep"));
         if outer.contains(name) {
             return Err(invalid(format!("`{name}` contains itself")));
@@ -239,11 +236,9 @@ impl Loader {
         match self.schema(name, outer) {
             Ok(schema) if schema.depth == DEEPEST_NESTING => Err(too_deep()),
             Ok(schema) => Ok(schema),
-            Err(placed @ (InterfaceError::Invalid { .. } | InterfaceError::Dependency { .. })) => {
-                Err(placed)
-            }
+            Err(placed @ (Fault::Invalid { .. } | Fault::Dependency { .. })) => Err(placed),
             Err(cause) => {
-                Err(InterfaceError::Dependency { origin: origin.into(), line, cause: cause.into() })
+                Err(Fault::Dependency { origin: origin.into(), line, cause: cause.into() })
             }
         }
     }
@@ -253,14 +248,14 @@ impl Loader {
 fn section<'a>(
     definition: &'a Definition,
     name: &TypeName,
-) -> Result<Vec<(usize, &'a str)>, InterfaceError> {
+) -> Result<Vec<(usize, &'a str)>, Fault> {
     let suffixes = if definition.name == *name { &[""] } else { name.kind.sections() };
     let lines: Vec<_> = (1..).zip(definition.text.lines()).collect();
     let sections: Vec<_> = lines.split(|(_, line)| parse::is_separator(line)).collect();
     let (needed, found) = (suffixes.len() - 1, sections.len() - 1);
     if found != needed {
         let extra = lines.iter().filter(|(_, line)| parse::is_separator(line)).nth(needed);
-        return Err(InterfaceError::Invalid {
+        return Err(Fault::Invalid {
             origin: definition.origin.clone(),
             line: extra.or(lines.last()).map_or(1, |(line, _)| *line),
             cause: format!("`{}` needs {needed} lines of `---`, and has {found}", definition.name),

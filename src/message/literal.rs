@@ -1,6 +1,7 @@
 //! The shorthands that stand for a field's value: text, seconds and a yaw.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::primitive::Primitive;
 use super::schema::{Meaning, Schema};
@@ -97,10 +98,24 @@ pub(super) fn from_seconds(seconds: f64, meaning: Meaning) -> Option<Value> {
     let least = if meaning == Meaning::Time { 0 } else { i32::MIN };
     (f64::from(least)..=f64::from(i32::MAX))
         .contains(&whole)
-        .then(|| stamp(whole as i64, nanos as u32))
+        .then(|| time_fields(whole as i64, nanos as u32))
 }
 
-pub(super) fn stamp(sec: i64, nanosec: u32) -> Value {
+/// A time or a duration as a value for a `builtin_interfaces` field, to the nanosecond.
+///
+/// ```
+/// use std::time::Duration;
+/// use tickwood::{FieldPath, Value};
+///
+/// let stamp = tickwood::message::stamp(Duration::from_millis(2500));
+/// assert_eq!(*stamp.get(&FieldPath::from("nanosec"))?, Value::Int(500_000_000));
+/// # Ok::<(), tickwood::FieldError>(())
+/// ```
+pub fn stamp(time: Duration) -> Value {
+    time_fields(time.as_secs().try_into().unwrap_or(i64::MAX), time.subsec_nanos())
+}
+
+fn time_fields(sec: i64, nanosec: u32) -> Value {
     fields([("sec", sec.into()), ("nanosec", nanosec.into())])
 }
 

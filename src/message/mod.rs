@@ -5,15 +5,15 @@
 //!
 //! ```
 //! use tickwood::message::{Interfaces, Message};
-//! use tickwood::{Path, Value};
+//! use tickwood::{FieldPath, Value};
 //!
 //! let interfaces = Interfaces::default();
 //! interfaces.add_definitions("my_msgs/msg/Drive", "float32 speed 0.5\nstring[] stops");
 //! let drive = Message::default(&interfaces.message("my_msgs/Drive")?);
 //!
-//! let drive = drive.with(&[(Path::from("stops.0"), Value::from("dock"))])?;
-//! assert_eq!(drive.get(&Path::from("speed"))?, Value::Real(0.5));
-//! assert_eq!(drive.get(&Path::from("stops"))?, Value::from(vec!["dock"]));
+//! let drive = drive.with(&[(FieldPath::from("stops.0"), Value::from("dock"))])?;
+//! assert_eq!(drive.get(&FieldPath::from("speed"))?, Value::Real(0.5));
+//! assert_eq!(drive.get(&FieldPath::from("stops"))?, Value::from(vec!["dock"]));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -39,7 +39,8 @@ mod write;
 
 pub use action::{ActionType, ServiceType};
 pub use error::InterfaceError;
-pub use field_type::{FieldType, Literal};
+pub(crate) use field_type::{FieldType, Literal};
 pub use instance::Message;
 pub use interfaces::Interfaces;
+pub use literal::stamp;
 pub use schema::Schema;

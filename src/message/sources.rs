@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::InterfaceError;
+use super::error::Fault;
 use super::name::{Kind, TypeName};
 use super::parse::is_separator;
 use crate::engine::nearest;
@@ -100,7 +100,7 @@ impl Sources {
     }
 
     /// The text that defines `name`: its own, or that of the service or action it belongs to.
-    pub fn find(&self, name: &TypeName) -> Result<Definition, InterfaceError> {
+    pub fn find(&self, name: &TypeName) -> Result<Definition, Fault> {
         let (file, _) = name.split_suffix();
         let embedded = |name: &TypeName| {
             let text = self.embedded.get(name)?.clone()?;
@@ -119,18 +119,18 @@ impl Sources {
             .unwrap_or_else(|| Err(self.why_missing(&file)))?;
         if definition.text.len() > LARGEST_DEFINITION {
             let cause = format!("a definition has at most {} MiB", LARGEST_DEFINITION >> 20);
-            return Err(InterfaceError::Invalid { origin: definition.origin, line: 1, cause });
+            return Err(Fault::Invalid { origin: definition.origin, line: 1, cause });
         }
         Ok(definition)
     }
 
-    fn why_missing(&self, file: &TypeName) -> InterfaceError {
+    fn why_missing(&self, file: &TypeName) -> Fault {
         let (name, package) = (file.to_string(), file.package.clone());
         let roots = [self.folders.as_slice(), &self.shares].concat();
         let idl_file = find_file(&roots, file, "idl").map(|path| path.display().to_string());
         let embedded_idl = || self.embedded.contains_key(file).then(|| "embedded".into());
         if let Some(origin) = idl_file.or_else(embedded_idl) {
-            return InterfaceError::OnlyIdl { name, origin, extension: file.kind.word() };
+            return Fault::OnlyIdl { name, origin, extension: file.kind.word() };
         }
 
         let mut types: Vec<TypeName> = self.embedded.keys().cloned().collect();
@@ -148,7 +148,7 @@ impl Sources {
         let named = |name: &str| types.iter().find(|known| known.name == name);
         let similar_type = named(&file.name).or_else(|| named(similar?)).map(TypeName::to_string);
         if folders.iter().any(|folder| folder.is_dir()) {
-            return InterfaceError::NoType { name, package, nearest: similar_type };
+            return Fault::NoType { name, package, nearest: similar_type };
         }
 
         let embedded_packages = self.embedded.keys().map(|known| known.package.clone());
@@ -162,9 +162,9 @@ impl Sources {
             exists.then(|| other.to_string())
         });
         if self.shares.is_empty() {
-            InterfaceError::NoRos { name, package, nearest }
+            Fault::NoRos { name, package, nearest }
         } else {
-            InterfaceError::NoPackage { name, package, nearest }
+            Fault::NoPackage { name, package, nearest }
         }
     }
 }
@@ -200,13 +200,13 @@ fn entries(folder: &Path) -> impl Iterator<Item = String> + use<> {
     entries.filter_map(|entry| entry.file_name().into_string().ok())
 }
 
-fn read(name: &TypeName, path: &Path) -> Result<Definition, InterfaceError> {
+fn read(name: &TypeName, path: &Path) -> Result<Definition, Fault> {
     let mut bytes = Vec::new();
     // Enough to be past the limit once decoded, in UTF-16 too.
     let most = 4 * LARGEST_DEFINITION as u64;
-    File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)).map_err(|error| {
-        InterfaceError::Unreadable { path: path.into(), cause: error.to_string() }
-    })?;
+    File::open(path)
+        .and_then(|file| file.take(most).read_to_end(&mut bytes))
+        .map_err(|error| Fault::Unreadable { path: path.into(), cause: error.to_string() })?;
     let text = with_plain_line_ends(&encoding_rs::UTF_8.decode(&bytes).0).into();
     Ok(Definition { name: name.clone(), origin: path.display().to_string(), text })
 }

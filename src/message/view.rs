@@ -10,7 +10,7 @@ use super::edit::Edit;
 use super::literal::Scope;
 use super::types::{Part, Type};
 use super::write::{Source, encode};
-use crate::engine::{FieldError, Path, Shape, Step, Structured, Value};
+use crate::engine::{Encoded, FieldError, FieldPath, Shape, Step, Structured, Value};
 
 #[derive(Clone)]
 pub(super) struct View {
@@ -27,9 +27,13 @@ impl View {
     /// The view that `value` is, if it is one.
     pub fn of(value: &Value) -> Option<&View> {
         match value {
-            Value::Message(message) => (&**message as &dyn Any).downcast_ref(),
+            Value::Message(Encoded(message)) => (&**message as &dyn Any).downcast_ref(),
             _ => None,
         }
+    }
+
+    fn into_value(self) -> Value {
+        Value::Message(Encoded(Arc::new(self)))
     }
 
     pub fn source(&self) -> Source<'_> {
@@ -96,12 +100,12 @@ impl Structured for View {
                 Ok(text) => Ok(text.into()),
                 Err(_) => Err(FieldError::Malformed {
                     type_name: self.ty.to_string(),
-                    cause: format!("field `{}` is not UTF-8", Path::from(path)),
+                    cause: format!("field `{}` is not UTF-8", FieldPath::from(path)),
                 }),
             },
             Type::Message(_) | Type::List(_) => {
                 let buffer = Arc::clone(&self.buffer);
-                Ok(Value::Message(Arc::new(View { buffer, ty: ty.clone(), at })))
+                Ok(View { buffer, ty: ty.clone(), at }.into_value())
             }
         }
     }
@@ -111,7 +115,7 @@ impl Structured for View {
         edit.add(&self.ty, path, value)?;
         let scope = Scope::of(self.buffer.root());
         let buffer = encode(&self.ty, self.source(), &edit, scope, "")?;
-        Ok(Value::Message(Arc::new(View::whole(buffer))))
+        Ok(View::whole(buffer).into_value())
     }
 }
 
@@ -121,7 +125,7 @@ impl fmt::Debug for View {
         const MOST_BYTES_SHOWN: usize = 1024;
         match self.buffer.skip(&self.ty, self.at) - self.at {
             size if size > MOST_BYTES_SHOWN => write!(f, "{} of {size} bytes", self.ty),
-            _ => write!(f, "{} {}", self.ty, Value::Message(Arc::new(self.clone()))),
+            _ => write!(f, "{} {}", self.ty, self.clone().into_value()),
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::types::{stamp, with};
+use super::types::with;
 use crate::Transition;
-use crate::message::{Message, Schema};
+use crate::message::{Message, Schema, stamp};
 use crate::prelude::*;
 
 pub fn message(schema: &Arc<Schema>, transitions: &[Transition], now: Duration) -> Result<Message> {

@@ -4,10 +4,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::message::{Interfaces, Literal, Message, Schema};
+use crate::message::{Interfaces, Message, Schema, stamp};
 use crate::prelude::*;
 use crate::robot::Transform;
-use crate::{Path, Step};
+use crate::{FieldPath, Step};
 
 /// A literal is parsed with no graph to ask, and these are the same in every ROS 2.
 const DEFINITIONS: [(&str, &str); 6] = [
@@ -35,7 +35,7 @@ fn schema(name: &str) -> Arc<Schema> {
 }
 
 pub fn part(message: &Message, path: &str) -> Result<Value> {
-    Ok(message.get(&Path::from(path))?)
+    Ok(message.get(&FieldPath::from(path))?)
 }
 
 /// A field that is not text, as a port's type.
@@ -50,16 +50,12 @@ pub fn seconds(message: &Message, path: &str) -> Result<f64> {
     Ok(number("sec")? + number("nanosec")? / 1e9)
 }
 
-pub fn stamp(time: Duration) -> Value {
-    Literal::Now.at(time)
-}
-
 pub fn with<'a>(
     message: &Message,
     fields: impl IntoIterator<Item = (&'a str, Value)>,
 ) -> Result<Message> {
     let fields: Vec<_> =
-        fields.into_iter().map(|(path, value)| (Path::from(path), value)).collect();
+        fields.into_iter().map(|(path, value)| (FieldPath::from(path), value)).collect();
     Ok(message.with(&fields)?)
 }
 

@@ -145,7 +145,7 @@ impl ActionClient {
 /// use tickwood::message::Message;
 /// use tickwood::prelude::*;
 /// use tickwood::robot::{ServiceClient, Timeouts};
-/// use tickwood::{Behavior, Model, NodeKind, Path};
+/// use tickwood::{Behavior, Model, NodeKind, FieldPath};
 ///
 /// struct CloseGripper(ServiceClient);
 ///
@@ -154,14 +154,14 @@ impl ActionClient {
 ///         let blank = Message::default(&self.0.service_type().request);
 ///         let mut timeouts = Timeouts::default();
 ///         timeouts.work = Duration::from_secs(1);
-///         self.0.call(cx, blank.with(&[(Path::from("data"), true.into())])?, timeouts)?;
+///         self.0.call(cx, blank.with(&[(FieldPath::from("data"), true.into())])?, timeouts)?;
 ///         Ok(Status::Running)
 ///     }
 ///
 ///     fn on_running(&mut self, cx: &mut Context) -> Result<Status> {
 ///         let Some(ending) = self.0.poll(cx)? else { return Ok(Status::Running) };
 ///         let Some(response) = ending.message else { return Ok(cx.fail(ending.reason)) };
-///         Ok((response.get(&Path::from("success"))? == Value::Bool(true)).into())
+///         Ok((response.get(&FieldPath::from("success"))? == Value::Bool(true)).into())
 ///     }
 ///
 ///     fn on_halted(&mut self, cx: &mut Context) {

@@ -1,6 +1,6 @@
 //! Writing the root blackboard from outside: `blackboard.<key>` parameters.
 
-use crate::engine::{Blackboard, Kind, Path, PortError, ScopeId, Value};
+use crate::engine::{Blackboard, FieldPath, Kind, PortError, ScopeId, Value};
 
 /// What a parameter may not change of an entry.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +71,7 @@ fn write(blackboard: &mut Blackboard, key: &str, value: Value) -> Result<(), Por
 /// A live set, which keeps the type of what it replaces.
 pub(super) fn set(blackboard: &mut Blackboard, key: &str, value: &Value) -> Result<(), String> {
     if key.starts_with('@')
-        || Path::from(key).iter().any(|step| step.to_string().is_empty())
+        || FieldPath::from(key).iter().any(|step| step.to_string().is_empty())
         || key.is_empty()
     {
         return Err(format!("`{key}` is no key of an entry"));

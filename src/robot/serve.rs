@@ -6,7 +6,7 @@ use super::config::{Config, OnBusy, Served};
 use super::link::Link;
 use super::nodes::path_check;
 use super::protocol::{Command, EndpointId, GoalEnd, GoalId, Role};
-use crate::engine::{Blackboard, Path, PathCheck, ScopeId, Slot, Status, Value, nearest};
+use crate::engine::{Blackboard, FieldPath, PathCheck, ScopeId, Slot, Status, Value, nearest};
 use crate::load::{Diagnostic, Report};
 use crate::message::{ActionType, Message};
 
@@ -115,7 +115,7 @@ impl Server {
 pub(super) fn loaded_trees(role: &Role, tree_ids: &[String]) -> Option<Message> {
     let Role::ServiceServer(service) = role else { return None };
     Message::default(&service.response)
-        .with(&[(Path::from("tree_ids"), Value::from(tree_ids.to_vec()))])
+        .with(&[(FieldPath::from("tree_ids"), Value::from(tree_ids.to_vec()))])
         .ok()
 }
 
@@ -164,7 +164,7 @@ impl Job {
     pub fn tree(&self) -> String {
         let named = || {
             self.message
-                .get(&Path::from("target_tree"))
+                .get(&FieldPath::from("target_tree"))
                 .map(|id| id.to_string())
                 .unwrap_or_default()
         };
@@ -180,8 +180,9 @@ impl Job {
     fn end(self, end: GoalEnd, mut result: Message, status: Status, why: &str) -> Command {
         log::info!("goal {} on `{}`: {why}", self.goal, self.server.name);
         if self.server.action.name == EXECUTE_TREE {
-            let mut fields = vec![(Path::from("node_status.status"), Value::Int(status as i64))];
-            let text = Path::from("return_message");
+            let mut fields =
+                vec![(FieldPath::from("node_status.status"), Value::Int(status as i64))];
+            let text = FieldPath::from("return_message");
             if result.get(&text).is_ok_and(|text| text.as_str() == Some("")) {
                 fields.push((text, why.into()));
             }

@@ -11,7 +11,7 @@ use super::Qos;
 use super::handles::NO_HOST;
 use super::link::Link;
 use super::protocol::{EndpointId, Role};
-use crate::engine::{Context, Path, Result, Setup, Step, Value};
+use crate::engine::{Context, FieldPath, Result, Setup, Step, Value};
 use crate::message::Message;
 
 /// As in tf2.
@@ -145,7 +145,7 @@ impl Frames {
             }
         }
         let is_static = subscription == self.subscriptions[1];
-        let Ok(items) = message.get(&Path::from("transforms")) else { return };
+        let Ok(items) = message.get(&FieldPath::from("transforms")) else { return };
         for index in 0..items.item_count().unwrap_or(0) {
             let mut add = || self.add(decode(&*items.get(&[Step::Index(index)])?, is_static)?);
             if let Err(cause) = add()
@@ -198,7 +198,7 @@ fn bare(frame: &str) -> &str {
 }
 
 fn decode(stamped: &Value, is_static: bool) -> Result<transforms::Transform> {
-    let part = |path: &str| stamped.get(&Path::from(path));
+    let part = |path: &str| stamped.get(&FieldPath::from(path));
     let number = |whole: &Value, name: &str| -> Result<f64> {
         Ok(whole.get(&[name.into()])?.as_f64().ok_or("a part of it is no number")?)
     };

@@ -11,7 +11,7 @@ use super::parts::Part;
 use super::syntax::{Assign, Binary, Expr, Place, Relation, Selector};
 use super::{Locals, Mistake, Script};
 use crate::engine::{
-    Access, Blackboard, Path, ScopeId, Slot, Status, Step, Value, did_you_mean, nearest,
+    Access, Blackboard, FieldPath, ScopeId, Slot, Status, Step, Value, did_you_mean, nearest,
 };
 
 /// A longer chain of operators runs as a loop, so that its length cannot overflow the stack.
@@ -26,7 +26,7 @@ pub(super) struct Compiler<'a> {
     taken: Vec<Slot>,
     pub accesses: Vec<(Slot, Access, Range<usize>)>,
     /// The parts named by a path that no entry's key spells, as far as the path is fixed.
-    pub parts: Vec<(Slot, Path, Access, Range<usize>)>,
+    pub parts: Vec<(Slot, FieldPath, Access, Range<usize>)>,
     /// What is legal, but unlikely to be meant.
     pub doubts: Vec<Mistake>,
 }
@@ -131,7 +131,7 @@ impl<'a> Compiler<'a> {
         let whole = self.slot(place, if is_read_whole { Access::Read } else { Access::Probe });
         if !has_key {
             let fixed = indexes.first().map_or(path.len(), |(position, _)| *position);
-            self.parts.push((whole, Path::from(&path[..fixed]), access, place.span.clone()));
+            self.parts.push((whole, FieldPath::from(&path[..fixed]), access, place.span.clone()));
         }
         Part { whole, own_entry, path: RefCell::new(path), indexes, scratch: self.scratch() }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
-use crate::engine::{NodeKind, OwnEntry, ScopeId, Shape, Status, Tree, Value};
+use crate::engine::{Encoded, NodeKind, OwnEntry, ScopeId, Shape, Status, Tree, Value};
 use crate::robot::{Change, NodeState};
 
 /// A tree with more nodes than Groot2 can number.
@@ -119,7 +119,7 @@ impl Serialize for Exported<'_> {
         }
         match self.0 {
             Value::Custom(_) => serializer.serialize_none(),
-            Value::Message(message) if matches!(message.shape(), Shape::Fields(_)) => {
+            Value::Message(Encoded(message)) if matches!(message.shape(), Shape::Fields(_)) => {
                 Typed { __type: &message.type_name(), fields: self.0 }.serialize(serializer)
             }
             value => value.serialize(serializer),

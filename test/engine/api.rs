@@ -12,10 +12,12 @@ use crate::harness::{Calls, PERIOD, Run, file, registry, v4};
 fn an_id_that_both_versions_have_is_taken_and_any_other_is_the_user_s() {
     let mut registry = Registry::new();
     let mut register = |id| registry.action_fn(id, |(), _| Ok(false));
-    assert_eq!(register("Sequence"), Err(RegisterError::Taken { id: "Sequence".into() }));
+    assert!(
+        matches!(register("Sequence"), Err(RegisterError::Taken { id, .. }) if id == "Sequence")
+    );
     assert!(matches!(register("SubTree"), Err(RegisterError::BadId { .. })));
     assert_eq!(register("ForEach"), Ok(()));
-    assert_eq!(register("ForEach"), Err(RegisterError::Taken { id: "ForEach".into() }));
+    assert!(matches!(register("ForEach"), Err(RegisterError::Taken { id, .. }) if id == "ForEach"));
     let mut tree = registry.load_str(&file(4, "<ForEach/>")).unwrap();
     assert_eq!(tree.tick(Duration::ZERO).unwrap(), Status::Failure);
 }

@@ -70,8 +70,11 @@ fn reading_converts_what_loses_nothing() {
 
 #[test]
 fn a_failed_read_says_which_way_it_failed() {
-    assert_eq!(read::<i32>("", None), Err(PortError::Absent { port: "value".into() }));
-    assert_eq!(read::<i32>(r#"value="{=}""#, None), Err(PortError::Unset { key: "value".into() }));
+    assert!(
+        matches!(read::<i32>("", None), Err(PortError::Absent { port, .. }) if &*port == "value")
+    );
+    let unset = read::<i32>(r#"value="{=}""#, None);
+    assert!(matches!(unset, Err(PortError::Unset { key, .. }) if &*key == "value"));
     assert!(matches!(entry::<u8>(300), Err(PortError::WrongType { wanted: "uint8", .. })));
     assert!(matches!(entry::<i32>("3abc"), Err(PortError::WrongType { .. })));
     let past_the_end = read::<i32>(r#"value="{value.1}""#, Some(vec![5].into()));

@@ -12,8 +12,8 @@ fn node(id: &str, code: &str) -> String {
 fn script(code: &str) -> Run {
     let mut run = v4(&node("Script", code));
     let mut dock = Value::empty_struct();
-    dock.set(&tickwood::Path::from("x"), 2.into()).unwrap();
-    dock.set(&tickwood::Path::from("y"), 1.5.into()).unwrap();
+    dock.set(&tickwood::FieldPath::from("x"), 2.into()).unwrap();
+    dock.set(&tickwood::FieldPath::from("y"), 1.5.into()).unwrap();
     run.set("dock", dock).set("stops", vec![10, 20, 30]);
     run
 }

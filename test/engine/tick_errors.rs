@@ -28,7 +28,9 @@ fn an_error_in_a_condition_attribute_quotes_it() {
 fn the_cause_can_be_matched_on() {
     let error = v4(r#"<Sleep msec="{wait}"/>"#).tree.tick(Duration::ZERO).unwrap_err();
     assert_eq!((error.uid, error.line, &*error.path), (1, 1, "Sleep"));
-    assert_eq!(error.cause.downcast_ref(), Some(&PortError::Unset { key: "wait".into() }));
+    assert!(
+        matches!(error.cause.downcast_ref(), Some(PortError::Unset { key, .. }) if &**key == "wait")
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::engine::{Path, Result, Value};
+use crate::engine::{FieldPath, Result, Value};
 use crate::message::{Interfaces, Message, Schema};
 use crate::robot::{DiagnosticItem, Entry, NamedChange, NodeState};
 
@@ -31,7 +31,7 @@ impl StatusTopics {
     }
 
     pub fn text(&self, text: String) -> Result<Message> {
-        Ok(Message::default(&self.text).with(&[(Path::from("data"), text.into())])?)
+        Ok(Message::default(&self.text).with(&[(FieldPath::from("data"), text.into())])?)
     }
 
     /// The messages that an entry brings, but for `nodes`.

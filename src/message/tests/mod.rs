@@ -8,7 +8,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::{Interfaces, Message, Schema};
-use crate::engine::{FieldError, Path, Value};
+use crate::engine::{FieldError, FieldPath, Value};
 
 /// Interfaces with a few types of the package `t`.
 fn interfaces() -> Interfaces {
@@ -37,11 +37,11 @@ fn json(text: &str) -> Value {
 }
 
 fn get(message: &Message, path: &str) -> Value {
-    message.get(&Path::from(path)).unwrap()
+    message.get(&FieldPath::from(path)).unwrap()
 }
 
 fn set(message: &Message, path: &str, value: impl Into<Value>) -> Result<Message, FieldError> {
-    message.with(&[(Path::from(path), value.into())])
+    message.with(&[(FieldPath::from(path), value.into())])
 }
 
 #[track_caller]

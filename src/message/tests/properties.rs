@@ -54,6 +54,12 @@ fn messages() -> impl Strategy<Value = (Arc<Schema>, Value)> {
     schemas().prop_flat_map(|schema| (Just(schema.clone()), values(&Type::Message(schema))))
 }
 
+/// Takes the bytes as if they were foreign, and reads every field.
+fn read_back(message: &Message) -> Result<String, TestCaseError> {
+    let read = Message::from_cdr(message.schema(), message.cdr())?;
+    Ok(serde_json::to_string(&Value::from(read))?)
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 500,
@@ -66,7 +72,6 @@ proptest! {
     fn a_value_survives_encoding_and_moving_field_by_field((schema, value) in messages()) {
         let written = Message::from_value(&schema, &value)?;
         let read = Message::from_cdr(&schema, written.cdr())?;
-        read.validate()?;
         prop_assert_eq!(Value::from(read.clone()), value);
 
         let mut copy = Message::default(&schema);
@@ -93,8 +98,9 @@ proptest! {
             *index.get_mut(&mut cdr) = byte;
         }
         if let Ok(message) = Message::from_cdr(&schema, cdr) {
-            let readable = serde_json::to_string(&Value::from(message.clone())).is_ok();
-            prop_assert!(readable || message.validate().is_err());
+            if let Err(error) = serde_json::to_string(&Value::from(message.clone())) {
+                prop_assert!(error.to_string().contains("is not UTF-8"), "{}", error);
+            }
             prop_assert_eq!(Message::from_cdr(&schema, message.cdr())?, message);
         }
     }
@@ -106,7 +112,7 @@ proptest! {
         let interfaces = interfaces();
         interfaces.add_definitions("t/Test", &text);
         if let Ok(schema) = interfaces.message("t/Test") {
-            Message::default(&schema).validate()?;
+            read_back(&Message::default(&schema))?;
         }
     }
 
@@ -116,8 +122,8 @@ proptest! {
         text in r#"(json:)?([-0-9.;, \[\]{}":éx]|f0|e9|inf|now|true){0,8}"#,
     ) {
         for name in schema.field_names() {
-            if let Ok(literal) = schema.field(&Path::from(name))?.literal(&text) {
-                set(&Message::default(&schema), name, literal.at(Default::default()))?.validate()?;
+            if let Ok(literal) = schema.field(&FieldPath::from(name))?.literal(&text) {
+                read_back(&set(&Message::default(&schema), name, literal.at(Default::default()))?)?;
             }
         }
     }

@@ -65,33 +65,23 @@ fn bad_text_spoils_only_its_own_field() {
     let cdr = little_endian(b"\x02\0\0\0\xe9\0\x07");
     let message = Message::from_cdr(&schema("string s\nuint8 n"), cdr).unwrap();
     assert_eq!(get(&message, "n"), Value::Int(7));
-    assert_refused(message.get(&Path::from("s")), "field `s` is not UTF-8");
-    assert_refused(message.validate(), "field `s` is not UTF-8");
-}
-
-#[test]
-fn validation_looks_at_booleans_and_bounds() {
-    let validate = |text, body| Message::from_cdr(&schema(text), little_endian(body))?.validate();
-    assert_refused(validate("bool[2] b", b"\x01\x02"), "field `b.1` is 2");
-    assert_refused(validate("string<=1 s", b"\x03\0\0\0hi\0"), "has 2 bytes, and may have 1");
-    assert_eq!(validate("bool[2] b", b"\x01\0"), Ok(()));
+    assert_refused(message.get(&FieldPath::from("s")), "field `s` is not UTF-8");
 }
 
 #[test]
 fn a_wrong_path_gets_a_suggestion() {
     let schema = schema("Stop[] stops\nPose[2] ends\nint8[<=3] few");
-    let field = |path| schema.field(&Path::from(path));
+    let field = |path| schema.field(&FieldPath::from(path));
     assert_refused(field("stops.0.pose.positon"), "did you mean `position`?");
     assert_refused(field("stops.name"), "did you mean `0.name`?");
     assert_refused(field("ends.0.orientation.jaw"), "did you mean `yaw`?");
     assert_refused(field("ends.0.position.yaw"), "`t/msg/Point` has no field `yaw`");
     assert_refused(field("ends.2"), "index 2 is past the end of a list of 2");
     assert_refused(field("few.3"), "index 3 is past the end of a list of 3");
-    assert_eq!(field("few").unwrap().to_string(), "int8[<=3]");
-    assert!(field("ends.1.orientation.yaw").unwrap().is_real());
-    assert!(field("few.2").unwrap().is_integer());
-    assert!(field("stops").unwrap().is_list() && field("stops.9").unwrap().is_message());
-    assert_refused(Message::default(&schema).get(&Path::from("stops.0")), "a list of 0");
+    let types = ["few", "few.2", "ends.1.orientation.yaw", "stops", "stops.9"]
+        .map(|path| field(path).unwrap().to_string());
+    assert_eq!(types, ["int8[<=3]", "int8", "float64", "t/msg/Stop[]", "t/msg/Stop"]);
+    assert_refused(Message::default(&schema).get(&FieldPath::from("stops.0")), "a list of 0");
 }
 
 /// Walking from the start for each of these items would take 10^10 steps.

@@ -6,7 +6,7 @@ use crate::message::Literal;
 /// What `text` gives in a field of type `ty`.
 fn literal(ty: &str, text: &str) -> Result<Value, FieldError> {
     let schema = schema(&format!("int16 LIMIT=300\nstring HOME=dock\n{ty} f"));
-    Ok(schema.field(&Path::from("f"))?.literal(text)?.at(Duration::new(1_700_000_000, 1)))
+    Ok(schema.field(&FieldPath::from("f"))?.literal(text)?.at(Duration::new(1_700_000_000, 1)))
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn a_wrong_literal_is_refused_with_what_the_field_takes() {
 #[test]
 fn a_constant_is_found_in_the_fields_own_message_first() {
     let schema = schema("uint8 FAST=9\nStop stop\nuint8 own");
-    let literal = |path, text| schema.field(&Path::from(path)).unwrap().literal(text).unwrap();
+    let literal = |path, text| schema.field(&FieldPath::from(path)).unwrap().literal(text).unwrap();
     assert_eq!(literal("stop.pace", "FAST"), Literal::Value(2.into()));
     assert_eq!(literal("own", "FAST"), Literal::Value(9.into()));
     assert_eq!(literal("own", "SLOW"), Literal::Value(1.into()));
@@ -80,8 +80,8 @@ fn a_constant_is_found_in_the_fields_own_message_first() {
 #[test]
 fn whole_values_apply_before_fields_and_the_rest_keep_their_defaults() {
     let changes = [
-        (Path::from("stop.pose.position.x"), 5.into()),
-        (Path::from("stop"), json(r#"{"pose": {"position": {"x": 1, "y": 2}}}"#)),
+        (FieldPath::from("stop.pose.position.x"), 5.into()),
+        (FieldPath::from("stop"), json(r#"{"pose": {"position": {"x": 1, "y": 2}}}"#)),
     ];
     let message = Message::default(&schema("Stop stop")).with(&changes).unwrap();
     assert_eq!(get(&message, "stop.pose.position"), json(r#"{"x": 5, "y": 2}"#));
@@ -118,7 +118,7 @@ fn a_yaw_is_written_and_read_as_a_quaternion() {
     assert_eq!(get(&by_path, "q.z"), (-1.0_f64).sin().into());
     assert!((get(&by_path, "q.yaw").as_f64().unwrap() + 2.0).abs() < 1e-12);
     assert_refused(set(&message, "q.yaw", f64::NAN), "field `q.yaw` cannot hold");
-    let both = ["q.yaw", "q.w"].map(|path| (Path::from(path), Value::from(1)));
+    let both = ["q.yaw", "q.w"].map(|path| (FieldPath::from(path), Value::from(1)));
     assert_refused(message.with(&both), "a `yaw`, or `x`");
 }
 
@@ -151,8 +151,8 @@ fn a_message_of_another_type_fits_only_with_the_same_fields() {
 fn editing_a_value_leaves_its_copies_alone() {
     let message = Message::default(&schema("Stop stop"));
     let mut pose = get(&message, "stop.pose");
-    pose.set(&Path::from("position.x"), 3.into()).unwrap();
-    assert_eq!(*pose.get(&Path::from("position.x")).unwrap(), 3.into());
+    pose.set(&FieldPath::from("position.x"), 3.into()).unwrap();
+    assert_eq!(*pose.get(&FieldPath::from("position.x")).unwrap(), 3.into());
     assert_eq!(get(&message, "stop.pose.position.x"), 0.into());
-    assert_refused(pose.set(&Path::from("position.x"), "far".into()), "field `position.x`");
+    assert_refused(pose.set(&FieldPath::from("position.x"), "far".into()), "field `position.x`");
 }

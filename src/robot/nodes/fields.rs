@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Wire, Wires};
 use crate::engine::{
-    Access, Context, FieldError, Out, Path, PathCheck, PortError, PortType, Result, Slot, Step,
-    Value, entry_named,
+    Access, Context, FieldError, FieldPath, Out, PathCheck, PortError, PortType, Result, Slot,
+    Step, Value, entry_named,
 };
 use crate::message::{FieldType, Literal, Message, Schema};
 use crate::robot::link::Link;
@@ -21,10 +21,10 @@ fn checked_fields(
     wires: &mut Wires,
     message: &str,
     schema: &Arc<Schema>,
-) -> Vec<(Path, FieldType, Wire)> {
+) -> Vec<(FieldPath, FieldType, Wire)> {
     let mut fields = Vec::new();
     for (path, wire) in wires.fields(message) {
-        let path = Path::from(&*path);
+        let path = FieldPath::from(&*path);
         match schema.field(&path) {
             Ok(field) => fields.push((path, field, wire)),
             Err(error) => {
@@ -108,7 +108,7 @@ pub(super) struct Outgoing {
     name: &'static str,
     /// The whole message if no port can change, and else the default one.
     base: Message,
-    sources: Vec<(Path, Source)>,
+    sources: Vec<(FieldPath, Source)>,
 }
 
 impl Outgoing {
@@ -150,7 +150,7 @@ impl Outgoing {
 /// Writes a message to its ports.
 pub(super) struct Incoming {
     name: &'static str,
-    targets: Vec<(Path, Target)>,
+    targets: Vec<(FieldPath, Target)>,
 }
 
 struct Target {

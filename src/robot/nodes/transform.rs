@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::path_check;
 use crate::engine::{
-    Action, Behavior, Context, In, Model, NodeKind, Out, Path, Result, Setup, Status, Value,
+    Action, Behavior, Context, FieldPath, In, Model, NodeKind, Out, Result, Setup, Status, Value,
 };
 use crate::message::{Literal, Message};
 use crate::ports;
@@ -70,7 +70,7 @@ impl RosTransform {
             ("pose.orientation.z", qz.into()),
             ("pose.orientation.w", qw.into()),
         ];
-        Ok(self.blank.with(&fields.map(|(path, value)| (Path::from(path), value)))?)
+        Ok(self.blank.with(&fields.map(|(path, value)| (FieldPath::from(path), value)))?)
     }
 }
 

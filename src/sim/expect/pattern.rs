@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::engine::{Path, Step, Value, did_you_mean, listed, nearest};
+use crate::engine::{FieldPath, Step, Value, did_you_mean, listed, nearest};
 use crate::message::Schema;
 use crate::robot::protocol::{GoalEnd, Role};
 use crate::robot::{NamedChange, Runner};
@@ -64,7 +64,7 @@ pub(super) struct Pattern {
     pub place: String,
     subject: Subject,
     name: String,
-    with: Vec<(Path, Value)>,
+    with: Vec<(FieldPath, Value)>,
     window: RangeInclusive<Duration>,
 }
 
@@ -92,7 +92,8 @@ fn as_held(schema: &Arc<Schema>, path: &str, value: &Value) -> Value {
             Vec::from_iter(items.iter().enumerate().map(|(index, item)| part(&index, item))).into()
         }
         _ => {
-            let converted = schema.field(&Path::from(path)).and_then(|field| field.convert(value));
+            let converted =
+                schema.field(&FieldPath::from(path)).and_then(|field| field.convert(value));
             converted.unwrap_or_else(|_| value.clone())
         }
     }
@@ -171,15 +172,15 @@ impl WrittenPattern {
         kind: Traffic,
         name: &str,
         runner: &Runner,
-    ) -> Result<Vec<(Path, Value)>, String> {
+    ) -> Result<Vec<(FieldPath, Value)>, String> {
         let what =
             ["action", "action", "service", "publisher on", "served action", "served action"]
                 [kind as usize];
         let found =
             find_endpoints(runner.endpoints(), name, what, |role| schema_of(kind, role).is_some())?;
         let field = |(schema, (path, value)): (&Arc<Schema>, (&String, &Value))| {
-            schema.field(&Path::from(&**path))?.convert(value)?;
-            Ok((Path::from(&**path), as_held(schema, path, value)))
+            schema.field(&FieldPath::from(&**path))?.convert(value)?;
+            Ok((FieldPath::from(&**path), as_held(schema, path, value)))
         };
         let schemas = schema_of(kind, found[0].1).into_iter().cycle();
         schemas
