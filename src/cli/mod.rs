@@ -1,6 +1,7 @@
 //! The `tickwood` command line. It needs no ROS.
 
 mod check;
+mod completions;
 mod console;
 mod exports;
 mod model;
@@ -39,6 +40,7 @@ enum Command {
     Replay(replay::Replay),
     Render(render::Render),
     Model(model::Model),
+    Completions(completions::Completions),
 }
 
 /// What ends a command early.
@@ -72,6 +74,7 @@ pub fn main(mut registry: Registry) -> ExitCode {
         Command::Replay(replay) => replay.run(registry),
         Command::Render(render) => render.run(&registry),
         Command::Model(model) => model.run(&registry),
+        Command::Completions(completions) => completions.run(),
     };
     ExitCode::from(result.unwrap_or_else(|failure| match failure {
         // The reader, such as `head`, has all that it wants.

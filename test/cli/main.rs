@@ -1,6 +1,7 @@
 //! The `tickwood` program, run as users run it, and the examples in the docs.
 
 mod check;
+mod completions;
 // The examples use ROS's own message types.
 #[cfg(feature = "ros")]
 mod docs;

@@ -1,0 +1,44 @@
+//! `tickwood completions`.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::Path;
+
+use clap::{Arg, Args, CommandFactory, ValueHint};
+use clap_complete::Shell;
+
+use super::{Arguments, Failure};
+
+/// Write the script that lets a shell complete this program's commands and flags
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  source <(tickwood completions bash)
+  tickwood completions fish > ~/.config/fish/completions/tickwood.fish")]
+pub(super) struct Completions {
+    /// The shell to write it for
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> Result<u8, Failure> {
+        let mut command = Arguments::command().mut_subcommands(|command| command.mut_args(hinted));
+        // A program that has nodes of its own has a name of its own too.
+        let program = env::args_os().next().unwrap_or_default();
+        let name = Path::new(&program).file_name().and_then(|name| name.to_str());
+        // The generator panics if it cannot write.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut command, name.unwrap_or("tickwood"), &mut script);
+        io::stdout().write_all(&script)?;
+        Ok(0)
+    }
+}
+
+/// Paths are held as text, so only the name of the value tells that it is one.
+fn hinted(argument: Arg) -> Arg {
+    match argument.get_value_names().and_then(<[_]>::first).map(|name| name.as_str()) {
+        Some("DIR") => argument.value_hint(ValueHint::DirPath),
+        Some("FILE" | "PATH" | "TREE" | "RECORDING") => argument.value_hint(ValueHint::AnyPath),
+        _ => argument,
+    }
+}
