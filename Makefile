@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo test lint bench bench-engine bench-node bench-bags
+.PHONY: build demo test lint api bench bench-engine bench-node bench-bags
 
 build:
 	$(ros) cargo build
@@ -19,8 +19,13 @@ test:
 lint:
 	cargo fmt --check
 	$(ros) cargo clippy --all-targets -- -D warnings
-	$(ros) cargo clippy --test nav2_stock -- -D warnings
+	$(ros) cargo clippy --test nav2_stock --test api -- -D warnings
 	$(ros) ruff check && ruff format --check && mypy
+
+# Apart from `test`, because rustdoc's JSON changes with the version of Rust.
+api:
+	$(ros) RUSTDOC=test/surface/rustdoc cargo rustdoc --lib
+	$(ros) cargo test --test api
 
 # One after another, so that none disturbs the next. See docs/performance.md.
 bench:

@@ -17,3 +17,4 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
       - run: make lint
       - run: make test
+      - run: make api

@@ -11,3 +11,5 @@ mod model;
 mod reference;
 mod render;
 mod simulate;
+#[path = "../surface/programs.rs"]
+mod surface;
