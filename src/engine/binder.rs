@@ -42,6 +42,8 @@ impl Problem {
 pub(crate) enum Access {
     Read,
     Write,
+    /// Writes an entry that must exist, as `key = 1` does.
+    Overwrite,
     /// Names the entry without needing a value in it, as `has(key)` does.
     Probe,
 }
@@ -63,6 +65,8 @@ struct Accesses {
     is_probed: bool,
     is_part_written: bool,
     writers: u32,
+    /// Those of the writers that cannot create the entry.
+    overwriters: u32,
 }
 
 /// What the setups of one load share.
@@ -106,16 +110,17 @@ impl Binder {
 
     pub fn note_access(&mut self, slot: Slot, access: Access, place: impl Fn() -> Place) {
         let accesses = self.accesses(slot);
-        accesses.writers += u32::from(access == Access::Write);
+        accesses.writers += u32::from(matches!(access, Access::Write | Access::Overwrite));
+        accesses.overwriters += u32::from(access == Access::Overwrite);
         let is_news = match access {
-            Access::Read => !std::mem::replace(&mut accesses.is_read, true),
-            Access::Write => accesses.writers == 1,
+            Access::Read | Access::Overwrite => !std::mem::replace(&mut accesses.is_read, true),
+            Access::Write => accesses.writers - accesses.overwriters == 1,
             Access::Probe => !std::mem::replace(&mut accesses.is_probed, true),
         };
         if !is_news {
             return;
         }
-        if access == Access::Read {
+        if matches!(access, Access::Read | Access::Overwrite) {
             self.first_reads.push(Mention { slot, element: self.element, place: place() });
         }
         if let Some((whole, path)) = self.blackboard.whole_of(slot) {
@@ -148,10 +153,15 @@ impl Binder {
 
     fn can_be_set(&self, slot: Slot) -> bool {
         let accesses = self.accesses.get(slot.0 as usize).copied().unwrap_or_default();
-        accesses.writers > 0
+        accesses.writers > accesses.overwriters
+            || (accesses.overwriters > 0 && self.blackboard.exists(slot))
             || accesses.is_part_written
             || self.blackboard.held(slot).is_some()
             || self.blackboard.whole_of(slot).is_some_and(|(whole, _)| self.can_be_set(whole))
+    }
+
+    pub fn is_overwritten(&self, slot: Slot) -> bool {
+        self.accesses[slot.0 as usize].overwriters > 0
     }
 
     /// The first read of each entry that nothing gives a value.

@@ -163,7 +163,11 @@ impl<'a> Builder<'a> {
             }
             let key = self.binder.blackboard.name_of(read.slot);
             let planned = &self.plan.elements[read.element as usize];
-            let message = format!("entry `{key}` is read but never written");
+            let message = if self.binder.is_overwritten(read.slot) {
+                format!("entry `{key}` is never created: `=` needs it to exist, and `:=` does not")
+            } else {
+                format!("entry `{key}` is read but never written")
+            };
             let warning = Diagnostic::warning(
                 "unwritten-entry",
                 planned.source,
@@ -177,6 +181,8 @@ impl<'a> Builder<'a> {
                 .flatten();
             let note = if self.binder.blackboard.is_root_entry(read.slot) {
                 "a parameter, the config file or the host program has to set it"
+            } else if key.starts_with('_') {
+                "it is the subtree's own: a key that begins with `_` cannot be remapped"
             } else {
                 "it is the subtree's own: remap it in the `SubTree` element"
             };

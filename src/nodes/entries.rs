@@ -225,9 +225,13 @@ struct Check<T> {
 impl<T: Comparable> Check<T> {
     fn built_in(id: &str) -> BuiltIn {
         let build = |setup: &mut Setup| {
-            // The ports have no type, so they neither declare one nor clash with one.
-            let values =
-                ["value_A", "value_B"].map(|port| In::<T>::at(setup.input::<Value>(port).0));
+            let values = ["value_A", "value_B"].map(|port| match setup.text(port) {
+                // An entry's port has no type, so it neither declares one nor clashes with one.
+                Some(text) if entry_named(text, port, setup.dialect()).is_none() => {
+                    setup.input(port)
+                }
+                _ => In::<T>::at(setup.input::<Value>(port).0),
+            });
             Behavior::decorator(Check { values, on_mismatch: setup.input("return_on_mismatch") })
         };
         BuiltIn::new::<()>(id, NodeKind::Decorator, Origin::V3("`Precondition`"), build).with(

@@ -8,15 +8,13 @@ use crate::ports;
 
 pub(super) fn all() -> Vec<BuiltIn> {
     let retry = |id, origin| {
-        let build = |setup: &mut Setup| {
-            Rounds::build(setup.ports::<RetryPorts>().num_attempts, Status::Failure, setup)
-        };
+        let build = |setup: &mut Setup| Rounds::build("num_attempts", Status::Failure, setup);
         BuiltIn::new::<RetryPorts>(id, NodeKind::Decorator, origin, build)
             .requiring(&["num_attempts"])
     };
     vec![
         BuiltIn::new::<RepeatPorts>("Repeat", NodeKind::Decorator, Origin::Both, |setup| {
-            Rounds::build(setup.ports::<RepeatPorts>().num_cycles, Status::Success, setup)
+            Rounds::build("num_cycles", Status::Success, setup)
         })
         .requiring(&["num_cycles"]),
         retry("RetryUntilSuccessful", Origin::Both),
@@ -24,14 +22,17 @@ pub(super) fn all() -> Vec<BuiltIn> {
     ]
 }
 
+// These give the models. One builder connects the port of either.
 ports! {
     /// Runs its child again after each success, and fails if the child does.
+    #[allow(dead_code)]
     struct RepeatPorts {
         /// How many successes make a success. -1 is endless.
         num_cycles: In<i32>,
     }
 
     /// Runs its child again after each failure, and succeeds if the child does.
+    #[allow(dead_code)]
     struct RetryPorts {
         /// How many failures make a failure. -1 is endless.
         num_attempts: In<i32>,
@@ -53,7 +54,13 @@ struct Rounds {
 }
 
 impl Rounds {
-    fn build(limit: In<i32>, again: Status, setup: &Setup) -> Behavior {
+    fn build(port: &str, again: Status, setup: &mut Setup) -> Behavior {
+        let literal = setup.text(port).and_then(|text| text.trim().parse::<i32>().ok());
+        if literal.is_some_and(|limit| limit < ENDLESS) {
+            let message = "only -1 is endless: with this count the child never runs";
+            setup.warning("doubtful-node", setup.value_of(port), message);
+        }
+        let limit = setup.input(port);
         Behavior::decorator(Rounds { limit, again, is_v3: setup.dialect() == Dialect::V3, done: 0 })
     }
 

@@ -243,8 +243,12 @@ impl<'a> Compiler<'a> {
 
     fn assignment(&mut self, place: &Place, operator: Assign, value: &Expr) -> Code {
         let value = self.expression(value);
-        // `+=` cannot give an entry its first value.
-        let access = if let Assign::Compound(_) = operator { Access::Read } else { Access::Write };
+        let access = match operator {
+            // `+=` cannot give an entry its first value.
+            Assign::Compound(_) => Access::Read,
+            Assign::Existing if place.selectors.is_empty() => Access::Overwrite,
+            _ => Access::Write,
+        };
         if place.selectors.is_empty() {
             let target = self.slot(place, access);
             return assignment(target, operator, value, || self.scratch());

@@ -109,3 +109,28 @@ fn a_field_cannot_be_unset() {
     v4(r#"<Sequence><Script code="p.x := 1; p.y := 2; q := p"/><UnsetBlackboard key="q.x"/></Sequence>"#)
         .fails_with("only entries can be unset");
 }
+
+#[test]
+fn an_assignment_to_an_entry_that_nothing_creates() {
+    let messages = |head: &str| {
+        let xml = file(4, &format!(r#"<Sequence>{head}<Script code="x = 1; y := x"/></Sequence>"#));
+        let found = Registry::new().loader().check_str(&xml);
+        found.into_iter().map(|found| found.message).collect::<Vec<_>>()
+    };
+    assert!(matches!(&messages("")[..], [only] if only.contains("`x` is never created")));
+    for creator in [r#"<Script code="x := 0"/>"#, r#"<Sleep msec="{x}" _skipIf="true"/>"#] {
+        assert_eq!(messages(creator), [""; 0], "{creator}");
+    }
+}
+
+#[test]
+fn a_count_that_looks_endless_and_is_none() {
+    each_gives(&["doubtful-node"], &[r#"<Repeat num_cycles="-2"><Do/></Repeat>"#]);
+    each_gives(&[], &[r#"<RetryUntilSuccessful num_attempts="-1"><Do/></RetryUntilSuccessful>"#]);
+}
+
+#[test]
+fn a_version_3_check_that_can_never_match() {
+    let check = r#"<BlackboardCheckInt value_A="{n}" value_B="one"><Do/></BlackboardCheckInt>"#;
+    assert_eq!(findings(&file(3, check)), ["bad-literal"]);
+}
