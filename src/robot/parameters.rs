@@ -1,6 +1,6 @@
 //! Writing the root blackboard from outside: `blackboard.<key>` parameters.
 
-use crate::engine::{Blackboard, FieldPath, Kind, PortError, ScopeId, Value};
+use crate::engine::{Blackboard, Kind, PortError, ScopeId, Step, Value};
 
 /// What a parameter may not change of an entry.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,6 +26,15 @@ impl Family {
         })
     }
 
+    /// The family that the items of a list share, if it has any. Integers among reals count as reals.
+    fn of_items(list: &Value) -> Option<Family> {
+        let of_item = |index| Family::of(&*list.get(&[Step::Index(index)]).ok()?);
+        (0..list.item_count()?).map(of_item).reduce(|one, other| match (one?, other?) {
+            (Family::Integer, Family::Real) | (Family::Real, Family::Integer) => Some(Family::Real),
+            (one, other) => (one == other).then_some(one),
+        })?
+    }
+
     fn declared(kind: Kind) -> Option<Family> {
         match kind {
             Kind::Bool => Some(Family::Boolean),
@@ -49,13 +58,28 @@ impl Family {
     }
 }
 
-fn family_at(blackboard: &mut Blackboard, key: &str) -> Option<Family> {
-    match blackboard.get::<Value>(key) {
-        Ok(held) => Family::of(&held),
-        Err(_) => {
+/// `value` in the type that `key` has, or what it clashes with.
+fn fit(blackboard: &mut Blackboard, key: &str, value: &Value) -> Result<Value, String> {
+    let held = blackboard.get::<Value>(key).ok();
+    let family = match &held {
+        Some(held) => Family::of(held),
+        None => {
             let slot = blackboard.resolve(ScopeId::ROOT, key);
-            Family::declared(blackboard.declared_type(slot)?.kind)
+            blackboard.declared_type(slot).and_then(|declared| Family::declared(declared.kind))
         }
+    };
+    let fit_to = |family: Family, subject: &str, value: &Value| {
+        family.fit(value).ok_or_else(|| {
+            format!("{subject}`{key}` is {}, so it cannot take {}", family.noun(), value.describe())
+        })
+    };
+    match (family, held.as_ref().and_then(Family::of_items), value) {
+        (_, Some(family), Value::List(items)) => {
+            let items = items.iter().map(|item| fit_to(family, "an item of ", item));
+            items.collect::<Result<Vec<_>, _>>().map(Value::from)
+        }
+        (Some(family), ..) => fit_to(family, "", value),
+        (None, ..) => Ok(value.clone()),
     }
 }
 
@@ -68,25 +92,23 @@ fn write(blackboard: &mut Blackboard, key: &str, value: Value) -> Result<(), Por
     }
 }
 
-/// A live set, which keeps the type of what it replaces.
-pub(super) fn set(blackboard: &mut Blackboard, key: &str, value: &Value) -> Result<(), String> {
-    if key.starts_with('@')
-        || FieldPath::from(key).iter().any(|step| step.to_string().is_empty())
-        || key.is_empty()
-    {
+fn check_key(key: &str) -> Result<(), String> {
+    if key.starts_with('@') || key.split('.').any(str::is_empty) {
         return Err(format!("`{key}` is no key of an entry"));
     }
-    let value = match family_at(blackboard, key) {
-        Some(family) => family.fit(value).ok_or_else(|| {
-            format!("`{key}` is {}, so it cannot take {}", family.noun(), value.describe())
-        })?,
-        None => value.clone(),
-    };
+    Ok(())
+}
+
+/// A live set, which keeps the type of what it replaces.
+pub(super) fn set(blackboard: &mut Blackboard, key: &str, value: &Value) -> Result<(), String> {
+    check_key(key)?;
+    let value = fit(blackboard, key, value)?;
     write(blackboard, key, value).map_err(|error| error.to_string())
 }
 
 /// A value given at the start, which wins over that of the config file, type and all.
 pub(super) fn preset(blackboard: &mut Blackboard, key: &str, value: &Value) -> Result<(), String> {
+    check_key(key)?;
     set(blackboard, key, value).or_else(|_| {
         blackboard.remove(key);
         write(blackboard, key, value.clone()).map_err(|error| error.to_string())

@@ -104,6 +104,26 @@ def test_a_set_that_cannot_be_done_says_why_and_an_atomic_one_changes_nothing(ro
     assert node.get("count") == 2
 
 
+def test_a_list_keeps_the_type_of_its_items(ros):
+    config = "blackboard: {stops: [{x: 1.0}], mixed: [1, 2.5], none: []}"
+    node = run_tree(ros, FOREVER, blackboard=VALUES, config=config)
+    for key, value in {"speeds": ["fast"], "counts": [1.5], "flags": [1], "stops": [1.0]}.items():
+        result = ros.set_parameter(node.name, f"blackboard.{key}", value)
+        assert f"an item of `{key}` is" in result.reason
+
+    for key in ("speeds", "mixed", "none"):
+        node.set(key, [3])
+    assert repr([node.get(key) for key in ("speeds", "mixed", "none")]) == "[[3.0], [3.0], [3]]"
+
+
+@pytest.mark.parametrize("key", ["", "dock..x", "dock.", "@speed"])
+def test_a_key_that_no_set_would_take_stops_the_start(ros, key):
+    file = ros.write("params.yaml", f'/**: {{ros__parameters: {{"blackboard.{key}": 1}}}}')
+    node = run_tree(ros, "<AlwaysSuccess/>", "--params-file", file, on_finish="exit")
+    assert node.wait() == 2
+    assert f"`{key}` is no key of an entry" in node.output
+
+
 def test_a_set_is_announced_with_the_value_that_the_entry_took(ros):
     events = ros.listen(ParameterEvent, "/parameter_events")
     node = run_tree(ros, FOREVER, blackboard={"speed": 0.5})
