@@ -152,6 +152,7 @@ impl Link {
 
 /// ROS's rules for the name of a topic, service or action, so that `check` finds a bad one.
 fn check_name(name: &str) -> Result<(), &'static str> {
+    const SUBSTITUTIONS: [&str; 3] = ["{node}", "{ns}", "{namespace}"];
     let relative = name.strip_prefix("~/").or(name.strip_prefix('/')).unwrap_or(name);
     for part in relative.split('/').filter(|_| name != "~") {
         if part.is_empty() {
@@ -160,12 +161,25 @@ fn check_name(name: &str) -> Result<(), &'static str> {
         if part.starts_with(|first: char| first.is_ascii_digit()) {
             return Err("a part begins with a digit");
         }
-        if !part
-            .chars()
-            .all(|character| character.is_ascii_alphanumeric() || "_{}".contains(character))
-        {
+        let mut plain =
+            SUBSTITUTIONS.iter().fold(part.to_owned(), |part, it| part.replace(it, "_"));
+        plain.retain(|character| !character.is_ascii_alphanumeric() && character != '_');
+        if plain.contains(['{', '}']) {
+            return Err("ROS replaces only `{node}`, `{ns}` and `{namespace}`");
+        }
+        if !plain.is_empty() {
             return Err("it may hold only the letters a to z, digits, `_` and `/`");
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_name_may_hold_only_the_substitutions_that_ros_has() {
+    for name in ["~", "~/a_1", "/a/{node}_b", "{ns}/a", "{namespace}/{node}"] {
+        assert_eq!(check_name(name), Ok(()), "{name}");
+    }
+    for name in ["/{robot}/odom", "a/{node", "a}", "a/{}", "a/{n{ns}s}", "~a", "a/", "a/1"] {
+        assert!(check_name(name).is_err(), "{name}");
+    }
 }
