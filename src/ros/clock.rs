@@ -25,7 +25,6 @@ impl Clock {
         if use_sim_time {
             let updates = node.subscribe("/clock", QosProfile::sensor_data().keep_last(1))?;
             simulation = Some(Simulation { updates: Inbox::new(updates), time: None });
-            super::logging::stamp_with(Duration::ZERO);
         }
         Ok(Clock { started: Instant::now(), simulation })
     }
@@ -34,7 +33,7 @@ impl Clock {
     pub fn receive(&mut self) {
         let Some(simulation) = &mut self.simulation else { return };
         while let Some(update) = simulation.updates.take() {
-            super::logging::stamp_with(*simulation.time.insert(since_epoch(&update.clock)));
+            simulation.time = Some(since_epoch(&update.clock));
         }
     }
 

@@ -1,7 +1,7 @@
 //! The `log` crate, bridged to ROS's console and `/rosout`.
 
 use std::ffi::CString;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use log::{Level, LevelFilter, Metadata, Record};
@@ -14,9 +14,6 @@ use super::error::{Error, Result};
 
 const ROSOUT_QOS: QosProfile =
     QosProfile::default().keep_last(1000).transient_local().lifespan(Duration::from_secs(10));
-
-/// The time on `/clock`, if the node follows it.
-static SIMULATED_TIME: Mutex<Option<Duration>> = Mutex::new(None);
 
 struct Bridge {
     name: String,
@@ -53,11 +50,6 @@ pub(super) fn fatal(error: &Error) {
     }
 }
 
-/// Stamps further messages on `/rosout` with this simulated time.
-pub(super) fn stamp_with(time: Duration) {
-    *lock(&SIMULATED_TIME) = Some(time);
-}
-
 impl log::Log for Bridge {
     fn enabled(&self, metadata: &Metadata) -> bool {
         // r2r logs the failures that it also returns, those of publishing a log message included.
@@ -73,12 +65,13 @@ impl log::Log for Bridge {
         let (severity, level) = severity(record.level());
         r2r::log(&text, &self.name, &file, line, severity);
         if let Some(rosout) = &self.rosout {
-            let stamp = stamp(lock(&SIMULATED_TIME).unwrap_or_else(system_time));
+            // As rcl does, even under `use_sim_time`, so that all nodes' entries sort together.
+            let stamp = stamp(system_time());
             let function = c_safe(record.target());
             let entry =
                 Log { stamp, level, name: self.name.clone(), msg: text, file, function, line };
             // The console has the message, and there is nowhere else to report a failure.
-            let _ = lock(rosout).publish(&entry);
+            let _ = rosout.lock().unwrap_or_else(PoisonError::into_inner).publish(&entry);
         }
     }
 
@@ -97,9 +90,4 @@ fn severity(level: Level) -> (LogSeverity, u8) {
 /// `text` as a C string can hold it. r2r panics on a NUL.
 pub(super) fn c_safe(text: &str) -> String {
     text.replace('\0', "\u{FFFD}")
-}
-
-/// A panic elsewhere must not stop the log that reports it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -191,6 +191,14 @@ def test_a_pause_freezes_timers_but_not_the_age_of_a_message(ros):
     assert "older than 50000 ms" in node.wait_for_node("hear", "FAILURE")["reason"]
 
 
+def test_the_log_keeps_system_time_as_other_nodes_logs_do(ros):
+    entries = ros.listen(Log, "/rosout", LATCHED)
+    run_tree(ros, '<RosLog text="hello"/>', use_sim_time=True)
+    Simulator(ros, 7)
+    [entry] = ros.wait_until(lambda: [it for it in entries if it.msg == "hello"], "the entry")
+    assert entry.stamp.sec > 7
+
+
 def test_a_missing_server_is_noticed_while_the_simulated_clock_stands_still(ros):
     simulator = Simulator(ros)
     tree = work('server_timeout_ms="200"')
