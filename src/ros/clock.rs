@@ -56,7 +56,11 @@ pub(super) fn stamp(time: Duration) -> Time {
     Time { sec: time.as_secs().try_into().unwrap_or(i32::MAX), nanosec: time.subsec_nanos() }
 }
 
+pub(super) fn nanoseconds(stamp: &Time) -> i64 {
+    i64::from(stamp.sec) * 1_000_000_000 + i64::from(stamp.nanosec)
+}
+
 /// A stamp before the epoch counts as the epoch.
-pub(super) fn since_epoch(stamp: &Time) -> Duration {
-    u64::try_from(stamp.sec).map_or(Duration::ZERO, |seconds| Duration::new(seconds, stamp.nanosec))
+fn since_epoch(stamp: &Time) -> Duration {
+    Duration::from_nanos(nanoseconds(stamp).try_into().unwrap_or(0))
 }

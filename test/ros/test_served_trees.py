@@ -8,6 +8,7 @@ from action_msgs.srv import CancelGoal
 from btcpp_ros2_interfaces.action import ExecuteTree
 from btcpp_ros2_interfaces.msg import NodeStatus
 from btcpp_ros2_interfaces.srv import GetTrees
+from builtin_interfaces.msg import Time
 from test_msgs.action import Fibonacci
 from unique_identifier_msgs.msg import UUID
 
@@ -170,6 +171,7 @@ def test_cancel_requests_follow_the_rules_of_the_protocol(ros):
     wait_for_states("EXECUTING", "ACCEPTED", "ACCEPTED", "ACCEPTED")
     ids = [goal.goal_id for goal in goals]
     assert cancel(goal_id=UUID(uuid=[9] * 16)) == (CancelGoal.Response.ERROR_UNKNOWN_GOAL_ID, [])
+    assert cancel(stamp=Time(sec=-1)) == (CancelGoal.Response.ERROR_NONE, [])
     assert cancel(stamp=goals[1].stamp) == (CancelGoal.Response.ERROR_NONE, ids[:2])
     wait_for_states("CANCELED", "CANCELED", "EXECUTING", "ACCEPTED")
     assert cancel(goal_id=ids[0]) == (CancelGoal.Response.ERROR_GOAL_TERMINATED, [])
@@ -187,6 +189,19 @@ def test_a_goal_id_is_taken_once_and_only_the_latest_results_are_kept(ros):
     for _ in range(100):
         assert caller.end(caller.send())[0] == "SUCCEEDED"
     assert caller.end(first)[0] == "UNKNOWN"
+
+
+def test_a_result_makes_room_even_if_all_the_others_are_unclaimed(ros):
+    wait = '<Precondition if="goal.order == 0" else="RUNNING"><AlwaysSuccess/></Precondition>'
+    _, caller = serve(ros, wait, "queue")
+    unclaimed = [caller.send() for _ in range(100)]
+    last = caller.send(order=1)
+    end = last.get_result_async()
+    # Requests for results are served in order, so the one above is now waiting.
+    ros.call(Fibonacci.Impl.GetResultService, "/job/_action/get_result")
+    caller.cancel(last)
+    ros.result(end, "the result")
+    assert caller.end(unclaimed[0])[0] == "UNKNOWN"
 
 
 def test_a_halt_of_one_node_passes_through_another_to_the_robot(ros):

@@ -13,7 +13,7 @@ use super::action::{GoalState, Parts, UNKNOWN_STATE, cancel_response, goal_id, g
 use crate::engine::FieldError;
 use crate::message::{ActionType, Message};
 use crate::robot::protocol::{CancelAnswer, EndpointId, Event, GoalEnd, GoalId};
-use crate::ros::clock::since_epoch;
+use crate::ros::clock::{nanoseconds, stamp};
 use crate::ros::error::{Result, decoded, sent};
 use crate::ros::names::Names;
 use crate::ros::wire::{Inbox, LATCHED_QOS, Publisher, Responder, SERVICE_QOS, Server};
@@ -141,9 +141,10 @@ impl ActionServer {
         goal.send_result(&self.name);
         if self.results().count() > RESULTS_KEPT {
             // A result that its client has had goes first.
+            let older = self.results().filter(|&(other, _)| other != id);
             let least_needed =
-                self.results().min_by_key(|(_, kept)| (kept.fetched_at.is_none(), kept.since));
-            let dropped = least_needed.map(|(id, _)| id).filter(|&dropped| dropped != id);
+                older.min_by_key(|(_, kept)| (kept.fetched_at.is_none(), kept.since));
+            let dropped = least_needed.map(|(id, _)| id);
             self.goals.retain(|goal| Some(goal.id) != dropped);
         }
         self.publish_status();
@@ -170,10 +171,13 @@ impl ActionServer {
         events: &mut Vec<Event>,
     ) -> CancelGoal::Response {
         let named = Some(goal_id(&request.goal_info)).filter(|id| id.0 != [0; 16]);
-        let up_to = Some(since_epoch(&request.goal_info.stamp)).filter(|time| !time.is_zero());
+        let up_to = Some(nanoseconds(&request.goal_info.stamp)).filter(|&time| time != 0);
         let is_meant = |goal: &Goal| match (named, up_to) {
             (None, None) => true,
-            _ => named == Some(goal.id) || up_to.is_some_and(|time| goal.accepted_at <= time),
+            _ => {
+                named == Some(goal.id)
+                    || up_to.is_some_and(|time| nanoseconds(&stamp(goal.accepted_at)) <= time)
+            }
         };
         let mut canceling = Vec::new();
         for goal in self.goals.iter_mut().filter(|goal| goal.result.is_none() && is_meant(goal)) {
