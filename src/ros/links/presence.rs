@@ -118,3 +118,12 @@ impl Identity {
         }
     }
 }
+
+#[test]
+fn a_probe_asks_again_after_r2r_has_dropped_its_question() {
+    let mut probe = Probe::default();
+    probe.renew(|| Ok(Pending::new(async { Err(r2r::Error::RCL_RET_CLIENT_INVALID) })));
+    assert!(!probe.succeeded());
+    probe.renew(|| Ok(Pending::new(async { Ok(()) })));
+    assert!(probe.succeeded());
+}

@@ -2,7 +2,7 @@
 //!
 //! Everything here is compiled once for each slot, so it is as little as can be.
 
-use futures::{FutureExt, StreamExt};
+use futures::StreamExt;
 use r2r::{Node, QosProfile};
 
 use super::slots::{CLIENTS, Called, Incoming, Outgoing, SERVERS, SUBSCRIPTIONS, Served};
@@ -23,9 +23,8 @@ pub(super) trait AnyClient: Send {
 
 impl<const N: usize> AnyClient for r2r::Client<Called<N>> {
     fn request(&self) -> r2r::Result<Pending<Cdr>> {
-        let mut response = Box::pin(self.request(&Outgoing)?);
-        let poll = move || Some(response.as_mut().now_or_never()?.map_or(None, |cdr| cdr.0));
-        Ok(Pending(Some(Box::new(poll))))
+        let response = self.request(&Outgoing)?;
+        Ok(Pending::new(async { Ok(response.await?.0) }))
     }
 
     fn probe(&self) -> r2r::Result<Pending<()>> {

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 
+use futures::future::BoxFuture;
 use futures::{FutureExt, Stream, StreamExt};
 use r2r::{Node, QosProfile};
 
@@ -62,17 +63,18 @@ impl<T> Inbox<T> {
 }
 
 /// An answer that may yet come.
-pub(super) struct Pending<T>(Option<Box<dyn FnMut() -> Option<T> + Send>>);
+pub(super) struct Pending<T>(Option<BoxFuture<'static, r2r::Result<T>>>);
 
 impl<T> Pending<T> {
     pub fn new(answer: impl Future<Output = r2r::Result<T>> + Send + 'static) -> Self {
-        let mut answer = Box::pin(answer.fuse());
-        Pending(Some(Box::new(move || answer.as_mut().now_or_never()?.ok())))
+        Pending(Some(Box::pin(answer)))
     }
 
-    /// The answer, once.
+    /// The answer, once. If r2r has dropped the question, it is no longer awaited either.
     pub fn take(&mut self) -> Option<T> {
-        self.0.as_mut()?().inspect(|_| self.0 = None)
+        let answer = self.0.as_mut()?.now_or_never()?;
+        self.0 = None;
+        answer.ok()
     }
 
     pub fn is_awaited(&self) -> bool {
