@@ -140,7 +140,7 @@ pub(crate) enum Event {
         #[serde(with = "detached")]
         feedback: Message,
     },
-    /// `result` is absent if it could not be decoded.
+    /// `result` is absent if it did not come or could not be decoded.
     GoalEnded {
         goal: GoalId,
         end: GoalEnd,

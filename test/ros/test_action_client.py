@@ -6,6 +6,7 @@ import pytest
 from action_msgs.msg import GoalInfo, GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.action import ActionServer
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import qos_profile_action_status_default
 from rclpy.task import Future
@@ -60,6 +61,21 @@ def test_accept_and_succeed_if_judge_a_result_which_is_written_whatever_the_outc
     assert (node.get("got"), node.get("outcome")) == (None, None)
     worker.tell(ending="succeed")
     assert_fails_with(node, "check_failed")
+
+
+def test_a_result_is_awaited_while_the_server_tidies_up_after_its_success(ros):
+    async def execute(goal):
+        goal.succeed()
+        tidy = Future()
+        timer = ros.node.create_timer(3, lambda: tidy.set_result(None))
+        await tidy
+        timer.cancel()
+        return Fibonacci.Result(sequence=[1])
+
+    ActionServer(ros.node, Fibonacci, "work", execute, callback_group=ReentrantCallbackGroup())
+    node = run_tree(ros, work(f'result.sequence="{{got}}" {PATIENT}'))
+    node.wait_for_status("SUCCESS")
+    assert node.get("got") == [1]
 
 
 def test_a_goal_that_someone_else_cancels_fails(ros):
@@ -190,6 +206,7 @@ def test_the_status_topic_stands_in_for_lost_replies(ros):
 
     server.show(goal_id, GoalStatus.STATUS_SUCCEEDED)
     node.wait_for_status("SUCCESS")
+    assert "its result did not come" in node.output
 
 
 def test_a_server_is_not_lost_while_its_status_topic_stays(ros):

@@ -14,8 +14,12 @@ use crate::ros::wire::{Client, Pending, Response};
 /// Once there is a sign that a goal has ended, how long to wait for its result before asking again.
 const ASK_AGAIN_AFTER: Duration = Duration::from_millis(300);
 
-/// How long to wait in all, before the goal ends without its result.
-const GIVE_UP_AFTER: Duration = Duration::from_millis(1500);
+/// How long to wait in all, before the goal ends without its result. rclpy shows the end as soon as
+/// a callback calls `succeed()`, but has the result only when that callback returns.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(10);
+
+/// The same for a goal that was cancelled, whose end is awaited and whose result is not.
+const GIVE_UP_AFTER_CANCEL: Duration = Duration::from_millis(1500);
 
 /// The runner repeats a cancel until the goal ends. Only the latest answers are waited for.
 const CANCELS_AWAITED: usize = 8;
@@ -53,6 +57,7 @@ pub(super) struct SentGoal {
     is_accepted: bool,
     /// The runner has been told that its server is gone.
     pub is_lost: bool,
+    patience: Duration,
     results: Vec<Response>,
     cancels: Vec<Pending<CancelGoal::Response>>,
     ending: Option<Ending>,
@@ -72,6 +77,7 @@ impl SentGoal {
             acceptance,
             is_accepted: false,
             is_lost: false,
+            patience: GIVE_UP_AFTER,
             results: Vec::new(),
             cancels: Vec::new(),
             ending: None,
@@ -79,6 +85,7 @@ impl SentGoal {
     }
 
     pub fn cancel(&mut self, server: &Server) {
+        self.patience = GIVE_UP_AFTER_CANCEL;
         self.cancels.extend(server.cancel(self.id));
         self.cancels.drain(..self.cancels.len().saturating_sub(CANCELS_AWAITED));
     }
@@ -146,7 +153,7 @@ impl SentGoal {
         let waited = ending.seen.elapsed();
         if ending.has_asked_again {
             // After "unknown", silence means that the server has found the goal and holds the request.
-            if waited >= GIVE_UP_AFTER && ending.end != GoalEnd::Unknown {
+            if waited >= self.patience && ending.end != GoalEnd::Unknown {
                 return self.end_without_result(server, events);
             }
         } else if waited >= ASK_AGAIN_AFTER {
@@ -161,6 +168,12 @@ impl SentGoal {
         if end == GoalEnd::Unknown {
             // Of two servers with one name, the other may be running it.
             server.cancel(self.id);
+        } else {
+            log::warn!(
+                "goal {} on `{}` has ended, but its result did not come",
+                self.id,
+                server.name
+            );
         }
         events.push(Event::GoalEnded { goal: self.id, end, result: None });
         false
