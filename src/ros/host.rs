@@ -110,10 +110,6 @@ impl Host {
         self.receive(node);
         self.step();
         if self.next_look() <= Instant::now() {
-            for endpoint in &self.runner.endpoints()[self.links.count()..] {
-                self.links.open_or_log(node, endpoint);
-                self.opened_at = Instant::now();
-            }
             if self.links.probe() {
                 node.spin_once(Duration::ZERO);
                 self.receive(node);
@@ -134,6 +130,11 @@ impl Host {
         self.parameters.serve(&mut self.runner, now);
         for (service, order) in &mut self.controls {
             service.serve(|_| trigger_response(self.runner.order(now, *order)));
+        }
+        // Before a reload adds its own, since an endpoint's place in the list is its ID.
+        for endpoint in &self.runner.endpoints()[self.links.count()..] {
+            self.links.open_or_log(node, endpoint);
+            self.opened_at = Instant::now();
         }
         self.reload.serve(|_| {
             let reloaded = self.runner.reload(now, &mut |endpoint| {
