@@ -223,7 +223,7 @@ impl Host {
     fn next_look(&self) -> Instant {
         let period = if self.needs_look {
             Duration::ZERO
-        } else if self.looked_at < self.opened_at + DISCOVERY || self.links.holds_requests() {
+        } else if self.looked_at < self.opened_at + DISCOVERY || self.links.awaits_look() {
             LOOK_WHEN_WAITING
         } else if self.runner.state() == RootState::Running || self.runner.has_pending_cancels() {
             LOOK_WHEN_BUSY

@@ -46,7 +46,8 @@ def test_auto_qos_follows_publishers_that_appear_later(ros):
     ros.wait_until(lambda: node.get("news.data") == "latched", "the latched message")
 
 
-def test_an_old_latched_message_does_not_return_when_a_plain_publisher_leaves(ros):
+@pytest.mark.parametrize("newcomer", [False, True], ids=["alone", "with a newcomer"])
+def test_an_old_latched_message_does_not_return_when_a_plain_publisher_leaves(ros, newcomer):
     ros.node.create_publisher(String, "mode", LATCHED).publish(String(data="drive"))
     config = "topics:" + "".join(
         f"\n  {topic}: {{topic: {topic}, type: std_msgs/msg/String, wait_ms: 0}}"
@@ -55,14 +56,22 @@ def test_an_old_latched_message_does_not_return_when_a_plain_publisher_leaves(ro
     node = run_tree(ros, FOREVER, config=config)
     ros.wait_until(lambda: node.get("mode.data") == "drive", "the latched message")
     publish_until_heard(ros, node, "mode", RELIABLE, "stop")
+    if newcomer:
+        ros.node.create_publisher(String, "mode", LATCHED)
 
     # Each takes a look at the graph and a new subscription, as the old message would.
     for topic in ("first", "second"):
         publish_until_heard(ros, node, topic, qos_profile_sensor_data, "later")
     assert node.get("mode.data") == "stop"
 
+    ros.node.create_publisher(String, "mode", LATCHED).publish(String(data="dock"))
+    ros.wait_until(lambda: node.get("mode.data") == "dock", "a newcomer's message")
 
-def test_auto_qos_gets_a_message_latched_before_the_start(ros):
+
+@pytest.mark.parametrize("plain", [False, True], ids=["alone", "beside a plain publisher"])
+def test_auto_qos_gets_a_message_latched_before_the_start(ros, plain):
+    if plain:
+        ros.node.create_publisher(String, "map", RELIABLE)
     ros.node.create_publisher(String, "map", LATCHED).publish(String(data="old"))
     node = run_tree(ros, f'<RosSubscribe topic="map" {TEXT} message.data="{{map}}" wait="true"/>')
     node.wait_for_status("SUCCESS")

@@ -134,7 +134,7 @@ impl Links {
                 Link::ActionClient(client) => client.look(node, &mut self.events),
                 Link::ActionServer(server) => server.drop_expired_results(),
                 Link::ServiceClient(client) => client.look(&mut self.events),
-                Link::Subscription(subscription) => subscription.look(node),
+                Link::Subscription(subscription) => subscription.look(node, &mut self.events),
                 Link::ServiceServer(_) | Link::Publisher(_) | Link::Failed => {}
             }
         }
@@ -188,11 +188,12 @@ impl Links {
         matches!(command, Command::SendGoal { .. } | Command::Call { .. })
     }
 
-    /// Whether a goal or a call waits for a look that finds its server.
-    pub fn holds_requests(&self) -> bool {
+    /// Whether a goal, a call or a latched message waits for a look.
+    pub fn awaits_look(&self) -> bool {
         self.links.iter().any(|link| match link {
             Link::ActionClient(client) => client.holds_goals(),
             Link::ServiceClient(client) => client.holds_requests(),
+            Link::Subscription(subscription) => subscription.holds_message(),
             _ => false,
         })
     }

@@ -1,6 +1,7 @@
 //! Publishers, and subscriptions that keep their quality of service in step with the publishers'.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use r2r::qos::{DurabilityPolicy, ReliabilityPolicy};
 use r2r::{Node, QosProfile};
@@ -13,6 +14,12 @@ use crate::ros::wire;
 
 /// As in tf2's own listener.
 const TF_DEPTH: usize = 100;
+
+/// How long a message from [`History`] waits to be overtaken by its live copy.
+const COPY_WAIT: Duration = Duration::from_millis(50);
+
+/// Within this time, equal messages from two subscriptions count as one.
+const COPY_WINDOW: Duration = Duration::from_secs(1);
 
 /// The two policies that decide whether a publisher and a subscription connect.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,10 +49,11 @@ impl Policies {
         }
     }
 
-    /// Each publisher of tf has its own frames, so the newest message does not stand for the rest.
-    fn to_hear(self, schema: &Schema) -> QosProfile {
+    fn subscribe(self, node: &mut Node, name: &str, schema: &Schema) -> Result<wire::Subscription> {
+        // Each publisher of tf has its own frames, so the newest message does not stand for the rest.
         let is_tf = schema.name() == "tf2_msgs/msg/TFMessage";
-        if is_tf { self.profile().keep_last(TF_DEPTH) } else { self.profile() }
+        let profile = if is_tf { self.profile().keep_last(TF_DEPTH) } else { self.profile() };
+        wire::Subscription::open(node, name, schema.name(), profile)
     }
 
     fn profile(self) -> QosProfile {
@@ -82,17 +90,36 @@ pub(super) struct Subscription {
     full_name: String,
     schema: Arc<Schema>,
     is_auto: bool,
+    /// Those of `current`, which under `auto` is never latched.
     policies: Policies,
     current: wire::Subscription,
     /// What `current` replaces, kept until that has delivered, so that the change leaves no gap.
     previous: Option<wire::Subscription>,
-    /// The latest message since the publishers were last found unchanged. A replacement may bring
-    /// it a second time.
-    recent: Option<Message>,
-    /// The publishers at the last look.
-    known: Vec<Vec<u8>>,
-    has_heard: bool,
+    history: Option<History>,
+    newest: Option<Newest>,
     warnings: Vec<String>,
+}
+
+/// A second subscription under `auto`, for what latched publishers sent before they were matched.
+/// It stays for good: a new one would bring the old messages again, and they would pass for news.
+struct History {
+    inner: wire::Subscription,
+    is_reliable: bool,
+    /// It gets live messages too, and r2r does not tell which is which.
+    held: Option<(Vec<u8>, Instant)>,
+}
+
+struct Newest {
+    message: Message,
+    /// When it came, or when a subscription was last opened that may bring it again.
+    since: Instant,
+    has_come_on_current: bool,
+}
+
+impl Newest {
+    fn equals(&self, cdr: &[u8]) -> bool {
+        self.since.elapsed() < COPY_WINDOW && self.message.cdr() == cdr
+    }
 }
 
 impl Subscription {
@@ -112,51 +139,59 @@ impl Subscription {
             schema: schema.clone(),
             is_auto: qos == Qos::Auto,
             policies,
-            current: wire::Subscription::open(node, name, schema.name(), policies.to_hear(schema))?,
+            current: policies.subscribe(node, name, schema)?,
             previous: None,
-            recent: None,
-            known: Vec::new(),
-            has_heard: false,
+            history: None,
+            newest: None,
             warnings: Vec::new(),
         })
     }
 
     pub fn receive(&mut self, events: &mut Vec<Event>) {
+        if let Some(history) = &mut self.history {
+            while let Some(cdr) = history.inner.take() {
+                let is_copy = self.newest.as_ref().is_some_and(|newest| newest.equals(&cdr));
+                history.held = (!is_copy).then(|| (cdr, Instant::now()));
+            }
+        }
         while let Some(cdr) = self.previous.as_mut().and_then(wire::Subscription::take) {
-            self.deliver(cdr, events);
+            self.deliver(cdr, false, events);
         }
         while let Some(cdr) = self.current.take() {
-            let is_repeat = self.previous.take().is_some()
-                && self.recent.as_ref().is_some_and(|recent| recent.cdr() == cdr);
-            if !is_repeat {
-                self.deliver(cdr, events);
+            self.previous = None;
+            match &mut self.newest {
+                Some(newest) if !newest.has_come_on_current && newest.equals(&cdr) => {
+                    newest.has_come_on_current = true;
+                }
+                _ => self.deliver(cdr, true, events),
             }
         }
     }
 
-    fn deliver(&mut self, cdr: Vec<u8>, events: &mut Vec<Event>) {
+    fn deliver(&mut self, cdr: Vec<u8>, has_come_on_current: bool, events: &mut Vec<Event>) {
+        self.history.iter_mut().for_each(|history| history.held = None);
         if let Some(message) = decoded(&self.name, Message::from_cdr(&self.schema, cdr)) {
-            (self.recent, self.has_heard) = (Some(message.clone()), true);
+            let since = Instant::now();
+            self.newest = Some(Newest { message: message.clone(), since, has_come_on_current });
             events.push(Event::Received { subscription: self.id, message });
         }
     }
 
+    pub fn holds_message(&self) -> bool {
+        self.history.as_ref().is_some_and(|history| history.held.is_some())
+    }
+
     /// Follows the publishers, and warns once of each that cannot be heard.
-    pub fn look(&mut self, node: &mut Node) {
+    pub fn look(&mut self, node: &mut Node, events: &mut Vec<Event>) {
         let publishers =
             node.get_publishers_info_by_topic(&self.full_name, false).unwrap_or_default();
-        let of_our_type = publishers.iter().filter(|other| other.topic_type == self.schema.name());
-        let offers = of_our_type.map(|publisher| Policies::offered_by(&publisher.qos_profile));
-        // Turning latched brings the old messages again, which would pass for news and undo the
-        // word of a publisher that has left. Only a newcomer's message is worth that.
-        let found: Vec<_> = publishers.iter().map(|other| other.endpoint_gid.to_vec()).collect();
-        let has_newcomer = found.iter().any(|gid| !self.known.contains(gid));
-        let latched = self.policies.latched || has_newcomer || !self.has_heard;
-        let most = Policies { reliable: true, latched };
-        self.known = found;
-        match offers.reduce(Policies::shared_with).map(|shared| shared.shared_with(most)) {
-            Some(shared) if self.is_auto && shared != self.policies => self.replace(node, shared),
-            _ => self.recent = None,
+        if self.is_auto {
+            let ours = publishers.iter().filter(|other| other.topic_type == self.schema.name());
+            let offers = Vec::from_iter(ours.map(|other| Policies::offered_by(&other.qos_profile)));
+            if let Err(error) = self.follow(node, &offers) {
+                log::error!("cannot follow the QoS of `{}`: {error}", self.full_name);
+            }
+            self.deliver_history(&offers, events);
         }
 
         let warnings = publishers.iter().filter_map(|publisher| {
@@ -172,29 +207,52 @@ impl Subscription {
         self.warnings = warnings;
     }
 
-    fn replace(&mut self, node: &mut Node, policies: Policies) {
-        self.policies = policies;
-        match wire::Subscription::open(
-            node,
-            &self.name,
-            self.schema.name(),
-            policies.to_hear(&self.schema),
-        ) {
-            Ok(next) => self.previous = Some(std::mem::replace(&mut self.current, next)),
-            Err(error) => log::error!("cannot follow the QoS of `{}`: {error}", self.full_name),
+    fn follow(&mut self, node: &mut Node, offers: &[Policies]) -> Result<()> {
+        let latched = offers.iter().copied().filter(|offer| offer.latched);
+        if self.history.is_none()
+            && let Some(shared) = latched.reduce(Policies::shared_with)
+        {
+            let inner = shared.subscribe(node, &self.name, &self.schema)?;
+            self.history = Some(History { inner, is_reliable: shared.reliable, held: None });
+            self.newest.iter_mut().for_each(|newest| newest.since = Instant::now());
+        }
+        let reliable = offers.iter().all(|offer| offer.reliable);
+        if !offers.is_empty() && reliable != self.policies.reliable {
+            self.policies.reliable = reliable;
+            let next = self.policies.subscribe(node, &self.name, &self.schema)?;
+            self.previous = Some(std::mem::replace(&mut self.current, next));
+            self.newest.iter_mut().for_each(|newest| newest.has_come_on_current = false);
+        }
+        Ok(())
+    }
+
+    fn deliver_history(&mut self, offers: &[Policies], events: &mut Vec<Event>) {
+        let Some(History { held, .. }) = &mut self.history else { return };
+        let Some((cdr, _)) = held.take_if(|(_, since)| since.elapsed() >= COPY_WAIT) else {
+            return;
+        };
+        if self.newest.is_none() || offers.iter().all(|offer| offer.latched) {
+            self.deliver(cdr, false, events);
+        } else {
+            log::warn!(
+                "a latched message on `{}` is passed over: a publisher that is not latched may \
+                 have sent a newer one",
+                self.full_name
+            );
         }
     }
 
     fn mismatch(&self, type_name: &str, profile: &QosProfile) -> Option<String> {
         let (offered, ours) = (Policies::offered_by(profile), self.schema.name());
+        let has_reliable_history = self.history.as_ref().is_some_and(|history| history.is_reliable);
         Some(if type_name != ours {
             format!("cannot be heard: it sends `{type_name}`, not `{ours}`")
         } else if self.policies.reliable && !offered.reliable {
             "cannot be heard: its QoS is best effort, so use qos `auto` or `best_effort`".into()
         } else if self.policies.latched && !offered.latched {
             "cannot be heard: its QoS is not latched, so use qos `auto` or `reliable`".into()
-        } else if self.is_auto && offered.latched && !self.policies.latched {
-            "is latched and another is not, so with this QoS its earlier message is missed".into()
+        } else if offered.latched && !offered.reliable && has_reliable_history {
+            "is best effort and an earlier one was not, so its latched message is missed".into()
         } else {
             return None;
         })
