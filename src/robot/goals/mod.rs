@@ -154,7 +154,7 @@ impl Goals {
         }
     }
 
-    /// Sends the goals that can go now.
+    /// Sends the goals that can go now, and says whether a node has news.
     pub fn dispatch(
         &mut self,
         is_up: impl Fn(EndpointId) -> bool,

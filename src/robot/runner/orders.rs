@@ -185,4 +185,4 @@ impl Runner {
     }
 }
 
-const EXITING: &str = "the node is exiting";
+pub(super) const EXITING: &str = "the node is exiting";

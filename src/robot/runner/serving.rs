@@ -1,5 +1,6 @@
 //! Served goals, one at a time.
 
+use super::orders::EXITING;
 use super::{RootState, Runner};
 use crate::engine::{Status, did_you_mean, nearest};
 use crate::message::Message;
@@ -26,7 +27,7 @@ impl Runner {
             self.mission.servers.iter().find(|server| server.endpoint == endpoint).cloned();
         let is_busy = self.state.is_under_way() || !self.queue.is_empty();
         let accepted = match server {
-            _ if self.exit_code.is_some() => Err("the node is exiting"),
+            _ if self.exit_code.is_some() => Err(EXITING),
             None => Err("the config file no longer serves it"),
             Some(server) if is_busy && server.on_busy == OnBusy::Reject => Err("a tree is running"),
             Some(server) if self.queue.len() >= MAX_QUEUE && server.on_busy == OnBusy::Queue => {
