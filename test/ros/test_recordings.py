@@ -101,6 +101,8 @@ def test_a_run_replays_with_nothing_but_its_recording_which_other_libraries_read
     assert [goal.order for goal in recorded(path, "/tickwood/sent/work/goal")] == [3, 3, 5]
 
     with AnyReader([path]) as reader:
+        offers = {one.topic: one.ext.offered_qos_profiles for one in reader.connections}
+        assert offers["/tickwood/status"][0].durability.name == "TRANSIENT_LOCAL"
         by_topic = {connection.topic: [] for connection in reader.connections}
         for connection, _, cdr in reader.messages():
             type_name = connection.msgtype.replace("/srv/", "/srv/msg/")

@@ -117,6 +117,8 @@ pub(super) trait Sink {
 pub(super) fn definition(type_name: &str, encoding: &str, text: String) -> Option<String> {
     match encoding {
         "ros2msg" => Some(text),
+        // Jazzy marks the text of a service so, if it uses no other type.
+        "unknown" if !text.is_empty() => Some(text),
         // IDL is not read, but the heading lets an error say that there was some.
         "ros2idl" => Some(format!("IDL: {type_name}")),
         _ => None,

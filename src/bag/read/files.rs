@@ -1,24 +1,22 @@
 //! Which files make up a bag. They are the truth, and `metadata.yaml` is a hint.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::Deserialize;
 
 use super::BagError;
-use super::error::{invalid, too_large};
+use crate::robot::yaml::{self, Booleans};
 
 const METADATA: &str = "metadata.yaml";
-const LARGEST_METADATA: u64 = 16 << 20;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Metadata {
     rosbag2_bagfile_information: Information,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Information {
     relative_file_paths: Vec<PathBuf>,
 }
@@ -36,17 +34,19 @@ pub(super) fn storage_files(
     let present = storage_names(&folder).map_err(BagError::in_file(path))?;
     let metadata = folder.join(METADATA);
     let mut warn = |warning: String| warnings.push(format!("{}: {warning}", metadata.display()));
-    let listed = match listed_names(&metadata) {
-        Ok(listed) => listed,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        Err(error) => {
-            warn(format!("it is ignored, as it cannot be read: {error}"));
-            Vec::new()
+    let listed = listed_names(&metadata).unwrap_or_else(|cause| {
+        warn(format!("it is ignored, as it cannot be read: {cause}"));
+        Vec::new()
+    });
+    let mut found = Vec::new();
+    for name in listed {
+        // A file may have been packed or unpacked since it was listed.
+        let forms = [name.clone(), unpacked_name(&name).into(), format!("{name}.zstd")];
+        match forms.into_iter().find(|form| folder.join(form).is_file()) {
+            Some(form) => found.push(form),
+            None => warn(format!("it lists `{name}`, which is missing")),
         }
-    };
-    let (found, missing): (Vec<_>, Vec<_>) =
-        listed.into_iter().partition(|name| folder.join(name).is_file());
-    missing.iter().for_each(|name| warn(format!("it lists `{name}`, which is missing")));
+    }
 
     let names = if found.is_empty() {
         one_recording(path, present)?
@@ -60,19 +60,16 @@ pub(super) fn storage_files(
 }
 
 /// The names in the metadata, without the bag's folder, which some versions put before them.
-fn listed_names(metadata: &Path) -> io::Result<Vec<String>> {
-    let mut bytes = Vec::new();
-    if File::open(metadata)?.take(LARGEST_METADATA + 1).read_to_end(&mut bytes)? as u64
-        > LARGEST_METADATA
-    {
-        return Err(too_large("it", LARGEST_METADATA));
+fn listed_names(metadata: &Path) -> Result<Vec<String>, String> {
+    if !metadata.is_file() {
+        return Ok(Vec::new());
     }
-    let metadata: Metadata = serde_saphyr::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
-        .map_err(|error| invalid(error.without_snippet().to_string()))?;
+    let (metadata, _) = yaml::read::<Metadata>(&metadata.to_string_lossy(), Booleans::Strict)
+        .map_err(|error| String::from_iter(error.diagnostics().iter().map(|one| &*one.message)))?;
     let paths = metadata.rosbag2_bagfile_information.relative_file_paths;
     let names = paths.iter().filter_map(|path| path.file_name()?.to_str());
     let mut seen = HashSet::new();
-    Ok(names.filter(|name| seen.insert(*name)).map(String::from).collect())
+    Ok(names.filter(|name| seen.insert(unpacked_name(name))).map(String::from).collect())
 }
 
 /// The names of the folder's storage files, sorted by recording and then by number.
@@ -111,9 +108,17 @@ fn unpacked_name(name: &str) -> &str {
     name.strip_suffix(".zstd").unwrap_or(name)
 }
 
-/// `run` and 12 for `run_12.mcap`.
+/// `run` and 12 for `run_12.mcap`, and for `12_run_2026_01_31-23_59_59.mcap` as newer recorders
+/// name it.
 fn recording_and_number(name: &str) -> (&str, Option<u64>) {
     let stem = unpacked_name(name).rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let numbered = stem.rsplit_once('_').and_then(|(run, n)| Some((run, Some(n.parse().ok()?))));
-    numbered.unwrap_or((stem, None))
+    let newer = without_time(stem).and_then(|rest| rest.split_once('_')).map(|(n, run)| (run, n));
+    let mut readings = newer.into_iter().chain(stem.rsplit_once('_'));
+    readings.find_map(|(run, n)| Some((run, Some(n.parse().ok()?)))).unwrap_or((stem, None))
+}
+
+fn without_time(stem: &str) -> Option<&str> {
+    const SHAPE: &str = "_0000_00_00-00_00_00";
+    let (rest, time) = stem.split_at_checked(stem.len().checked_sub(SHAPE.len())?)?;
+    (time.replace(|digit: char| digit.is_ascii_digit(), "0") == SHAPE).then_some(rest)
 }

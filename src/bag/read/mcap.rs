@@ -185,7 +185,8 @@ impl Catalogue {
         match opcode {
             opcode::SCHEMA => {
                 let id = record.u16()?;
-                if !self.schemas.contains_key(&id) {
+                // A channel's 0 stands for no schema.
+                if id != 0 && !self.schemas.contains_key(&id) {
                     self.grow(size)?;
                     let (name, encoding) = (record.string()?, record.string()?);
                     let definition = definition(&name, &encoding, record.string()?);

@@ -104,9 +104,10 @@ impl Sqlite {
         if !self.has_table("message_definitions")? {
             return Ok(());
         }
-        let sql =
-            "SELECT topic_type, encoding, encoded_message_definition FROM message_definitions";
-        let definitions: HashMap<String, (String, String)> = (self.0.prepare(sql)?)
+        // rosbag2 copies the bytes of a `.msg` file, whose comments need not be UTF-8.
+        let sql = "SELECT topic_type, encoding, CAST(encoded_message_definition AS BLOB) \
+                   FROM message_definitions";
+        let definitions: HashMap<String, (String, Vec<u8>)> = (self.0.prepare(sql)?)
             .query_map([], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?
             .collect::<Result<_, _>>()?;
         for topic in contents.channels.values_mut() {
@@ -115,8 +116,9 @@ impl Sqlite {
             let last_part = name.rfind('/').unwrap_or(0);
             let owner = name[last_part..].find('_').map_or(name, |end| &name[..last_part + end]);
             let stored = definitions.get(name).or_else(|| definitions.get(owner));
-            topic.definition =
-                stored.and_then(|(encoding, text)| definition(name, encoding, text.clone()));
+            topic.definition = stored.and_then(|(encoding, text)| {
+                definition(name, encoding, String::from_utf8_lossy(text).into())
+            });
         }
         Ok(())
     }

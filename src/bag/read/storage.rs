@@ -60,17 +60,19 @@ impl Storage {
         let limit = file.metadata()?.len().saturating_mul(1000).saturating_add(ALWAYS_UNPACKED);
         let (scratch, path) = scratch_file()?;
         let mut unpacked = zstd::Decoder::new(file)?.take(limit + 1);
-        let is_cut = match io::copy(&mut unpacked, &mut File::create(&path)?) {
+        match io::copy(&mut unpacked, &mut File::create(&path)?) {
             Ok(size) if size > limit => return Err(too_large("unpacked, it", limit)),
-            Ok(_) => false,
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => true,
+            Ok(_) => {}
+            // rosbag2 never ends the stream of a file whose size is a multiple of 128 KiB, so only
+            // the storage can tell whether it is cut off.
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {}
             Err(error) => {
                 let place = scratch.path().display();
                 return Err(invalid(format!("it cannot be unpacked into {place}: {error}")));
             }
-        };
+        }
         let format = Format::of(&first_bytes(&mut File::open(&path)?)?)?;
-        Ok(Storage { path, format, scratch: Some(scratch), is_cut })
+        Ok(Storage { path, format, scratch: Some(scratch), is_cut: false })
     }
 
     /// Works on a copy in the two cases that need a change: sqlite writes beside a database to
@@ -79,7 +81,7 @@ impl Storage {
         let log = sqlite::log_of(&self.path);
         let has_log = fs::metadata(&log).is_ok_and(|log| log.len() > 0);
         let size = sqlite::Size::of(&self.path)?;
-        self.is_cut |= size.actual < size.declared;
+        self.is_cut = size.actual < size.declared;
         if size.whole_pages == 0 {
             self.format = Format::Empty;
         } else if has_log || size.whole_pages < size.actual {
@@ -135,6 +137,9 @@ impl Format {
             _ if start.starts_with(sqlite::MAGIC) => Ok(Format::Sqlite),
             _ if start.starts_with(b"#ROSBAG") => {
                 Err(invalid("it is a ROS 1 bag: convert it, with `rosbags-convert` for example"))
+            }
+            _ if start.starts_with(b"version https://") => {
+                Err(invalid("it is a Git LFS pointer: get the bag itself with `git lfs pull`"))
             }
             _ => Err(invalid("it is neither MCAP nor sqlite3")),
         }

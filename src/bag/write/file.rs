@@ -17,6 +17,22 @@ use crate::message::Message;
 use crate::robot::protocol::Clocks;
 use crate::robot::{Entry, Input};
 
+/// Their listeners ask for transient local, and would hear nothing of a player that did not offer it.
+const LATCHED_TOPICS: [&str; 4] =
+    ["/tickwood/status", "/tickwood/description", "/tickwood/nodes", "/tf_static"];
+
+/// Reliable and transient local, in the numbers that every version of rosbag2 reads.
+const LATCHED_QOS: &str = "\
+- history: 1
+  depth: 1
+  reliability: 1
+  durability: 1
+  deadline: {sec: 0, nsec: 0}
+  lifespan: {sec: 0, nsec: 0}
+  liveliness: 1
+  liveliness_lease_duration: {sec: 0, nsec: 0}
+  avoid_ros_namespace_conventions: false";
+
 pub(super) struct RecordingFile {
     /// Its own `Drop` would try to finish the file, and panic on the disk that has just failed.
     writer: ManuallyDrop<Writer<BufWriter<File>>>,
@@ -68,7 +84,8 @@ impl RecordingFile {
                     "ros2msg",
                     schema.ros2msg().as_bytes(),
                 )?;
-                let metadata = BTreeMap::from([("offered_qos_profiles".into(), String::new())]);
+                let qos = if LATCHED_TOPICS.contains(&topic) { LATCHED_QOS } else { "" };
+                let metadata = BTreeMap::from([("offered_qos_profiles".into(), qos.into())]);
                 *self
                     .channels
                     .entry(key)

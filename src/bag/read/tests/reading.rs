@@ -1,3 +1,5 @@
+use std::io::Write;
+
 use super::*;
 use crate::bag::read::Topic;
 use crate::message::{Interfaces, Message};
@@ -120,6 +122,11 @@ fn the_metadata_chooses_the_files_if_it_can_be_read() {
     assert!(warnings.contains("`run_1.mcap`, which is missing"), "{warnings}");
     assert!(warnings.contains("`run_2.mcap`, which is left out"), "{warnings}");
 
+    pack(&folder.path().join("run_2.mcap"));
+    let listed =
+        "rosbag2_bagfile_information: {relative_file_paths: [run_0.mcap.zstd, run_2.mcap]}";
+    assert_eq!(open(listed), (entries([0, 2], 1), String::new()));
+
     let (read, warnings) = open("rosbag2_bagfile_information: [");
     assert_eq!(read, entries([0, 2], 1));
     assert!(warnings.contains("metadata.yaml: it is ignored"), "{warnings}");
@@ -151,6 +158,8 @@ fn what_is_not_one_bag_is_refused() {
     fs::write(&paths[0], "#ROSBAG V2.0\n").unwrap();
     assert_refused(&paths[0], "ROS 1");
     fs::write(&paths[0], "version https://git-lfs").unwrap();
+    assert_refused(&paths[0], "git lfs pull");
+    fs::write(&paths[0], "<root/>").unwrap();
     assert_refused(&paths[0], "neither MCAP nor sqlite3");
 
     let database = Connection::open(paths.last().unwrap()).unwrap();
@@ -158,4 +167,44 @@ fn what_is_not_one_bag_is_refused() {
     assert_refused(paths.last().unwrap(), "is serialized as `json`");
     database.execute_batch("DROP TABLE messages").unwrap();
     assert_refused(paths.last().unwrap(), "has no tables");
+}
+
+#[test]
+fn parts_may_be_named_by_their_number_and_their_time() {
+    let folder = TempDir::new().unwrap();
+    let expected: Vec<_> = (0..12).map(|part| entry(ODOMETRY, 5, part)).collect();
+    for (part, entry) in expected.chunks(1).enumerate() {
+        let name = format!("{part}_my_run_2026_01_31-23_{:02}_00.mcap", 59 - part);
+        write_mcap(&folder.path().join(name), chunks(None), entry);
+    }
+    assert_eq!(read_all(&Bag::open(folder.path()).unwrap()).unwrap(), expected);
+    write_mcap(&folder.path().join("12_other_2026_01_31-23_59_00.mcap"), chunks(None), &[]);
+    assert_refused(folder.path(), "holds more than one bag");
+}
+
+#[test]
+fn a_whole_file_in_a_stream_that_was_never_ended_is_not_cut_off() {
+    let written = entries(0..10, 10);
+    let (_folder, paths) = in_every_storage(&written);
+    for path in [&paths[0], paths.last().unwrap()] {
+        let packed = path.with_added_extension("zstd");
+        let mut stream = zstd::Encoder::new(File::create(&packed).unwrap(), 1).unwrap();
+        stream.write_all(&fs::read(path).unwrap()).and_then(|()| stream.flush()).unwrap();
+        let bag = Bag::open(&packed).unwrap();
+        assert_eq!((read_all(&bag).unwrap(), bag.warnings), (written.clone(), vec![]));
+    }
+}
+
+#[test]
+fn a_definition_may_have_a_comment_in_another_encoding_or_be_marked_unknown() {
+    let folder = TempDir::new().unwrap();
+    let database = write_sqlite(&folder.path().join("run.db3"), "MEMORY", &[]);
+    let definition = |change: &str| {
+        database.execute_batch(&format!("UPDATE message_definitions SET {change}")).unwrap();
+        Bag::open(folder.path()).unwrap().topics.remove(0).definition
+    };
+    let in_gbk = definition("encoded_message_definition = 'uint8[] data # ' || x'b5e7b3d8'");
+    assert!(in_gbk.as_ref().unwrap().starts_with("uint8[] data # "));
+    assert_eq!(definition("encoding = 'unknown'"), in_gbk);
+    assert_eq!(definition("encoded_message_definition = ''"), None);
 }
