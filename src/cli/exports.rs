@@ -1,7 +1,8 @@
 //! The files that a replay writes for viewers: the page, and Groot2's log.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::fs::File;
+use std::io::{BufWriter, Read, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
@@ -24,13 +25,13 @@ pub(super) struct ExportOptions {
 }
 
 impl ExportOptions {
-    pub fn create(self, recording: &str, runner: &Runner) -> Result<Exports, Failure> {
+    pub fn create(self, runner: &Runner) -> Result<Exports, Failure> {
         if let Some(path) = self.html.as_ref().filter(|html| Some(*html) == self.btlog.as_ref()) {
             return Err(unwritable(path, "it is given for both --html and --btlog"));
         }
         Ok(Exports {
-            btlog: self.btlog.map(|path| Btlog::create(path, recording, runner)).transpose()?,
-            html: self.html.map(|path| Html::create(path, recording, runner)).transpose()?,
+            btlog: self.btlog.map(|path| Btlog::create(path, runner)).transpose()?,
+            html: self.html.map(|path| Html::create(path, runner)).transpose()?,
         })
     }
 }
@@ -68,15 +69,22 @@ fn unwritable(path: &str, cause: impl std::fmt::Display) -> Failure {
     LoadError::from(Diagnostic::of_file("cannot-write", path, cause)).into()
 }
 
+/// Whether there is a file with something in it, and no `mark` near its start. The order of a
+/// command's files is easily mistaken, and a recording cannot be made again.
+pub(super) fn is_another_kind_of_file(path: &Path, mark: &str) -> bool {
+    let mut start = Vec::new();
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
+    }
+    !start.is_empty() && !String::from_utf8_lossy(&start).to_lowercase().contains(mark)
+}
+
 impl Output {
-    fn create(path: String, recording: &str) -> Result<Self, Failure> {
-        if fs::canonicalize(&path).is_ok_and(|own| Some(own) == fs::canonicalize(recording).ok()) {
-            return Err(unwritable(&path, "it is the recording itself"));
-        }
-        // The order of a command's files is easily mistaken, and a recording cannot be made again.
-        let is_input = [".mcap", ".xml", ".yaml", ".yml"].iter().any(|end| path.ends_with(end));
-        if is_input && fs::exists(&path).is_ok_and(|exists| exists) {
-            return Err(unwritable(&path, "it would overwrite a recording, a tree or a YAML file"));
+    /// It replaces only a file that has `mark`, in lower case, near its start.
+    fn create(path: String, mark: &str) -> Result<Self, Failure> {
+        if is_another_kind_of_file(path.as_ref(), mark) {
+            let cause = "it would overwrite a file of another kind, perhaps the recording itself";
+            return Err(unwritable(&path, cause));
         }
         let file = File::create(&path).map_err(|cause| unwritable(&path, cause))?;
         Ok(Output { path, file: BufWriter::new(file) })
@@ -97,8 +105,8 @@ struct Html {
 }
 
 impl Html {
-    fn create(path: String, recording: &str, runner: &Runner) -> Result<Self, Failure> {
-        let (mut output, mut reel) = (Output::create(path, recording)?, Reel::new(runner));
+    fn create(path: String, runner: &Runner) -> Result<Self, Failure> {
+        let (mut output, mut reel) = (Output::create(path, "<!doctype html")?, Reel::new(runner));
         output.write(page::OPENING.as_bytes())?;
         output.write(reel.advance(runner, &[], Duration::ZERO).as_bytes())?;
         Ok(Html { output, reel })
@@ -115,12 +123,12 @@ struct Btlog {
 }
 
 impl Btlog {
-    fn create(path: String, recording: &str, runner: &Runner) -> Result<Self, Failure> {
+    fn create(path: String, runner: &Runner) -> Result<Self, Failure> {
         if !path.ends_with(".btlog") {
             return Err(unwritable(&path, "Groot2 opens only files that end in `.btlog`"));
         }
         Ok(Btlog {
-            output: Output::create(path, recording)?,
+            output: Output::create(path, "btcpp4-filelogger")?,
             description: runner.description(),
             generation: runner.tree_generation(),
             has_header: false,

@@ -39,7 +39,7 @@ impl Replay {
         let mut changes = self.load.applied_to(Scenario::default());
         changes.tree = self.tree;
         let mut replay = sim::Replay::open(&self.recording, registry, &changes)?;
-        let mut exports = self.exports.create(&self.recording, &replay.runner)?;
+        let mut exports = self.exports.create(&replay.runner)?;
         let mut trace = Trace::new(self.format, &mut replay.runner);
         let mut play = || -> Result<(), Failure> {
             while let Some(moment) = replay.step()? {

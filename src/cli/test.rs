@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 
 use super::console::{self, CapturedLog};
+use super::exports::is_another_kind_of_file;
 use super::options::LoadOptions;
 use super::simulate::{explain, play};
 use super::{BAD_INPUT, Failure};
@@ -51,10 +52,13 @@ struct Outcome {
 impl Test {
     pub fn run(self, registry: &Registry) -> Result<u8, Failure> {
         // As in `--junit *.test.yaml`, which would overwrite the first and run the others.
-        let is_yaml =
-            |path: &&Path| path.extension().is_some_and(|end| end == "yaml" || end == "yml");
-        if let Some(path) = self.junit.as_deref().filter(is_yaml) {
-            return Err(unusable(path, "--junit takes the XML file to write, not a test").into());
+        let is_input = |path: &&Path| is_another_kind_of_file(path, "<testsuite");
+        if let Some(path) = self.junit.as_deref().filter(is_input) {
+            return Err(unusable(
+                path,
+                "--junit takes the XML file to write, not a test or a tree",
+            )
+            .into());
         }
         let files =
             self.paths.iter().map(|path| find_tests(path)).collect::<Result<Vec<_>, _>>()?.concat();

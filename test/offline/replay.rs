@@ -181,3 +181,15 @@ fn the_page_does_not_overwrite_a_tree_or_another_recording() {
         assert_eq!(fs::read(folder.path(name)).unwrap(), sample(name));
     }
 }
+
+#[test]
+fn an_export_replaces_an_earlier_one_but_not_a_link_to_the_recording() {
+    for (option, name) in [("--html", "run.html"), ("--btlog", "run.btlog")] {
+        let folder = folder();
+        let export = || folder.run(&["replay", "run.mcap", option, name]);
+        fs::hard_link(folder.path("run.mcap"), folder.path(name)).unwrap();
+        export().is_refused(&["it would overwrite"]);
+        fs::remove_file(folder.path(name)).unwrap();
+        assert_eq!(export().gives(0, &[]), &export());
+    }
+}

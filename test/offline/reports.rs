@@ -136,5 +136,9 @@ fn junit_with_its_file_left_out_does_not_overwrite_the_first_test() {
     folder.write_test("a.test.yaml", "expect: {status: FAILURE}");
     folder.write_test("b.test.yaml", "expect: {status: SUCCESS}");
     folder.run(&["test", "--junit", "a.test.yaml", "b.test.yaml"]).is_refused(&["not a test"]);
-    folder.run(&["test", "a.test.yaml"]).fails(&["expected status FAILURE"]);
+    folder.run(&["test", "--junit", "tree.xml", "b.test.yaml"]).is_refused(&["or a tree"]);
+    for _ in 0..2 {
+        let run = folder.run(&["test", "a.test.yaml", "--junit", "results.xml"]);
+        run.fails(&["expected status FAILURE"]);
+    }
 }
