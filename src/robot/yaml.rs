@@ -5,9 +5,10 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::granit_parser::{Event, Parser};
 use serde_saphyr::{
     Error, Location, MessageFormatter, NonFiniteFloatPolicy, Options, UserMessageFormatter,
 };
@@ -20,14 +21,17 @@ use crate::xml::{Source, Span};
 pub(crate) const REPEATED_KEY: &str = "repeated-key";
 pub(crate) const PAST_LIMIT: &str = "limit";
 
+const NO_VALUE: &str = "a value is missing here";
+const LEADING_NOT: &str = "YAML takes a leading `!` for a tag; put the text in quotes";
+
 const MAX_ALIASED: usize = 50_000;
 
-/// Which words are booleans.
+/// Which words are booleans, and with that whose rules a file follows.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Booleans {
     /// `true` and `false` alone, so that `no`, `on` and `y` stay text.
     Strict,
-    /// Also `yes`, `off` and the like, as in a ROS parameter file.
+    /// Also `yes`, `off` and the like, as in a ROS parameter file, whose numbers are C's.
     Ros,
 }
 
@@ -46,18 +50,45 @@ pub(crate) fn parse<T: DeserializeOwned + Default>(
     source: &Arc<Source>,
     booleans: Booleans,
 ) -> Result<T, Box<Diagnostic>> {
-    let mut options = Options::default();
-    options.strict_booleans = booleans == Booleans::Strict;
+    let (mut options, is_ours) = (Options::default(), booleans == Booleans::Strict);
+    options.strict_booleans = is_ours;
+    options.allow_numeric_underscores = is_ours;
+    options.leading_zero_numbers_as_strings = is_ours;
+    options.legacy_octal_numbers = !is_ours;
+    // Or the script `!docked` would be a tag, and lost.
+    options.reject_unsupported_tags = is_ours;
     options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;
     options.with_snippet = false;
+    // These limits would refuse honest files, and the others bound the work.
+    options.emit_comments = false;
+    if let Some(budget) = &mut options.budget {
+        budget.enforce_alias_anchor_ratio = false;
+        budget.max_merge_keys = usize::MAX;
+        budget.max_anchors = usize::MAX;
+        budget.max_aliases = usize::MAX;
+    }
     options.alias_limits.max_total_replayed_events = MAX_ALIASED;
     let parsed = serde_saphyr::from_str_with_options::<Option<T>>(&source.text, options);
-    parsed.map(Option::unwrap_or_default).map_err(|error| Box::new(diagnose(&error, source)))
+    let parsed = parsed.map_err(|error| diagnose(&error, source))?;
+    match is_ours.then(|| after_bare_tag(&source.text)).flatten() {
+        Some(place) => Err(Diagnostic::error("bad-yaml", source, place, LEADING_NOT).into()),
+        None => Ok(parsed.unwrap_or_default()),
+    }
+}
+
+/// The `docked` of `! docked`, whose `!` YAML drops without a word.
+fn after_bare_tag(text: &str) -> Option<Span> {
+    let events = text.contains('!').then(|| Parser::new_from_str(text))?;
+    events.map_while(Result::ok).find_map(|(event, place)| match event {
+        Event::Scalar { tag: Some(tag), .. } if tag.original() == "!" => place.byte_range(),
+        _ => None,
+    })
 }
 
 fn diagnose(error: &Error, source: &Arc<Source>) -> Diagnostic {
     let place = error.location().map_or(0..0, |location| span(location, source));
     let at = |code, message: &str| Diagnostic::error(code, source, place.clone(), message);
+    let bad = |message: &str| at("bad-yaml", message).note(look_alike(&source.text, place.start));
     let mut cause = error.without_snippet();
     while let Error::AliasError { error, .. } = cause {
         cause = error;
@@ -65,9 +96,14 @@ fn diagnose(error: &Error, source: &Arc<Source>) -> Diagnostic {
     let message = UserMessageFormatter.format_message(cause);
     match cause {
         Error::SerdeUnknownField { field, expected, .. } => {
+            let keys = || format!("the keys are {}", listed(expected.iter().copied()));
             at("unknown-key", &format!("there is no key `{field}` here"))
                 .suggest(nearest(field, expected.iter().copied()))
-                .note(format!("the keys are {}", listed(expected.iter().copied())))
+                .note(
+                    look_alike(field, 0)
+                        .and(look_alike(&source.text, place.start))
+                        .unwrap_or_else(keys),
+                )
         }
         Error::SerdeUnknownVariant { variant, expected, .. } => {
             at("bad-yaml", &format!("`{variant}` is not allowed here"))
@@ -75,7 +111,19 @@ fn diagnose(error: &Error, source: &Arc<Source>) -> Diagnostic {
                 .note(format!("the choices are {}", listed(expected.iter().copied())))
         }
         Error::SerdeInvalidType { unexpected, expected, .. } if unexpected == "unit value" => {
-            at("bad-yaml", &format!("a value is missing here; expected {expected}"))
+            let is_in_braces = source.text[..place.start].ends_with('{');
+            at("bad-yaml", &format!("{NO_VALUE}; expected {expected}"))
+                .note(is_in_braces.then(|| "for an entry, as in XML, write `\"{key}\"`".to_owned()))
+        }
+        Error::NullIntoString { .. } => bad(NO_VALUE),
+        Error::UnsupportedTag { .. } => bad(LEADING_NOT),
+        Error::InvalidScalar { ty: "u64" | "u8", .. } => bad("expected a whole number, 0 or more"),
+        Error::InvalidScalar { ty: "i64", .. } => bad("expected a whole number"),
+        Error::Unexpected { expected: "mapping start", .. } => {
+            bad("expected a mapping, such as `key: value` or `{}`")
+        }
+        Error::Unexpected { expected: "sequence start", .. } => {
+            bad("expected a list, such as `[a, b]`")
         }
         Error::DuplicateMappingKey { .. } => at(REPEATED_KEY, &message),
         Error::Budget { breach: BudgetBreach::Depth { depth }, .. } => {
@@ -87,16 +135,38 @@ fn diagnose(error: &Error, source: &Arc<Source>) -> Diagnostic {
         Error::AliasReplayLimitExceeded { .. } => {
             at(PAST_LIMIT, &format!("aliases expand to more than {MAX_ALIASED} keys and values"))
         }
+        Error::Budget { breach: BudgetBreach::ScalarBytes { .. }, .. } => {
+            at(PAST_LIMIT, "aliases expand to more than 64 MiB")
+        }
         Error::Budget { .. } => at(PAST_LIMIT, &message),
-        _ => at("bad-yaml", &message).note(no_break_space(&source.text, place.start)),
+        // The scanner looks ahead, and so meets its own limit before the budget's.
+        _ if message.contains("recursion limit") => {
+            at(PAST_LIMIT, "the file nests more than 64 deep")
+        }
+        _ if source.text.contains('\0') => {
+            bad("this is not text, or is UTF-16 with no byte-order mark")
+        }
+        _ => bad(&message),
     }
 }
 
-/// Text that is pasted from a web page has them, and they look like any space.
-fn no_break_space(text: &str, error_at: usize) -> Option<String> {
+/// The last character up to the error's line, comments aside, that only looks like YAML's own. They
+/// come from web pages, and from keyboards set to Chinese or Japanese.
+fn look_alike(text: &str, error_at: usize) -> Option<String> {
+    const LOOK_ALIKES: [(char, &str, &str); 4] = [
+        ('\u{a0}', "a no-break space", "a space"),
+        ('\u{3000}', "a full-width space", "a space"),
+        ('：', "a full-width colon", "`:`"),
+        ('，', "a full-width comma", "`,`"),
+    ];
     let line_end = text[error_at..].find('\n').map_or(text.len(), |length| error_at + length);
-    let line = text[..text[..line_end].rfind('\u{a0}')?].matches('\n').count() + 1;
-    Some(format!("line {line} has a no-break space (U+00A0), which YAML does not take for a space"))
+    let notes = text[..line_end].lines().zip(1..).filter_map(|(text, line)| {
+        let text = text.split('#').next()?;
+        Some((line, LOOK_ALIKES.iter().find(|(character, ..)| text.contains(*character))?))
+    });
+    let (line, &(character, name, meant)) = notes.last()?;
+    let code = u32::from(character);
+    Some(format!("line {line} has {name} (U+{code:04X}), which YAML does not take for {meant}"))
 }
 
 /// A key with nothing under it, as is left when all its entries are commented out.
@@ -104,6 +174,17 @@ pub(crate) fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>
     deserializer: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// A key that may be left out, but not left blank: that is a slip, and would pass unnoticed.
+pub(crate) fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    required(Option::deserialize(deserializer)?)
+}
+
+pub(crate) fn required<T, E: de::Error>(read: Option<T>) -> Result<Option<T>, E> {
+    read.map(Some).ok_or_else(|| E::custom(NO_VALUE))
 }
 
 pub(crate) fn span(location: Location, source: &Source) -> Span {

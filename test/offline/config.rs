@@ -50,6 +50,14 @@ fn a_mistake_is_told_with_its_line_and_cause() {
         ("blackboard:\n  speed:\n", "a value is missing here"),
         ("nodes:\n  A:\u{a0}{log:\u{a0}a}", "line 2 has a no-break space"),
         ("# 倉庫の地図と充電器の場所\nblackboard: {a: [}", "mismatched bracket"),
+        ("nodes:\n\u{3000}A: {log: a}", "line 2 has a full-width space"),
+        ("nodes: # 节点，动作\n  A：{log：a}", "line 2 has a full-width colon"),
+        ("nodes:\n  A:\n", "expected a mapping"),
+        ("nodes:\n  A: {log: a, before: }", "a value is missing here"),
+        ("nodes:\n  A: {log: a, set: {level: {key}}}", r#"write `"{key}"`"#),
+        ("nodes:\n  A: {condition: !docked }", "put the text in quotes"),
+        ("nodes:\n  A: {condition: ! docked}", "put the text in quotes"),
+        (&topic("wait_ms: 5s"), "expected a whole number"),
         ("nodes:\n\tA: {log: a}", "tabs"),
         ("nodes:\n  A: {log: a, script: b}", "needs exactly one of"),
         ("nodes:\n  A: {action: a}", "needs a `type`"),
@@ -68,7 +76,34 @@ fn deep_nesting_and_runaway_aliases_are_refused_with_the_limit() {
     let deep = format!("blackboard: {}1{}", "{a: ".repeat(100_000), "}".repeat(100_000));
     check(&folder, &deep).is_refused(&["config.yaml:1", "more than 64 deep"]);
 
+    check(&folder, &"[".repeat(100_000)).is_refused(&["more than 64 deep"]);
+
+    let long = format!("blackboard: {{a: &a {}, b: [{}]}}", "x".repeat(1 << 20), "*a,".repeat(70));
+    check(&folder, &long).is_refused(&["aliases expand to more than 64 MiB"]);
+
     let level = |n| format!("  a{0}: &a{0} [{1}]\n", n + 1, format!("*a{n}, ").repeat(9));
     let runaway = format!("blackboard:\n  a0: &a0 x\n{}", String::from_iter((0..20).map(level)));
     check(&folder, &runaway).is_refused(&["aliases expand to more than 50000"]);
+}
+
+#[test]
+fn long_comments_and_a_much_used_anchor_are_within_the_limits() {
+    let comments = "  # 주석\n".repeat(500);
+    let uses = String::from_iter((0..500).map(|n| format!("  b{n}: *a\n")));
+    let config = format!("blackboard:\n  a: &a\n{comments}  -\n{comments}    1\n{uses}");
+    check(&Folder::new("<AlwaysSuccess/>"), &config).gives(0, &["0 errors"]);
+}
+
+#[test]
+fn set_takes_a_list_with_nan_and_infinity() {
+    let config =
+        "nodes: {Work: {action: work, type: demo/action/Work, set: {goal.steps: [.nan, -.inf]}}}";
+    Folder::new("<Work/>")
+        .write("config.yaml", config)
+        .test(
+            "config: config.yaml
+            servers: {work: [{}]}
+            expect: {in_order: [{goal: work, with: {steps: [.nan, -.inf]}}]}",
+        )
+        .passes();
 }

@@ -21,18 +21,26 @@ use crate::xml::Source;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Declaration {
+    #[serde(default, deserialize_with = "yaml::given")]
     action: Option<Spanned<String>>,
+    #[serde(default, deserialize_with = "yaml::given")]
     service: Option<Spanned<String>>,
+    #[serde(default, deserialize_with = "yaml::given")]
     subscribe: Option<Spanned<String>>,
+    #[serde(default, deserialize_with = "yaml::given")]
     publish: Option<Spanned<String>>,
+    #[serde(default, deserialize_with = "yaml::given")]
     log: Option<Spanned<String>>,
+    #[serde(default, deserialize_with = "yaml::given")]
     script: Option<Spanned<String>>,
+    #[serde(default, deserialize_with = "yaml::given")]
     condition: Option<Spanned<String>>,
     #[serde(rename = "type")]
     type_name: Option<Spanned<String>>,
     /// A script that sees the ports which have a `type`, before a goal or request is made.
+    #[serde(default, deserialize_with = "yaml::given")]
     before: Option<Spanned<String>>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "yaml::or_empty")]
     description: String,
     #[serde(default, deserialize_with = "yaml::or_empty")]
     set: BTreeMap<String, Spanned<Value>>,
@@ -44,12 +52,16 @@ pub(super) struct Declaration {
 #[serde(default, deny_unknown_fields)]
 struct DeclaredPort {
     /// The port of the `Ros*` node that this feeds. With none, it is accepted and unused.
+    #[serde(deserialize_with = "yaml::given")]
     field: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     lookup: Option<String>,
-    #[serde(rename = "type")]
+    #[serde(rename = "type", deserialize_with = "yaml::given")]
     type_name: Option<String>,
     required: bool,
+    #[serde(deserialize_with = "yaml::given")]
     default: Option<Spanned<Value>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     description: String,
 }
 
@@ -73,12 +85,24 @@ impl<'de> Deserialize<'de> for ShortOrLong {
 fn as_attribute(spanned: &Spanned<Value>, source: &Source) -> String {
     let written = &source.text[yaml::span(spanned.defined, source)];
     match &spanned.value {
-        value @ (Value::List(_) | Value::Struct(_)) => format!("json:{value}"),
+        value @ (Value::List(_) | Value::Struct(_)) => format!("json:{}", for_json(value)),
         // Not so `.inf` and `.nan`, which only YAML spells that way.
         Value::Int(_) | Value::UInt(_) | Value::Real(_) if written.contains(char::is_numeric) => {
             written.into()
         }
         scalar => scalar.to_string(),
+    }
+}
+
+/// JSON has no `.nan` or `.inf`, but a field reads them from text.
+fn for_json(value: &Value) -> Value {
+    match value {
+        Value::Real(real) if !real.is_finite() => value.to_string().into(),
+        Value::List(items) => Vec::from_iter(items.iter().map(for_json)).into(),
+        Value::Struct(fields) => Value::Struct(Arc::new(
+            fields.iter().map(|(name, field)| (name.clone(), for_json(field))).collect(),
+        )),
+        _ => value.clone(),
     }
 }
 

@@ -60,7 +60,9 @@ fn default_wait_ms() -> u64 {
 pub(super) struct Served {
     #[serde(rename = "type")]
     pub type_name: Spanned<String>,
+    #[serde(default, deserialize_with = "yaml::given")]
     pub tree: Option<Spanned<String>>,
+    #[serde(default, deserialize_with = "yaml::given")]
     pub on_busy: Option<OnBusy>,
 }
 
