@@ -97,7 +97,7 @@ pub(super) fn play(
     let mut progress = Progress::new(simulation.horizon.0, shows_bar);
     loop {
         if let Err(end) = simulation.advance() {
-            judge.conclude(&simulation.runner, simulation.now, why(end));
+            judge.conclude(simulation, why(end));
             return Ok(end);
         }
         let moment = simulation.step()?;

@@ -74,7 +74,7 @@ pub(crate) struct Mission {
 impl Mission {
     /// `base` with the nodes that talk to ROS, and those of the config file if there is one.
     pub fn registry(base: &Registry, sources: &Sources, report: &mut Report) -> Option<Registry> {
-        Some(read_config(base, sources, &mut Files::default(), report)?.0)
+        Some(read_config(base, sources, &mut sources.files.clone(), report)?.0)
     }
 
     /// Reports all that is wrong with a mission, and builds nothing.

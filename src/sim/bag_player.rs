@@ -7,11 +7,16 @@ use std::option;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{BagUse, find_endpoints, full_name};
+use super::{BagUse, find_subscriptions, full_name};
 use crate::bag::read::{Bag, Entry, Messages};
 use crate::load::{Diagnostic, LoadError};
 use crate::message::{Message, Schema};
 use crate::robot::protocol::{Endpoint, EndpointId, Event, Role};
+
+/// A bag is longer only if the recorder's clock jumped, as from 1970 to the present. Ticking through
+/// the gap would never end.
+const MOST_DAYS: u64 = 30;
+const DAY: Duration = Duration::from_hours(24);
 
 pub(super) fn bag_error(path: &str, cause: impl Display) -> LoadError {
     Diagnostic::of_file("bad-bag", path, cause).into()
@@ -26,8 +31,7 @@ fn check_remap(bag: &Bag, usage: &BagUse, endpoints: &[Endpoint]) -> Result<(), 
         if let Some(other) = taken.insert(full_name(to), from) {
             return Err(error(&format_args!("both `{other}` and `{from}` become `{to}`")));
         }
-        let is_subscription = |role: &Role| matches!(role, Role::Subscription(..));
-        if let Err(unused) = find_endpoints(endpoints, to, "subscription to", is_subscription) {
+        if let Err(unused) = find_subscriptions(endpoints, to) {
             log::warn!("`remap`: {unused}");
         }
     }
@@ -49,6 +53,8 @@ pub(super) struct BagPlayer {
     /// The bag's time at which the virtual clock reads 0.
     pub origin: Duration,
     pub length: Duration,
+    /// What the tree reads and the bag lacks.
+    pub missing: Vec<String>,
 }
 
 impl BagPlayer {
@@ -61,7 +67,7 @@ impl BagPlayer {
     ) -> Result<BagPlayer, LoadError> {
         let error = |cause: &dyn Display| bag_error(&usage.path, cause);
         check_remap(bag, usage, endpoints)?;
-        let mut audiences = BTreeMap::new();
+        let (mut audiences, mut missing, mut statics) = (BTreeMap::new(), Vec::new(), None);
         for (index, endpoint) in endpoints.iter().enumerate() {
             let Role::Subscription(schema, _) = &endpoint.role else { continue };
             let name = full_name(&endpoint.name);
@@ -74,13 +80,14 @@ impl BagPlayer {
                 Ok(place) if bag.topics[place].count == 0 => {
                     Err(format!("{} has no message on it", usage.path))
                 }
-                found => found.map_err(|missing| missing.to_string()),
+                found => found.map_err(|cause| cause.to_string()),
             };
             let place = match found {
                 Ok(place) => place,
                 Err(_) if comes_from_elsewhere(&name) => continue,
                 Err(cause) => {
                     log::warn!("the tree reads `{name}`, but {cause}");
+                    missing.push(name);
                     continue;
                 }
             };
@@ -93,6 +100,7 @@ impl BagPlayer {
                     schema.name()
                 )));
             }
+            statics = statics.or((name == "/tf_static").then_some(place));
             let audience = || Audience {
                 topic: topic.name.clone(),
                 schema: schema.clone(),
@@ -113,16 +121,33 @@ impl BagPlayer {
         };
         let topics: Vec<_> = audiences.keys().copied().collect();
         // Static transforms are sent once, before any window that starts late.
-        let statics = bag
-            .topic("/tf_static")
-            .ok()
-            .filter(|place| usage.start_ms > 0 && topics.contains(place));
+        let statics = statics.filter(|_| usage.start_ms > 0);
         let earlier = statics.map(|place| bag.read(&[place], ..origin)).transpose();
         let earlier = earlier.map_err(|cause| error(&cause))?.into_iter().flatten();
         let mut messages =
             earlier.chain(bag.read(&topics, origin..=end).map_err(|cause| error(&cause))?);
         let next = messages.next().transpose().map_err(|cause| error(&cause))?;
-        Ok(BagPlayer { path: usage.path.clone(), messages, next, audiences, origin, length })
+        Ok(BagPlayer {
+            path: usage.path.clone(),
+            messages,
+            next,
+            audiences,
+            origin,
+            length,
+            missing,
+        })
+    }
+
+    pub fn check_length(&self) -> Result<(), LoadError> {
+        let (days, last) = (self.length.as_secs() / DAY.as_secs(), self.length.as_millis());
+        if days < MOST_DAYS {
+            return Ok(());
+        }
+        let cause = format!(
+            "it lasts {days} days ({last} ms), and the limit is {MOST_DAYS}; if the recorder's \
+             clock jumped, choose a part with `start_ms` and `end_ms`"
+        );
+        Err(bag_error(&self.path, cause))
     }
 
     pub fn next_time(&self) -> Option<Duration> {

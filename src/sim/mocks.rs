@@ -10,12 +10,14 @@ use crate::engine::{
     Status, SyncAction, Value, convert,
 };
 use crate::load::Registry;
+use crate::robot::yaml;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Mock {
     kind: MockKind,
     returns: Vec<Status>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     ports: BTreeMap<String, MockPort>,
 }
 
@@ -34,7 +36,9 @@ struct MockPort {
     direction: Flow,
     #[serde(rename = "type")]
     port_type: MockType,
+    #[serde(deserialize_with = "yaml::given")]
     default: Option<Value>,
+    #[serde(deserialize_with = "yaml::given")]
     writes: Option<Value>,
 }
 
@@ -130,7 +134,18 @@ impl MockPort {
 }
 
 impl Mock {
-    pub fn register(&self, id: &str, log: &CallLog, registry: &mut Registry) -> Result<()> {
+    /// Adds those of `ports` that it does not describe itself. They take any value.
+    pub fn with_ports(mut self, ports: impl IntoIterator<Item = Port>) -> Mock {
+        for Port { name, direction, .. } in ports {
+            // It writes none of them, so one that goes both ways may have a literal too.
+            let direction = if direction == Direction::Output { Flow::Output } else { Flow::Input };
+            let port = MockPort { direction, port_type: MockType::Any, ..MockPort::default() };
+            self.ports.entry(name).or_insert(port);
+        }
+        self
+    }
+
+    pub fn register(self, id: &str, log: &CallLog, registry: &mut Registry) -> Result<()> {
         let is_bad_skip = self.kind != MockKind::Action && self.returns.contains(&Status::Skipped);
         if is_bad_skip || self.returns.contains(&Status::Idle) {
             return Err(
@@ -151,8 +166,8 @@ impl Mock {
             ..(port.typed().port)(name.clone(), port.direction())
         });
         let model = Model { ports: ports.collect(), ..Model::new(id, kind) };
-        let (mock, log) = (self.clone(), log.clone());
-        Ok(registry.builder(model, move |setup| mock.build(setup, log.clone()))?)
+        let log = log.clone();
+        Ok(registry.builder(model, move |setup| self.build(setup, log.clone()))?)
     }
 
     fn build(&self, setup: &mut Setup, log: CallLog) -> Result<Behavior> {

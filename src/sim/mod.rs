@@ -4,6 +4,7 @@
 mod bag_player;
 mod counterparts;
 mod expect;
+mod mock_ports;
 mod mocks;
 mod occurrence;
 mod parameter_file;
@@ -21,7 +22,10 @@ pub(crate) use replay::{Difference, Replay};
 pub(crate) use scenario::{BagUse, Scenario};
 pub(crate) use simulation::{End, Moment, Simulation};
 
-use crate::engine::{did_you_mean, nearest};
+use std::sync::Arc;
+
+use crate::engine::{Value, did_you_mean, nearest};
+use crate::message::{Message, Schema};
 use crate::robot::protocol::{Endpoint, EndpointId, Role};
 
 /// A name as the graph would have it, for a node called `tickwood` in the root namespace.
@@ -50,4 +54,21 @@ fn find_endpoints<'a>(
         return Err(format!("the tree has no {what} `{name}`{}", did_you_mean(similar)));
     }
     Ok(found)
+}
+
+fn find_subscriptions<'a>(
+    endpoints: &'a [Endpoint],
+    topic: &str,
+) -> Result<Vec<(EndpointId, &'a Role)>, String> {
+    find_endpoints(endpoints, topic, "subscription to", |role| {
+        matches!(role, Role::Subscription(..))
+    })
+}
+
+/// A message with the fields that a scenario gives, if it gives any.
+fn message_of(schema: &Arc<Schema>, fields: Option<&Value>) -> Result<Message, String> {
+    match fields {
+        Some(fields) => Message::from_value(schema, fields).map_err(|error| error.to_string()),
+        None => Ok(Message::default(schema)),
+    }
 }

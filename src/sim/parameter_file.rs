@@ -1,8 +1,15 @@
 //! A ROS parameter file, read without ROS.
 
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::engine::{Value, listed};
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_saphyr::Spanned;
+
+use crate::engine::{Value, did_you_mean, listed, nearest};
 use crate::load::{Diagnostic, LoadError};
 use crate::robot::yaml::{self, Booleans};
 
@@ -19,48 +26,56 @@ pub(crate) struct ParameterFile {
 
 const PARAMETERS: &str = "ros__parameters";
 
+const LONGEST_NAME: usize = 1024;
+
+/// The node's own range.
+const TICK_HZ: RangeInclusive<f64> = 0.001..=10_000.0;
+
 impl ParameterFile {
     pub fn read(file: &str) -> Result<ParameterFile, LoadError> {
-        let error =
-            |message: String| LoadError::from(Diagnostic::of_file("bad-parameters", file, message));
-        let (root, _) = yaml::read::<Option<Value>>(file, Booleans::Ros)?;
-        let mut sections = Vec::new();
-        find_sections(
-            String::new(),
-            root.as_ref().unwrap_or(&Value::empty_struct()),
-            &mut sections,
-        )
-        .map_err(|node| error(format!("expected `{PARAMETERS}` under `{node}`")))?;
-        // The more exactly a section names the node, the later it applies.
+        let (Sections(sections), source) = yaml::read(file, Booleans::Ros)?;
         let mut own: Vec<_> = sections
             .iter()
             .filter(|(node, _)| node.ends_with("/tickwood") || node.ends_with('*'))
             .collect();
-        own.sort_by_key(|(node, _)| !node.ends_with('*'));
         if own.is_empty() && sections.len() == 1 {
             own.push(&sections[0]); // The node was started under another name.
         } else if own.is_empty() && !sections.is_empty() {
             let nodes = listed(sections.iter().map(|(node, _)| &**node));
-            return Err(error(format!(
-                "no section is for a node called `tickwood`; there are {nodes}"
-            )));
+            let cause = format!("no section is for a node called `tickwood`; there are {nodes}");
+            return Err(Diagnostic::of_file("bad-parameters", file, cause).into());
         }
         let mut parameters = ParameterFile::default();
-        for (name, value) in
-            own.into_iter().flat_map(|(_, section)| flatten(String::new(), section))
-        {
-            parameters
-                .take(&name, &value)
-                .ok_or_else(|| error(format!("`{name}` cannot be {}", value.describe())))?;
+        for (key, written) in own.into_iter().flat_map(|(_, section)| &section.0) {
+            if let Some(meant) = misspelt(key) {
+                let (line, help) = (written.referenced.line(), did_you_mean(Some(meant)));
+                log::warn!("{file}:{line}: there is no parameter `{key}`{help}");
+            }
+            parameters.take_all(key, &written.value).map_err(|cause| {
+                let place = yaml::span(written.referenced, &source);
+                Diagnostic::error("bad-parameters", &source, place, cause)
+            })?;
         }
         Ok(parameters)
+    }
+
+    fn take_all(&mut self, name: &str, value: &Value) -> Result<(), String> {
+        check_length(name)?;
+        match value {
+            Value::Struct(fields) => fields
+                .iter()
+                .try_for_each(|(key, inner)| self.take_all(&format!("{name}.{key}"), inner)),
+            _ => self
+                .take(name, value)
+                .ok_or_else(|| format!("`{name}` cannot be {}", value.describe())),
+        }
     }
 
     fn take(&mut self, name: &str, value: &Value) -> Option<()> {
         match name {
             "tick_hz" => {
-                let period = Duration::try_from_secs_f64(value.as_f64()?.recip()).ok();
-                self.tick_period = Some(period.filter(|period| !period.is_zero())?);
+                let rate = value.as_f64().filter(|rate| TICK_HZ.contains(rate))?;
+                self.tick_period = Some(Duration::from_secs_f64(rate.recip()));
             }
             "main_tree" => {
                 self.main_tree = Some(value.as_str()?.to_owned()).filter(|id| !id.is_empty())
@@ -77,25 +92,63 @@ impl ParameterFile {
     }
 }
 
-/// Gathers each node's name with its parameters, or gives the name under which there are none.
-fn find_sections(
-    name: String,
-    value: &Value,
-    sections: &mut Vec<(String, Value)>,
-) -> Result<(), String> {
-    let Value::Struct(fields) = value else { return Err(name) };
-    for (key, inner) in fields.iter() {
-        if key == PARAMETERS {
-            sections.push((name.clone(), inner.clone()));
-        } else {
-            find_sections(format!("{name}/{}", key.trim_start_matches('/')), inner, sections)?;
-        }
-    }
-    Ok(())
+/// The parameter that `key` is nearly. Any other name may be for another node, or of no use offline.
+fn misspelt(key: &str) -> Option<&'static str> {
+    const USED: [&str; 4] = ["blackboard", "tick_hz", "main_tree", "dialect"];
+    let head = key.split('.').next()?;
+    if USED.contains(&head) { None } else { nearest(head, USED) }
 }
 
-fn flatten(name: String, value: &Value) -> Vec<(String, Value)> {
-    let Value::Struct(fields) = value else { return vec![(name, value.clone())] };
-    let dot = if name.is_empty() { "" } else { "." };
-    fields.iter().flat_map(|(key, inner)| flatten(format!("{name}{dot}{key}"), inner)).collect()
+/// A name is repeated for all that is below it.
+fn check_length(name: &str) -> Result<(), String> {
+    match name.len() {
+        ..=LONGEST_NAME => Ok(()),
+        _ => Err(format!("a name is longer than the limit of {LONGEST_NAME} bytes")),
+    }
+}
+
+/// Each node's name with its parameters. As in ROS, what comes later in the file wins.
+#[derive(Default)]
+struct Sections(Vec<(String, Section)>);
+
+#[derive(Default)]
+struct Section(Vec<(String, Spanned<Value>)>);
+
+impl<'de> Deserialize<'de> for Sections {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Sections::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Sections {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`{PARAMETERS}` under the name of a node")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if key == PARAMETERS {
+                self.0.push((String::new(), map.next_value::<Option<_>>()?.unwrap_or_default()));
+                continue;
+            }
+            let (Sections(inner), level) = (map.next_value()?, key.trim_start_matches('/'));
+            for (name, section) in inner {
+                let name = format!("/{level}{name}");
+                check_length(&name).map_err(de::Error::custom)?;
+                self.0.push((name, section));
+            }
+        }
+        Ok(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Section {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let by_name = BTreeMap::<String, Spanned<Value>>::deserialize(deserializer)?;
+        let mut parameters = Vec::from_iter(by_name);
+        parameters.sort_by_key(|(_, value)| value.referenced.span().offset());
+        Ok(Section(parameters))
+    }
 }

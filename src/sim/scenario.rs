@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_saphyr::Spanned;
 
 use super::expect::Expectations;
@@ -24,15 +24,23 @@ pub(crate) struct Scenario {
     #[serde(skip)]
     pub(super) origin: Origin,
     pub description: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     pub tree: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     pub config: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     pub params: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     pub main_tree: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     pub dialect: Option<Spanned<u8>>,
     #[serde(deserialize_with = "one_or_many")]
     pub interfaces: Vec<String>,
+    #[serde(deserialize_with = "yaml::given")]
     pub limit_ms: Option<u64>,
+    #[serde(deserialize_with = "yaml::given")]
     pub ticks: Option<u64>,
+    #[serde(deserialize_with = "yaml::given")]
     pub tick_ms: Option<Spanned<u64>>,
     #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) blackboard: BTreeMap<String, Value>,
@@ -40,8 +48,9 @@ pub(crate) struct Scenario {
     pub(super) enums: BTreeMap<String, i64>,
     #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) mocks: BTreeMap<String, Spanned<Mock>>,
-    #[serde(deserialize_with = "yaml::short_or_long")]
+    #[serde(deserialize_with = "bag")]
     pub bag: Option<BagUse>,
+    #[serde(deserialize_with = "even_if_empty")]
     pub(super) servers: Option<BTreeMap<String, Spanned<Vec<Spanned<Reply>>>>>,
     #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) events: Vec<Spanned<TimedEvent>>,
@@ -56,9 +65,10 @@ pub(crate) struct BagUse {
     /// From the bag's first message. The virtual clock reads 0 here.
     #[serde(default)]
     pub start_ms: u64,
+    #[serde(default, deserialize_with = "yaml::given")]
     pub end_ms: Option<u64>,
     /// From the bag's names to the tree's.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "yaml::or_empty")]
     pub remap: BTreeMap<String, String>,
 }
 
@@ -68,16 +78,28 @@ impl From<String> for BagUse {
     }
 }
 
-fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+fn bag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<BagUse>, D::Error> {
+    yaml::required(yaml::short_or_long(deserializer)?)
+}
+
+/// For a key that means something even with nothing under it.
+fn even_if_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    yaml::or_empty(deserializer).map(Some)
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a folder or a list of folders")]
     enum Folders {
         One(String),
         Many(Vec<String>),
     }
-    Ok(match Folders::deserialize(deserializer)? {
-        Folders::One(folder) => vec![folder],
-        Folders::Many(folders) => folders,
+    Ok(match Option::deserialize(deserializer)? {
+        Some(Folders::One(folder)) => vec![folder],
+        Some(Folders::Many(folders)) => folders,
+        None => Vec::new(),
     })
 }
 

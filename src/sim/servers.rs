@@ -7,14 +7,15 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::find_endpoints;
 use super::scenario::Origin;
+use super::{find_endpoints, message_of};
 use crate::engine::Value;
 use crate::load::LoadError;
-use crate::message::{Message, Schema};
+use crate::message::Message;
 use crate::robot::protocol::{
     CancelAnswer, Command, Endpoint, EndpointId, Event, GoalEnd, GoalId, Role,
 };
+use crate::robot::yaml;
 
 /// How a server treats one goal or request.
 #[derive(Default, Deserialize)]
@@ -23,10 +24,12 @@ pub(super) struct Reply {
     accept_ms: u64,
     /// From acceptance, or from the request.
     run_ms: u64,
+    #[serde(deserialize_with = "yaml::given")]
     outcome: Option<Fate>,
     result: Option<Value>,
     response: Option<Value>,
     /// Spread evenly over `run_ms`.
+    #[serde(deserialize_with = "yaml::or_empty")]
     feedback: Vec<Value>,
     cancel_ms: u64,
     refuses_cancel: bool,
@@ -58,38 +61,35 @@ struct Script {
 
 impl Script {
     fn new(reply: &Reply, role: &Role) -> Result<Script, String> {
-        let make = |schema: &Arc<Schema>, value: Option<&Value>| match value {
-            Some(value) => Message::from_value(schema, value).map_err(|error| error.to_string()),
-            None => Ok(Message::default(schema)),
-        };
         let is_for_action = reply.result.is_some()
             || !reply.feedback.is_empty()
             || reply.refuses_cancel
             || (reply.accept_ms, reply.cancel_ms) != (0, 0)
             || !matches!(reply.outcome, None | Some(Fate::Succeeded | Fate::ServerLost));
-        let (schema, answer, feedback) =
-            match role {
-                Role::ActionClient(action) if reply.response.is_none() => {
-                    let feedback =
-                        reply.feedback.iter().map(|value| make(&action.feedback, Some(value)));
-                    (&action.result, &reply.result, feedback.collect::<Result<_, _>>()?)
-                }
-                Role::ServiceClient(service) if !is_for_action => {
-                    (&service.response, &reply.response, Vec::new())
-                }
-                Role::ActionClient(_) => {
-                    return Err("an action has a `result`, not a `response`".into());
-                }
-                _ => return Err(
+        let (schema, answer, feedback) = match role {
+            Role::ActionClient(action) if reply.response.is_none() => {
+                let feedback =
+                    reply.feedback.iter().map(|value| message_of(&action.feedback, Some(value)));
+                (&action.result, &reply.result, feedback.collect::<Result<_, _>>()?)
+            }
+            Role::ServiceClient(service) if !is_for_action => {
+                (&service.response, &reply.response, Vec::new())
+            }
+            Role::ActionClient(_) => {
+                return Err("an action has a `result`, not a `response`".into());
+            }
+            _ => {
+                return Err(
                     "a service's reply has only `run_ms`, `response` and `outcome: server_lost`"
                         .into(),
-                ),
-            };
+                );
+            }
+        };
         Ok(Script {
             accept: Duration::from_millis(reply.accept_ms),
             run: Duration::from_millis(reply.run_ms),
             fate: reply.outcome.unwrap_or_default(),
-            answer: make(schema, answer.as_ref())?,
+            answer: message_of(schema, answer.as_ref())?,
             empty_answer: Message::default(schema),
             feedback,
             cancel: (!reply.refuses_cancel).then_some(Duration::from_millis(reply.cancel_ms)),
@@ -147,7 +147,11 @@ impl Servers {
                         .map_err(|cause| origin.error(reply, cause))
                 };
                 let scripts = replies.value.iter().map(script).collect::<Result<_, _>>()?;
-                servers.servers.insert(client, Server { name: name.clone(), scripts });
+                let server = Server { name: name.clone(), scripts };
+                if let Some(other) = servers.servers.insert(client, server) {
+                    let cause = format!("`{name}` and `{}` are the same server", other.name);
+                    return Err(origin.error(replies, cause));
+                }
                 servers.say(Duration::ZERO, Event::ServerUp { client });
             }
         }

@@ -8,7 +8,7 @@ use super::bag_player::{BagPlayer, bag_error};
 use super::mocks::CallLog;
 use super::servers::Servers;
 use super::stimuli::{Stimuli, Stimulus};
-use super::{BagUse, Call, Occurrence, ParameterFile, Scenario, full_name};
+use super::{BagUse, Call, Occurrence, ParameterFile, Scenario, full_name, mock_ports};
 use crate::bag::read::Bag;
 use crate::engine::Dialect;
 use crate::load::{Diagnostic, LoadError, Registry};
@@ -93,8 +93,11 @@ impl Scenario {
 impl Simulation {
     pub fn new(mut registry: Registry, scenario: &Scenario) -> Result<Simulation, LoadError> {
         let (origin, calls) = (&scenario.origin, CallLog::default());
+        let (mut sources, node_period) = scenario.sources()?;
+        let mut inherited = mock_ports::inherited(&registry, &mut sources);
         for (id, mock) in &scenario.mocks {
-            mock.value
+            (mock.value.clone())
+                .with_ports(inherited.remove(id).unwrap_or_default())
                 .register(id, &calls, &mut registry)
                 .map_err(|cause| origin.error(mock, cause))?;
         }
@@ -109,7 +112,6 @@ impl Simulation {
             bag.add_definitions_to(&interfaces);
         }
 
-        let (sources, node_period) = scenario.sources()?;
         let is_plain = bag.is_none() && scenario.servers.is_none();
         let own_period =
             scenario.tick_ms.as_ref().map(|period| Duration::from_millis(period.value));
@@ -142,13 +144,13 @@ impl Simulation {
             scenario.limit_ms.map(|limit| (Duration::from_millis(limit), End::Limit)),
             scenario.ticks.map(|_| (Duration::MAX, End::Limit)),
         ];
+        let horizon = limits.into_iter().flatten().min_by_key(|(time, _)| *time);
+        if let (Some((_, End::Bag)), Some(bag), None) = (horizon, &bag, scenario.ticks) {
+            bag.check_length()?;
+        }
         Ok(Simulation {
             now: Duration::ZERO,
-            horizon: limits
-                .into_iter()
-                .flatten()
-                .min_by_key(|(time, _)| *time)
-                .unwrap_or((DEFAULT_LIMIT, End::Limit)),
+            horizon: horizon.unwrap_or((DEFAULT_LIMIT, End::Limit)),
             ticks: scenario.ticks,
             plain_period: (is_plain && !runner.serves()).then_some(period),
             calls,
@@ -165,6 +167,11 @@ impl Simulation {
             steps_in_this_instant: 0,
             runner,
         })
+    }
+
+    /// The topics that the tree reads, and on which nothing will come as the bag lacks them.
+    pub fn missing_topics(&self) -> &[String] {
+        self.bag.as_ref().map_or(&[], |bag| &bag.missing)
     }
 
     fn clocks(&self) -> Clocks {

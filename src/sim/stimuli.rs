@@ -6,22 +6,24 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::find_endpoints;
 use super::scenario::Origin;
+use super::{find_endpoints, find_subscriptions, message_of};
 use crate::engine::Value;
 use crate::load::LoadError;
-use crate::message::Message;
-use crate::robot::Order;
 use crate::robot::protocol::{Endpoint, Event, GoalId, Role};
+use crate::robot::{Order, yaml};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct TimedEvent {
     at_ms: Option<u64>,
     before_tick: Option<u64>,
+    #[serde(deserialize_with = "yaml::or_empty")]
     set: BTreeMap<String, Value>,
+    #[serde(deserialize_with = "yaml::given")]
     pub publish: Option<Publication>,
     /// A goal for a served tree.
+    #[serde(deserialize_with = "yaml::given")]
     goal: Option<ServedGoal>,
     /// Cancels the last such goal.
     cancel: bool,
@@ -115,21 +117,14 @@ impl Stimuli {
 impl TimedEvent {
     /// `goals` counts the served goals so far.
     fn stimuli(&self, endpoints: &[Endpoint], goals: &mut u128) -> Result<Vec<Stimulus>, String> {
-        let make = |schema, value: &Option<Value>| {
-            Message::from_value(schema, value.as_ref().unwrap_or(&Value::empty_struct()))
-                .map_err(|error| error.to_string())
-        };
         let mut stimuli: Vec<_> =
             self.set.iter().map(|(key, value)| Stimulus::Set(key.clone(), value.clone())).collect();
         if let Some(Publication { topic, message }) = &self.publish {
-            let is_subscription = |role: &Role| matches!(role, Role::Subscription(..));
-            for (subscription, role) in
-                find_endpoints(endpoints, topic, "subscription to", is_subscription)?
-            {
+            for (subscription, role) in find_subscriptions(endpoints, topic)? {
                 let Role::Subscription(schema, _) = role else { continue };
                 stimuli.push(Stimulus::Event(Event::Received {
                     subscription,
-                    message: make(schema, message)?,
+                    message: message_of(schema, message.as_ref())?,
                 }));
             }
         }
@@ -139,7 +134,8 @@ impl TimedEvent {
                 find_endpoints(endpoints, action, "served action", is_server)?[0]
             {
                 *goals += 1;
-                let (goal, message) = (GoalId(goals.to_le_bytes()), make(&action.goal, message)?);
+                let (goal, message) =
+                    (GoalId(goals.to_le_bytes()), message_of(&action.goal, message.as_ref())?);
                 stimuli.push(Stimulus::Event(Event::GoalRequested { server, goal, message }));
             }
         }

@@ -158,6 +158,38 @@ fn a_test_fails_if_its_tree_never_ran_for_want_of_a_topic() {
 }
 
 #[test]
+fn a_test_that_only_forbids_fails_if_the_bag_lacks_a_topic() {
+    let folder = Folder::new(&sequence(&[LISTEN, SAY]));
+    record(&folder, &[falling("/robot1/level")]);
+    let test = |more: &str| {
+        folder.test(&format!("bag: run\nexpect: {{never: [{{publish: said}}], {more}}}"))
+    };
+    test("").fails(&["expected the bag to have messages on `/level`"]);
+    test("status: RUNNING").gives(0, &["has no topic `/level`"]);
+}
+
+#[test]
+fn a_bag_whose_clock_jumped_is_refused_unless_a_part_is_chosen() {
+    const YEAR_MS: u64 = 365 * 24 * 3_600_000;
+    let folder = watching(&[levels("/level", &[(0, 1.0), (YEAR_MS, 2.0), (YEAR_MS + 5, -1.0)])]);
+    on_bag(&folder, "run").is_refused(&["365 days", "the limit is 30", "`start_ms`"]);
+    assert_eq!(
+        folder.simulate(&format!("bag: {{path: run, start_ms: {YEAR_MS}}}")).end(),
+        "5 SUCCESS"
+    );
+    assert_eq!(folder.simulate("bag: run\nlimit_ms: 20").end(), "20 RUNNING");
+}
+
+#[test]
+fn static_transforms_before_the_window_are_found_through_remap() {
+    let folder = Folder::new(&LISTEN.replace(r#"topic="level""#, r#"topic="/tf_static""#));
+    record(&folder, &[levels("/robot1/tf_static", &[(0, 1.0)]), falling("/level")]);
+    let run =
+        folder.simulate("bag: {path: run, start_ms: 100, remap: {/robot1/tf_static: /tf_static}}");
+    assert_eq!(run.end(), "0 SUCCESS");
+}
+
+#[test]
 fn remap_gives_the_tree_another_topic_of_the_bag() {
     let folder = watching(&[falling("/robot1/level"), levels("/level", &[(0, 5.0)])]);
     let remap = |names: &str| folder.simulate(&format!("bag: {{path: run, remap: {{{names}}}}}"));

@@ -185,7 +185,7 @@ fn large_reals_are_not_matched_loosely() {
             .test(&format!("blackboard: {{t: {found}}}\nexpect: {{blackboard: {{t: {expected}}}}}"))
     };
     test("1700000000.5", "1700000001.5").fails(&["it is 1700000000.5"]);
-    test("1700000000.5", "1700000000.5001").passes();
+    test("1700000000.5", "1700000000.5000005").passes();
     let as_float32 = f64::from(1234567.8_f32).to_string();
     test(&as_float32, "1234567.8").passes();
 }
@@ -211,4 +211,34 @@ fn a_mock_that_the_tree_does_not_use_gets_a_warning() {
     test("Reprot")
         .gives(0, &["a.test.yaml:1: the tree has no node `Reprot`; did you mean `Report`"]);
     test("Report").passes();
+}
+
+#[test]
+fn a_key_that_is_left_blank_is_refused() {
+    for blank in [
+        "status: , always: true",
+        "always: , status: SUCCESS",
+        "in_order: [{node: say, status: }]",
+        "in_order: [{call: ask, before_ms: }]",
+        "in_order: [{call: ask, after_ms: ~}]",
+    ] {
+        expect(blank).is_refused(&["a.test.yaml:2:", "a value is missing here"]);
+    }
+    for blank in ["bag:", "limit_ms:", "params:", "servers: {work: [{outcome: }]}"] {
+        Folder::new(&work(""))
+            .test(&format!("expect: {{status: FAILURE}}\n{blank}"))
+            .is_refused(&["a.test.yaml:2:", "a value is missing here"]);
+    }
+}
+
+#[test]
+fn a_coordinate_is_matched_within_a_step_and_nan_matches_nan() {
+    let test = |found: &str, expected: &str| {
+        Folder::new(r#"<Script code="copy := t"/>"#)
+            .test(&format!("blackboard: {{t: {found}}}\nexpect: {{blackboard: {{t: {expected}}}}}"))
+    };
+    test("126.97797", "126.97801").fails(&["it is 126.97797"]);
+    test("126.97797", "126.9779704").passes();
+    test(".nan", ".nan").passes();
+    test("1.5", ".nan").fails(&["it is 1.5"]);
 }

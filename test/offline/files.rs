@@ -59,6 +59,50 @@ fn mocks_and_enums_serve_in_a_test() {
 }
 
 #[test]
+fn a_mock_has_the_ports_of_a_model_and_of_the_config_file() {
+    let folder = Folder::new("");
+    folder
+        .write("config.yaml", "nodes: {Report: {log: Done, ports: {words: text}}}")
+        .write(
+            "nodes.xml",
+            r#"<root BTCPP_format="4"><TreeNodesModel><Action ID="Drive">
+                 <input_port name="to"/><output_port name="left"/><output_port name="error"/>
+               </Action></TreeNodesModel></root>"#,
+        )
+        .write(
+            "tree.xml",
+            r#"<root BTCPP_format="4"><include path="nodes.xml"/><BehaviorTree ID="Main"><Sequence>
+                 <Drive to="dock" left="{left}" error="{error}"/><Report words="{left}"/>
+               </Sequence></BehaviorTree></root>"#,
+        );
+    let run = folder.simulate(
+        "config: config.yaml
+        mocks: {Report: {}, Drive: {ports: {left: {direction: output, type: int, writes: 4}}}}",
+    );
+    let calls = &run.gives(0, &[]).ticks()[0]["calls"];
+    assert_eq!(calls[0]["inputs"].to_string(), r#"{"to":"dock"}"#);
+    assert_eq!(calls[1]["inputs"].to_string(), r#"{"words":4}"#);
+}
+
+#[test]
+fn a_parameter_file_is_read_as_the_node_reads_it() {
+    let folder = Folder::new(SAY);
+    let run = |params: &str| folder.write("params.yaml", params).simulate("params: params.yaml");
+    let section = |node, text| format!("{node}:\n  ros__parameters:\n    {text}\n");
+    let (own, all) = (section("tickwood", "blackboard.a: 1"), section("/**", "blackboard.a: 2"));
+    assert_eq!(run(&format!("{own}{all}")).history("a"), ["0: 2"]);
+    assert_eq!(run(&format!("{all}{own}")).history("a"), ["0: 1"]);
+    let values = run(&section("/**", "blackboard: {a: 010, b: 1_000, c: off}")).ticks();
+    assert_eq!(values[0]["blackboard"].to_string(), r#"{"a":8,"b":"1_000","c":false}"#);
+    run(&section("/**", "blackbord.a: 1"))
+        .gives(0, &["params.yaml:3", "did you mean `blackboard`"]);
+    run(&section("/**", "tick_hz: 1.0e+8")).is_refused(&["params.yaml:3", "`tick_hz` cannot be"]);
+    let long = format!("{0}: {{{0}: 1}}", "a".repeat(600));
+    run(&section("/**", &long)).is_refused(&["params.yaml:3", "the limit of 1024 bytes"]);
+    run("tickwood:\n  tick_hz: 5.0").is_refused(&["params.yaml:2", "`ros__parameters`"]);
+}
+
+#[test]
 fn ticks_follow_the_nodes_schedule_only_with_servers_or_a_bag() {
     let folder = Folder::new(r#"<Sleep msec="25"/>"#);
     folder.write("params.yaml", "tickwood: {ros__parameters: {tick_hz: 50.0}}");
@@ -69,6 +113,7 @@ fn ticks_follow_the_nodes_schedule_only_with_servers_or_a_bag() {
     assert_eq!(times(""), [0, 100]);
     assert_eq!(times("ticks: 3\ntick_ms: 20"), [0, 20, 40]);
     assert_eq!(times("servers: {}"), [0, 10, 20, 25]);
+    assert_eq!(times("servers:"), [0, 10, 20, 25]);
     assert_eq!(times("servers: {}\nparams: params.yaml"), [0, 20, 25]);
     assert_eq!(times("servers: {}\nparams: params.yaml\ntick_ms: 15"), [0, 15, 25]);
     assert_eq!(times("servers: {}\nticks: 2"), [0, 10]);
@@ -91,6 +136,42 @@ fn a_file_saved_on_windows_gives_the_same_result() {
     let text = fs::read_to_string(folder.path("a.test.yaml")).unwrap();
     folder.write("a.test.yaml", format!("\u{feff}{}", text.replace('\n', "  \r\n")));
     assert_eq!(folder.run(&["test", "a.test.yaml"]).gives(1, &["Grüße, 你好"]), &clean);
+}
+
+#[test]
+fn every_kind_of_file_may_be_utf_16_with_a_name_in_any_script() {
+    let folder = Folder::new("");
+    let files = [
+        (
+            "트리 파일.xml",
+            r#"<root BTCPP_format="4"><BehaviorTree><Say name="말"/></BehaviorTree></root>"#,
+        ),
+        (
+            "配置 1.yaml",
+            "nodes: # 节点\n  Say: {publish: said, type: demo/msg/Level, set: {message.value: '{电量}'}}",
+        ),
+        ("参数 1.yaml", "/**:\n  ros__parameters:\n    blackboard.电量: 0.5 "),
+        ("my types/demo/msg/Level.msg", "# 잔량\nfloat32 value "),
+        (
+            "a.test.yaml",
+            "tree: 트리 파일.xml\nconfig: 配置 1.yaml\nparams: 参数 1.yaml\ninterfaces: my types\n\
+             expect: {in_order: [{node: 말}, {publish: said, with: {value: 0.5}}]}",
+        ),
+    ];
+    for (name, text) in files {
+        let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        folder.write(name, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    }
+    folder.run(&["test", "."]).passes();
+
+    let unmarked = Vec::from_iter("tree: tree.xml".encode_utf16().flat_map(u16::to_le_bytes));
+    folder.write("a.test.yaml", unmarked).run(&["test", "."]).is_refused(&["no byte-order mark"]);
+}
+
+#[test]
+fn digits_with_a_leading_zero_are_text() {
+    let run = Folder::new(SAY).simulate("blackboard: {dock: 007}");
+    assert_eq!(run.history("dock"), [r#"0: "007""#]);
 }
 
 #[test]

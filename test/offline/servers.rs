@@ -106,6 +106,7 @@ fn a_wrong_reply_is_refused_with_its_line() {
     let folder = Folder::new(&sequence(&[&work(""), ASK]));
     for (servers, cause) in [
         ("work: []", "a server needs a reply"),
+        ("work: [{}], /work: [{}]", "are the same server"),
         ("work: [{response: {}}]", "an action has a `result`"),
         ("ask: [{cancel_ms: 5}]", "a service's reply has only"),
         ("work: [{result: {dome: 1}}]", "did you mean `done`"),

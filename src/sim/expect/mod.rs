@@ -3,6 +3,7 @@
 mod pattern;
 mod whereabouts;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 use super::scenario::Origin;
-use super::{Moment, Scenario, full_name};
+use super::{Moment, Scenario, Simulation, full_name};
 use crate::engine::{Expression, Status, Value, listed};
 use crate::load::LoadError;
 use crate::robot::{NamedChange, RootState, Runner, yaml};
@@ -21,6 +22,7 @@ use whereabouts::{Whereabouts, origin_of_failure, path_of};
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Expectations {
+    #[serde(deserialize_with = "yaml::given")]
     status: Option<Spanned<String>>,
     #[serde(deserialize_with = "yaml::or_empty")]
     blackboard: BTreeMap<String, Spanned<Value>>,
@@ -28,16 +30,18 @@ pub(super) struct Expectations {
     in_order: Vec<Spanned<WrittenPattern>>,
     #[serde(deserialize_with = "yaml::or_empty")]
     never: Vec<Spanned<WrittenPattern>>,
+    #[serde(deserialize_with = "yaml::given")]
     always: Option<Spanned<String>>,
 }
 
 impl Expectations {
     pub fn is_empty(&self) -> bool {
-        let has_patterns = !self.in_order.is_empty() || !self.never.is_empty();
-        self.status.is_none()
-            && self.blackboard.is_empty()
-            && !has_patterns
-            && self.always.is_none()
+        self.asks_for_nothing() && self.never.is_empty() && self.always.is_none()
+    }
+
+    /// Whether it at most forbids things.
+    fn asks_for_nothing(&self) -> bool {
+        self.status.is_none() && self.blackboard.is_empty() && self.in_order.is_empty()
     }
 }
 
@@ -88,10 +92,11 @@ impl<'a> Judge<'a> {
         {
             return Err(origin.error(status, format!("`status` is one of {}", listed(STATES))));
         }
+        let nodes = OnceCell::new();
         let patterns = |written: &[Spanned<WrittenPattern>]| {
             let compile = |item: &Spanned<WrittenPattern>| {
                 item.value
-                    .compile(origin.place(item), runner)
+                    .compile(origin.place(item), runner, &nodes)
                     .map_err(|cause| origin.error(item, cause))
             };
             written.iter().map(compile).collect::<Result<Vec<_>, _>>()
@@ -213,7 +218,8 @@ impl<'a> Judge<'a> {
     }
 
     /// Judges how the run ended. `why` says what stopped it.
-    pub fn conclude(&mut self, runner: &Runner, time: Duration, why: &str) {
+    pub fn conclude(&mut self, simulation: &Simulation, why: &str) {
+        let (runner, time) = (&simulation.runner, simulation.now);
         let (state, origin) = (runner.state(), self.origin);
         let instead = || vec![format!("{}: {why}", state.as_str())];
         match &self.expect.status {
@@ -240,6 +246,18 @@ impl<'a> Judge<'a> {
         if !self.expect.is_empty() && runner.tick_count() == 0 && state != RootState::Idle {
             let instead = vec![format!("{why} while it waited for the config file's `topics`")];
             self.fail(String::new(), "the tree to be ticked".into(), instead, time);
+        }
+        // Or of one that never heard what it waits for.
+        let missing = simulation.missing_topics();
+        if !self.expect.is_empty() && self.expect.asks_for_nothing() && !missing.is_empty() {
+            let topics = listed(missing.iter().map(String::as_str));
+            let instead = "it has none; if that is meant, expect a `status` too".into();
+            self.fail(
+                String::new(),
+                format!("the bag to have messages on {topics}"),
+                vec![instead],
+                time,
+            );
         }
         // Nor does a run that was cut short tell what the tree would not have done later.
         let is_untried = |never: &mut Pattern| state.is_under_way() && never.opening() > time;

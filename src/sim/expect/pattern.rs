@@ -1,5 +1,6 @@
 //! The items of `in_order` and `never`.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -11,28 +12,38 @@ use serde::Deserialize;
 use crate::engine::{FieldPath, Step, Value, did_you_mean, listed, nearest};
 use crate::message::Schema;
 use crate::robot::protocol::{GoalEnd, Role};
-use crate::robot::{NamedChange, Runner};
+use crate::robot::{NamedChange, Runner, yaml};
 use crate::sim::{Occurrence, Traffic, find_endpoints, full_name};
 
-/// Reals this close, relative to their size, are the same: a `float32` holds no more.
+/// Reals this close are the same. A share of their size would be metres of a longitude, and half an
+/// hour of a time stamp.
 const TOLERANCE: f64 = 1e-6;
-/// A millionth of a time stamp is half an hour, and of a UTM coordinate some metres.
-const WIDEST_TOLERANCE: f64 = 1e-3;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct WrittenPattern {
+    #[serde(deserialize_with = "yaml::given")]
     goal: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     cancel: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     call: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     publish: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     feedback: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     result: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     node: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     status: Option<String>,
+    #[serde(deserialize_with = "yaml::given")]
     outcome: Option<GoalEnd>,
     with: BTreeMap<String, Value>,
+    #[serde(deserialize_with = "yaml::given")]
     after_ms: Option<u64>,
+    #[serde(deserialize_with = "yaml::given")]
     before_ms: Option<u64>,
 }
 
@@ -110,7 +121,13 @@ impl WrittenPattern {
         self.goal.as_deref().or(self.cancel.as_deref()).or(self.call.as_deref())
     }
 
-    pub fn compile(&self, place: String, runner: &Runner) -> Result<Pattern, String> {
+    /// `nodes` has the runner's node names, once an item has needed them.
+    pub fn compile(
+        &self,
+        place: String,
+        runner: &Runner,
+        nodes: &OnceCell<Vec<String>>,
+    ) -> Result<Pattern, String> {
         let subjects = [
             (&self.goal, Some(Traffic::Goal)),
             (&self.cancel, Some(Traffic::Cancel)),
@@ -145,19 +162,20 @@ impl WrittenPattern {
         }
         let (subject, with) = match kind {
             Some(kind) => (Subject::Traffic(kind, self.outcome), self.fields(kind, name, runner)?),
-            None => (self.node_subject(name, runner)?, Vec::new()),
+            None => {
+                (self.node_subject(name, nodes.get_or_init(|| runner.node_names()))?, Vec::new())
+            }
         };
         let window = Duration::from_millis(self.after_ms.unwrap_or(0))
             ..=self.before_ms.map_or(Duration::MAX, Duration::from_millis);
         Ok(Pattern { place, subject, name: name.clone(), with, window })
     }
 
-    fn node_subject(&self, name: &str, runner: &Runner) -> Result<Subject, String> {
+    fn node_subject(&self, name: &str, names: &[String]) -> Result<Subject, String> {
         const WORDS: [&str; 4] = ["RUNNING", "SUCCESS", "FAILURE", "HALTED"];
         if self.status.as_deref().is_some_and(|status| !WORDS.contains(&status)) {
             return Err(format!("a node's `status` is one of {}", listed(WORDS)));
         }
-        let names = runner.node_names();
         if !names.iter().any(|path| ends_in(path, name)) {
             return Err(format!(
                 "the tree has no node `{name}`{}",
@@ -299,9 +317,9 @@ pub(super) fn fits(expected: &Value, found: &Value) -> bool {
                 && items.iter().enumerate().all(|(index, item)| part_fits(Step::Index(index), item))
         }
         (_, Some((wanted, number))) if matches!(found, Value::Real(_)) && wanted.is_finite() => {
-            let tolerance = (TOLERANCE * wanted.abs()).clamp(TOLERANCE, WIDEST_TOLERANCE);
-            (wanted - number).abs() <= tolerance || f64::from(wanted as f32) == number
+            (wanted - number).abs() <= TOLERANCE || f64::from(wanted as f32) == number
         }
+        (_, Some((wanted, number))) if wanted.is_nan() => number.is_nan(),
         _ => expected == found,
     }
 }
