@@ -86,3 +86,19 @@ fn text_is_plain_when_piped() {
     let output = simulate(r#"<Sleep name="nap" msec="250"/>"#, "{}", "");
     assert!(!output.exits(0).prints("nap").prints("SUCCESS").stdout.contains('\x1b'));
 }
+
+#[test]
+fn a_log_line_shows_the_entries_that_it_names() {
+    for (text, line) in [
+        ("{tank.litres}", "2.5"),
+        ("{place} has {tank.litres}", "dock has 2.5"),
+        ("{{place}}, {} {a b} {é {unset}", "{dock}, {} {a b} {é {unset}"),
+        ("{unset}", "`RosLog` has nothing to log"),
+    ] {
+        let set = r#"<Script code="tank.litres := 2.5; place := 'dock'"/>"#;
+        let folder =
+            Folder::with_tree(&format!(r#"<Sequence>{set}<RosLog text="{text}"/></Sequence>"#));
+        let output = folder.run("simulate tree.xml");
+        assert!(output.exits(0).stdout.contains(line), "{text} gave {}", output.stdout);
+    }
+}

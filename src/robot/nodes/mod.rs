@@ -4,6 +4,7 @@
 //! file, from that node's declaration.
 
 mod fields;
+mod logging;
 mod prelude;
 mod requests;
 mod topics;
@@ -46,7 +47,7 @@ pub(super) const PUBLISH: RosNode = RosNode {
     build: topics::build_publish,
 };
 pub(super) const LOG: RosNode =
-    RosNode { model: topics::log_model, messages: &[], build: topics::build_log };
+    RosNode { model: logging::model, messages: &[], build: logging::build };
 
 pub(super) fn register(registry: &mut Registry) {
     for node in [ACTION, SERVICE, SUBSCRIBE, PUBLISH, LOG] {

@@ -1,8 +1,6 @@
-//! `RosSubscribe`, `RosPublish` and `RosLog`.
+//! `RosSubscribe` and `RosPublish`.
 
 use std::time::Duration;
-
-use log::Level;
 
 use super::Wires;
 use super::fields::{Incoming, Outgoing};
@@ -46,14 +44,6 @@ ports! {
         /// `auto` (reliable), `reliable`, `best_effort` or `latched`.
         qos: In<Qos> = "auto",
     }
-
-    /// Writes to the log, and succeeds.
-    struct RosLog {
-        /// Text, or an entry of any type.
-        text: In<Value>,
-        /// `debug`, `info`, `warn` or `error`.
-        level: In<Level> = "info",
-    }
 }
 
 impl PortValue for Qos {
@@ -70,25 +60,12 @@ impl PortValue for Qos {
     }
 }
 
-impl PortValue for Level {
-    const TYPE_NAME: &str = "level";
-
-    fn parse(text: &str) -> Result<Self> {
-        let level = text.trim().parse().ok().filter(|level| *level != Level::Trace);
-        Ok(level.ok_or("expected `debug`, `info`, `warn` or `error`")?)
-    }
-}
-
 pub(super) fn subscribe_model() -> Model {
     Model::of::<SubscribePorts>("RosSubscribe", NodeKind::Action).requiring(&["topic", "type"])
 }
 
 pub(super) fn publish_model() -> Model {
     Model::of::<PublishPorts>("RosPublish", NodeKind::Action).requiring(&["topic", "type"])
-}
-
-pub(super) fn log_model() -> Model {
-    Model::of::<RosLog>("RosLog", NodeKind::Action).requiring(&["text"])
 }
 
 struct RosSubscribe {
@@ -179,22 +156,5 @@ impl SyncAction for RosPublish {
                 Ok(false)
             }
         }
-    }
-}
-
-pub(super) fn build_log(wires: &mut Wires) -> Result<Behavior> {
-    Ok(Behavior::sync_action(RosLog { text: wires.input("text"), level: wires.input("level") }))
-}
-
-impl SyncAction for RosLog {
-    /// A log line is no reason to stop a mission, so one that cannot be read says so and succeeds.
-    fn run(&mut self, cx: &mut Context) -> Result<bool> {
-        match (cx.get(self.level), cx.get_ref(self.text)) {
-            (Ok(level), Ok(text)) => log::log!(level, "{text}"),
-            (Err(error), _) | (_, Err(error)) => {
-                log::warn!("`{}` has nothing to log: {error}", cx.node().path())
-            }
-        }
-        Ok(true)
     }
 }

@@ -1,0 +1,102 @@
+//! `RosLog`.
+
+use std::fmt;
+
+use log::Level;
+
+use super::Wires;
+use crate::engine::{
+    Behavior, Context, In, Model, NodeKind, PortType, PortValue, Result, SyncAction, Value,
+    entry_named,
+};
+use crate::ports;
+
+ports! {
+    /// Writes to the log, and succeeds.
+    // This gives the model. The ports are connected through `Wires`.
+    #[allow(dead_code)]
+    struct LogPorts {
+        /// An entry of any type, or text in which each `{key}` is replaced.
+        text: In<Value>,
+        /// `debug`, `info`, `warn` or `error`.
+        level: In<Level> = "info",
+    }
+}
+
+impl PortValue for Level {
+    const TYPE_NAME: &str = "level";
+
+    fn parse(text: &str) -> Result<Self> {
+        let level = text.trim().parse().ok().filter(|level| *level != Level::Trace);
+        Ok(level.ok_or("expected `debug`, `info`, `warn` or `error`")?)
+    }
+}
+
+pub(super) fn model() -> Model {
+    Model::of::<LogPorts>("RosLog", NodeKind::Action).requiring(&["text"])
+}
+
+pub(super) fn build(wires: &mut Wires) -> Result<Behavior> {
+    let wire = wires.get("text").ok_or("it needs its port `text`")?;
+    let is_one_entry = entry_named(&wire.text, &wire.attribute, wires.setup.dialect())
+        .is_some_and(|key| !key.contains('}'));
+    let pieces = if is_one_entry { vec![(&*wire.text, true)] } else { split(&wire.text) };
+    let pieces = pieces.into_iter().map(|(written, is_entry)| Piece {
+        written: written.into(),
+        entry: is_entry.then(|| {
+            In::at(wires.with(&wire, |setup| {
+                setup.bind_input(&wire.attribute, Some(written), PortType::of::<Value>())
+            }))
+        }),
+    });
+    Ok(Behavior::sync_action(RosLog { pieces: pieces.collect(), level: wires.input("level") }))
+}
+
+/// Each `{key}` and the text between them, with whether it is a key. Other braces stay text.
+fn split(text: &str) -> Vec<(&str, bool)> {
+    let is_in_key = |character: char| character.is_alphanumeric() || "_.@".contains(character);
+    let (mut pieces, mut taken) = (Vec::new(), 0);
+    for (open, _) in text.match_indices('{') {
+        let after_key = text[open + 1..].trim_start_matches(is_in_key);
+        let close = text.len() - after_key.len();
+        if after_key.starts_with('}') && close > open + 1 {
+            pieces.extend([(&text[taken..open], false), (&text[open..=close], true)]);
+            taken = close + 1;
+        }
+    }
+    pieces.push((&text[taken..], false));
+    pieces
+}
+
+struct Piece {
+    written: Box<str>,
+    entry: Option<In<Value>>,
+}
+
+struct RosLog {
+    pieces: Vec<Piece>,
+    level: In<Level>,
+}
+
+impl SyncAction for RosLog {
+    /// A log line is no reason to stop a mission, so one that cannot be read says so and succeeds.
+    fn run(&mut self, cx: &mut Context) -> Result<bool> {
+        let line = fmt::from_fn(|f| {
+            self.pieces.iter().try_for_each(|Piece { written, entry }| {
+                match entry.map(|entry| cx.get_ref(entry)) {
+                    Some(Ok(value)) => write!(f, "{value}"),
+                    _ => f.write_str(written),
+                }
+            })
+        });
+        let level = match &*self.pieces {
+            [Piece { entry: Some(entry), .. }] => cx.get_ref(*entry).and(cx.get(self.level)),
+            _ => cx.get(self.level),
+        };
+        match level {
+            Ok(level) => log::log!(level, "{line}"),
+            Err(error) => log::warn!("`{}` has nothing to log: {error}", cx.node().path()),
+        }
+        Ok(true)
+    }
+}
