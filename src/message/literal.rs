@@ -47,6 +47,10 @@ pub(super) fn parse(ty: &Type, text: &str, scope: Scope) -> Result<Value, String
             None => constant(*primitive, text.trim(), scope),
         },
         (Type::List(_), None) if text.trim().is_empty() => Ok(Value::List(Arc::default())),
+        // A list of strings would take this for its one item.
+        (Type::List(_), None) if text.trim().starts_with('[') && text.trim().ends_with(']') => {
+            Err(format!("{}, or `json:[...]`", takes(ty)))
+        }
         (Type::List(list), None) => {
             let item = |(index, text)| {
                 parse(&list.item, text, scope).map_err(|cause| format!("in item {index}, {cause}"))

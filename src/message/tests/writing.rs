@@ -53,6 +53,7 @@ fn a_wrong_literal_is_refused_with_what_the_field_takes() {
         ("int8[2]", "1", "exactly 2 items"),
         ("int8[<=2]", "1;2;3", "at most 2 items"),
         ("int8[]", "1;x", "in item 1"),
+        ("string[]", "[a, b]", "such as `a;b;c`, or `json:[...]`"),
         ("Point", "1;2", "has fields"),
         ("Point", "json:{", "its JSON is wrong"),
         ("Point", r#"json:{"xx": 1}"#, "did you mean `x`?"),
