@@ -30,6 +30,8 @@ pub(crate) struct Problem {
     pub place: Place,
     pub label: Option<String>,
     pub note: Option<String>,
+    /// Whether it lies in the node's declaration, so that every use of the node has it.
+    pub is_declared: bool,
 }
 
 impl Problem {

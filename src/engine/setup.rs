@@ -161,7 +161,15 @@ impl<'a> Setup<'a> {
         message: impl Display,
     ) -> &mut Problem {
         let message = message.to_string();
-        let problem = Problem { is_error: true, code, message, place, label: None, note: None };
+        let problem = Problem {
+            is_error: true,
+            code,
+            message,
+            place,
+            label: None,
+            note: None,
+            is_declared: false,
+        };
         self.binder.problems.push_mut(problem)
     }
 

@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use foldhash::HashSet;
+
 use super::library::Library;
 use super::plan::{Planned, Planner, Role};
 use super::subtree::open_scope;
@@ -28,6 +30,8 @@ pub(super) struct Builder<'a> {
     repeats_subtrees: bool,
     /// For each element, whether it has had an error, which more instances would only repeat.
     has_failed: Vec<bool>,
+    /// The message and note of each problem in a declaration that has been reported.
+    declared_problems: HashSet<(String, Option<String>)>,
 }
 
 impl<'a> Builder<'a> {
@@ -50,6 +54,7 @@ impl<'a> Builder<'a> {
             is_built: vec![false; library.trees.len()],
             repeats_subtrees: true,
             has_failed: vec![false; plan.elements.len()],
+            declared_problems: HashSet::default(),
         }
     }
 
@@ -142,11 +147,13 @@ impl<'a> Builder<'a> {
 
     fn report_problems(&mut self, element: u32) {
         let planned = &self.plan.elements[element as usize];
-        for Problem { is_error, code, message, place, label, note } in
+        for Problem { is_error, code, message, place, label, note, is_declared } in
             self.binder.problems.drain(..)
         {
             self.has_failed[element as usize] |= is_error;
-            if self.report.is_full(is_error) {
+            if self.report.is_full(is_error)
+                || is_declared && !self.declared_problems.insert((message.clone(), note.clone()))
+            {
                 continue;
             }
             let diagnostic =

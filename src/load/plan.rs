@@ -93,6 +93,7 @@ pub(super) struct Planner<'a> {
     factories: HashMap<&'a str, Option<&'a Factory>>,
     port_names: HashSet<Arc<str>>,
     subtree_models: HashMap<&'a str, Arc<Model>>,
+    has_said_where_nodes_come_from: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -115,6 +116,7 @@ impl<'a> Planner<'a> {
             factories: HashMap::default(),
             port_names: HashSet::default(),
             subtree_models: HashMap::default(),
+            has_said_where_nodes_come_from: false,
         }
     }
 
@@ -308,7 +310,13 @@ impl<'a> Planner<'a> {
         Some(index)
     }
 
-    fn unknown_node(&self, id: &str, span: Span, tree: &Definition, report: &Report) -> Diagnostic {
+    fn unknown_node(
+        &mut self,
+        id: &str,
+        span: Span,
+        tree: &Definition,
+        report: &Report,
+    ) -> Diagnostic {
         let error = Diagnostic::error(
             "unknown-node",
             tree.source,
@@ -332,7 +340,11 @@ impl<'a> Planner<'a> {
             .chain(self.described.keys())
             .map(String::as_str)
             .chain(["SubTree"]);
-        error.suggest(report.wants_suggestions().then(|| nearest(id, ids)).flatten())
+        let similar = report.wants_suggestions().then(|| nearest(id, ids)).flatten();
+        if similar.is_some() || std::mem::replace(&mut self.has_said_where_nodes_come_from, true) {
+            return error.suggest(similar);
+        }
+        error.note("declare it in a config file (`--config`, `config_file`), or in Rust".to_owned())
     }
 }
 

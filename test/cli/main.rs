@@ -1,5 +1,6 @@
 //! The `tickwood` program, run as users run it, and the examples in the docs.
 
+mod advice;
 mod check;
 mod completions;
 // The examples use ROS's own message types.

@@ -4,8 +4,7 @@ use std::fmt::Display;
 
 use super::{Prelude, RosNode};
 use crate::engine::{
-    Behavior, In, Model, Out, Place, PortType, PortValue, Problem, Result, Setup, Slot, listed,
-    nearest,
+    Behavior, In, Model, Out, Place, PortType, PortValue, Result, Setup, Slot, listed, nearest,
 };
 
 /// One port of a `Ros*` node with its text.
@@ -47,8 +46,9 @@ impl Wire {
         let known = setup.binder.problems.len();
         let bound = bind(setup);
         if let Some(place) = &self.declared_at {
-            for Problem { note, .. } in &mut setup.binder.problems[known..] {
-                *note = Some(format!("`{}` is set at {place}", self.port));
+            for problem in &mut setup.binder.problems[known..] {
+                problem.note = Some(format!("`{}` is set at {place}", self.port));
+                problem.is_declared = problem.place == Place::Element;
             }
         }
         bound

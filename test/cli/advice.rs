@@ -1,0 +1,18 @@
+//! What a newcomer is told at the first stumbles.
+
+use crate::folder::Folder;
+
+#[test]
+fn the_first_unknown_node_says_where_nodes_come_from() {
+    let output =
+        Folder::with_tree("<Sequence><Slep/><Drive/><Dock/></Sequence>").run("check tree.xml");
+    assert_eq!(output.exits(2).stderr.matches("declare it in a config file").count(), 1);
+}
+
+#[test]
+fn a_mistake_in_a_declaration_is_told_once_however_often_the_node_is_used() {
+    let folder = Folder::with_tree("<Sequence><Drive/><Drive/><Drive/></Sequence>");
+    folder.write("config.yaml", "nodes: {Drive: {action: drive, type: nowhere/action/Drive}}");
+    let output = folder.run("check tree.xml --config config.yaml");
+    output.exits(2).prints("1 error,").complains("`type` is set at config.yaml:1");
+}
