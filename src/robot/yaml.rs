@@ -23,6 +23,8 @@ pub(crate) const PAST_LIMIT: &str = "limit";
 
 const NO_VALUE: &str = "a value is missing here";
 const LEADING_NOT: &str = "YAML takes a leading `!` for a tag; put the text in quotes";
+const NESTED_LIST: &str =
+    "a ROS parameter's list holds only scalars; put this value in the config file's `blackboard`";
 
 const MAX_ALIASED: usize = 50_000;
 
@@ -70,10 +72,38 @@ pub(crate) fn parse<T: DeserializeOwned + Default>(
     options.alias_limits.max_total_replayed_events = MAX_ALIASED;
     let parsed = serde_saphyr::from_str_with_options::<Option<T>>(&source.text, options);
     let parsed = parsed.map_err(|error| diagnose(&error, source))?;
-    match is_ours.then(|| after_bare_tag(&source.text)).flatten() {
-        Some(place) => Err(Diagnostic::error("bad-yaml", source, place, LEADING_NOT).into()),
+    let misread = match booleans {
+        Booleans::Strict => after_bare_tag(&source.text).map(|at| ("bad-yaml", at, LEADING_NOT)),
+        Booleans::Ros => nested_in_a_list(&source.text).map(|at| (PAST_LIMIT, at, NESTED_LIST)),
+    };
+    match misread {
+        Some((code, place, cause)) => Err(Diagnostic::error(code, source, place, cause).into()),
         None => Ok(parsed.unwrap_or_default()),
     }
+}
+
+/// A mapping or list in a list of a `blackboard` parameter. ROS would jumble it without a word.
+fn nested_in_a_list(text: &str) -> Option<Span> {
+    // For each open mapping or list: whether it is a list, and whether it is of the blackboard.
+    let (mut open, mut follows_our_key) = (Vec::<(bool, bool)>::new(), false);
+    for (event, place) in Parser::new_from_str(text).map_while(Result::ok) {
+        match &event {
+            Event::Scalar { value, .. } => {
+                follows_our_key = value.split('.').next() == Some("blackboard");
+            }
+            Event::MappingStart { .. } | Event::SequenceStart { .. } => {
+                let (is_in_list, is_ours) = open.last().copied().unwrap_or_default();
+                if is_in_list && is_ours {
+                    return place.byte_range();
+                }
+                let is_list = matches!(event, Event::SequenceStart { .. });
+                open.push((is_list, is_ours || follows_our_key));
+            }
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => drop(open.pop()),
+            _ => {}
+        }
+    }
+    None
 }
 
 /// The `docked` of `! docked`, whose `!` YAML drops without a word.

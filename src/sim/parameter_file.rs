@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::mem::discriminant;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -65,6 +66,9 @@ impl ParameterFile {
             Value::Struct(fields) => fields
                 .iter()
                 .try_for_each(|(key, inner)| self.take_all(&format!("{name}.{key}"), inner)),
+            Value::List(items) if !are_alike(items) => Err(format!(
+                "`{name}` cannot be this list: ROS wants items that are all of one type"
+            )),
             _ => self
                 .take(name, value)
                 .ok_or_else(|| format!("`{name}` cannot be {}", value.describe())),
@@ -97,6 +101,10 @@ fn misspelt(key: &str) -> Option<&'static str> {
     const USED: [&str; 4] = ["blackboard", "tick_hz", "main_tree", "dialect"];
     let head = key.split('.').next()?;
     if USED.contains(&head) { None } else { nearest(head, USED) }
+}
+
+fn are_alike(items: &[Value]) -> bool {
+    items.windows(2).all(|pair| discriminant(&pair[0]) == discriminant(&pair[1]))
 }
 
 /// A name is repeated for all that is below it.

@@ -97,6 +97,11 @@ fn a_parameter_file_is_read_as_the_node_reads_it() {
     run(&section("/**", "blackbord.a: 1"))
         .gives(0, &["params.yaml:3", "did you mean `blackboard`"]);
     run(&section("/**", "tick_hz: 1.0e+8")).is_refused(&["params.yaml:3", "`tick_hz` cannot be"]);
+    run(&section("/**", "blackboard.a: [1, 2.5]")).is_refused(&["params.yaml:3", "of one type"]);
+    for nested in ["blackboard.a: [[1]]", "blackboard:\n      a: {b: [{x: 1}]}"] {
+        run(&section("/**", nested)).is_refused(&["params.yaml:", "holds only scalars"]);
+    }
+    run(&section("/**", "for_another_node: [{x: 1}]")).gives(0, &[]);
     let long = format!("{0}: {{{0}: 1}}", "a".repeat(600));
     run(&section("/**", &long)).is_refused(&["params.yaml:3", "the limit of 1024 bytes"]);
     run("tickwood:\n  tick_hz: 5.0").is_refused(&["params.yaml:2", "`ros__parameters`"]);
