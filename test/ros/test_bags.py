@@ -193,13 +193,13 @@ def test_a_late_window_has_the_static_transforms_of_every_publisher(ros):
 
 
 def test_a_long_run_shows_a_progress_bar_on_a_terminal(ros):
-    store, year = get_typestore(Stores.ROS2_JAZZY), 365 * 24 * 3600
-    with Writer(ros.folder / "year", version=9, storage_plugin=StoragePlugin.SQLITE3) as bag:
+    store, month = get_typestore(Stores.ROS2_JAZZY), 28 * 24 * 3600
+    with Writer(ros.folder / "month", version=9, storage_plugin=StoragePlugin.SQLITE3) as bag:
         topic = bag.add_connection("/beat", "std_msgs/msg/Bool", typestore=store)
-        for time in (0, year * 10**9):
+        for time in (0, month * 10**9):
             bag.write(topic, time, b"\0\1\0\0\1")
     tree = write_tree(ros, "<KeepRunningUntilFailure><AlwaysSuccess/></KeepRunningUntilFailure>")
-    command = [TICKWOOD, "simulate", tree, "--bag", ros.folder / "year", "--format", "quiet"]
+    command = [TICKWOOD, "simulate", tree, "--bag", ros.folder / "month", "--format", "quiet"]
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
     shown = b""
@@ -209,7 +209,7 @@ def test_a_long_run_shows_a_progress_bar_on_a_terminal(ros):
         subprocess.Popen(command, stderr=terminal, env={"TERM": "xterm"}) as on_terminal,
     ):
         try:
-            while len(set(re.findall(rb"(\d+) of %d s, \w+ left" % year, shown))) < 3:
+            while len(set(re.findall(rb"(\d+) of %d s, \w+ left" % month, shown))) < 3:
                 assert select.select([screen], [], [], DEADLINE_SECONDS)[0], shown
                 shown += os.read(screen, 4096)
         finally:
