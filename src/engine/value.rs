@@ -201,8 +201,14 @@ impl Value {
         if let (Some(len), &Step::Index(index)) = (self.item_count(), step) {
             return FieldError::PastTheEnd { index, len };
         }
+        // A miss is ordinary in a table that is being filled, and must not cost a pass over it.
+        const MOST_COMPARED: usize = 100;
+        let names = match self {
+            Value::Struct(fields) if fields.len() > MOST_COMPARED => None,
+            _ => self.field_names(),
+        };
         let field = step.to_string();
-        let nearest = nearest(&field, self.field_names().unwrap_or_default()).map(String::from);
+        let nearest = nearest(&field, names.unwrap_or_default()).map(String::from);
         FieldError::NoField { owner: self.describe(), field, nearest }
     }
 

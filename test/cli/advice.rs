@@ -16,3 +16,14 @@ fn a_mistake_in_a_declaration_is_told_once_however_often_the_node_is_used() {
     let output = folder.run("check tree.xml --config config.yaml");
     output.exits(2).prints("1 error,").complains("`type` is set at config.yaml:1");
 }
+
+/// A search for the nearest name at each new key would take 10^9 comparisons.
+#[test]
+fn a_large_table_of_parameters_that_no_tree_uses_gets_one_warning() {
+    let keys: String =
+        (0..40_000).map(|number| format!("    blackboard.map.k{number}: 1\n")).collect();
+    let folder = Folder::with_tree("<AlwaysSuccess/>");
+    folder.write("params.yaml", &format!("/**:\n  ros__parameters:\n{keys}"));
+    let output = folder.run("simulate tree.xml --params params.yaml --format quiet");
+    assert_eq!(output.exits(0).stderr.matches("no tree uses the entry `map`").count(), 1);
+}

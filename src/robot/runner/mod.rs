@@ -9,7 +9,7 @@ mod orders;
 mod serving;
 mod stage;
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::task::Waker;
 use std::time::Duration;
 
@@ -111,6 +111,8 @@ pub(crate) struct Runner {
     /// How many halted goals had outlasted their limit when the last served goal started.
     overdue_before_run: u64,
     exit_code: Option<u8>,
+    /// The entries that were set from outside to no use, each of which has had its warning.
+    unused_entries: HashSet<String>,
     /// Whether the host takes transitions.
     is_watched: bool,
     journal: Option<inputs::Journal>,
@@ -137,7 +139,8 @@ impl Runner {
         warnings.iter().for_each(|warning| warning.log());
         let mut stage = Stage::new(tree, link);
         stage.set_logs(&mission.logs);
-        let runner = Runner {
+        let keys: Vec<_> = settings.sources.parameters.iter().map(|(key, _)| key.clone()).collect();
+        let mut runner = Runner {
             stage,
             clock: Clock::new(settings.use_sim_time),
             state: RootState::Idle,
@@ -152,15 +155,14 @@ impl Runner {
             held_end: None,
             overdue_before_run: 0,
             exit_code: None,
+            unused_entries: HashSet::new(),
             is_watched: false,
             journal: None,
             base,
             settings,
             mission,
         };
-        for (key, _) in &runner.settings.sources.parameters {
-            runner.warn_if_unused(key);
-        }
+        keys.iter().for_each(|key| runner.warn_if_unused(key));
         Ok(runner)
     }
 

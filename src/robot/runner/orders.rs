@@ -175,10 +175,11 @@ impl Runner {
         }
     }
 
-    pub(super) fn warn_if_unused(&self, key: &str) {
+    pub(super) fn warn_if_unused(&mut self, key: &str) {
         let used = &self.mission.used_keys;
         let entry = key.split('.').next().unwrap_or(key);
-        if !used.contains(key) && !used.contains(entry) {
+        if !used.contains(key) && !used.contains(entry) && self.unused_entries.insert(entry.into())
+        {
             let similar = did_you_mean(nearest(entry, used.iter().map(String::as_str)));
             log::warn!("no tree uses the entry `{entry}`{similar}");
         }
