@@ -5,7 +5,7 @@
 //! so that one run reports them all.
 
 mod build;
-mod described;
+pub(crate) mod described;
 mod diagnostic;
 mod dialect;
 mod export;

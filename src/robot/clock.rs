@@ -70,3 +70,8 @@ impl Clock {
         }
     }
 }
+
+/// The period for a `tick_hz`, if that is in range.
+pub(crate) fn tick_period(rate: f64) -> Option<Duration> {
+    (0.001..=10_000.0).contains(&rate).then(|| Duration::from_secs_f64(rate.recip()))
+}

@@ -26,6 +26,7 @@ mod tf;
 mod tracker;
 pub(crate) mod yaml;
 
+pub(crate) use clock::tick_period;
 pub(crate) use diagnostic_item::DiagnosticItem;
 pub(crate) use goals::LiveGoal;
 pub use handles::{ActionClient, Publisher, Received, ServiceClient, Subscription};

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::engine::{Direction, Port, Value};
-use crate::load::{Registry, Report, Subject};
+use crate::load::{Registry, Report, Subject, described};
 use crate::robot::{Mission, Sources};
-use crate::xml::{Document, Element};
+use crate::xml::Document;
 
 /// By ID, the ports that the config file and each `TreeNodesModel` give the mocked nodes. What is
 /// wrong with those files is left for the load to report.
@@ -27,16 +27,16 @@ pub(super) fn inherited(registry: &Registry, sources: &mut Sources) -> BTreeMap<
         let model = declared.as_ref().and_then(|declared| declared.model(id));
         ports.extend(model.into_iter().flat_map(|model| model.ports.iter().cloned()));
     }
-    for entry in documents.iter().flat_map(Document::models).filter(|entry| !entry.is_subtree()) {
-        if let Some(ports) = entry.node_id().and_then(|(id, _)| ports.get_mut(id)) {
-            ports.extend(entry.children.iter().filter_map(port));
+    for model in documents.iter().flat_map(described::models) {
+        if let Some(ports) = ports.get_mut(&model.id) {
+            ports.extend(model.ports.iter().map(untyped));
         }
     }
     ports
 }
 
-fn port(element: &Element) -> Option<Port> {
-    let flow = element.tag.strip_suffix("_port")?;
-    let direction = if flow == "output" { Direction::Output } else { Direction::Input };
-    Some(Port::new::<Value>(element.value("name")?, direction))
+/// A model's types and defaults are for people to read, and a mock need not write an inout port.
+fn untyped(port: &Port) -> Port {
+    let is_output = port.direction == Direction::Output;
+    Port::new::<Value>(&port.name, if is_output { Direction::Output } else { Direction::Input })
 }

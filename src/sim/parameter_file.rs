@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::mem::discriminant;
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::de::{self, MapAccess, Visitor};
@@ -12,6 +11,7 @@ use serde_saphyr::Spanned;
 
 use crate::engine::{Value, did_you_mean, listed, nearest};
 use crate::load::{Diagnostic, LoadError};
+use crate::robot::tick_period;
 use crate::robot::yaml::{self, Booleans};
 
 /// What the file gives a node called `tickwood`. There is no namespace offline, so a section for
@@ -28,9 +28,6 @@ pub(crate) struct ParameterFile {
 const PARAMETERS: &str = "ros__parameters";
 
 const LONGEST_NAME: usize = 1024;
-
-/// The node's own range.
-const TICK_HZ: RangeInclusive<f64> = 0.001..=10_000.0;
 
 impl ParameterFile {
     pub fn read(file: &str) -> Result<ParameterFile, LoadError> {
@@ -77,10 +74,7 @@ impl ParameterFile {
 
     fn take(&mut self, name: &str, value: &Value) -> Option<()> {
         match name {
-            "tick_hz" => {
-                let rate = value.as_f64().filter(|rate| TICK_HZ.contains(rate))?;
-                self.tick_period = Some(Duration::from_secs_f64(rate.recip()));
-            }
+            "tick_hz" => self.tick_period = Some(tick_period(value.as_f64()?)?),
             "main_tree" => {
                 self.main_tree = Some(value.as_str()?.to_owned()).filter(|id| !id.is_empty())
             }

@@ -1,16 +1,12 @@
 //! The node's own parameters, which are fixed at start.
 
-use std::time::Duration;
-
 use crate::engine::{Dialect, Value, did_you_mean, nearest};
 use crate::monitor::Ports;
-use crate::robot::{OnFinish, Settings, Sources};
+use crate::robot::{OnFinish, Settings, Sources, tick_period};
 use crate::ros::error::{Error, Result};
 
 /// What the name of a parameter starts with if it is a root entry of the blackboard.
 pub(super) const BLACKBOARD: &str = "blackboard.";
-
-const TICK_HZ: std::ops::RangeInclusive<f64> = 0.001..=10_000.0;
 
 pub(super) struct Own {
     pub name: &'static str,
@@ -119,8 +115,8 @@ impl OwnParameters {
             Some("repeat") => OnFinish::Repeat,
             _ => return Err(refuse("on_finish", "`exit`, `idle` or `repeat`")),
         };
-        let tick_hz = self.value("tick_hz").as_f64().filter(|hz| TICK_HZ.contains(hz));
-        let tick_hz = tick_hz.ok_or_else(|| refuse("tick_hz", "from 0.001 to 10000"))?;
+        let tick_period = self.value("tick_hz").as_f64().and_then(tick_period);
+        let tick_period = tick_period.ok_or_else(|| refuse("tick_hz", "from 0.001 to 10000"))?;
         let sources = Sources {
             tree_file,
             config_file: self.text("config_file"),
@@ -131,7 +127,7 @@ impl OwnParameters {
         };
         Ok(Settings {
             sources,
-            tick_period: Duration::from_secs_f64(tick_hz.recip()),
+            tick_period,
             autostart: self.flag("autostart"),
             on_finish,
             use_sim_time: self.use_sim_time(),
