@@ -78,6 +78,16 @@ impl Arguments {
         }
     }
 
+    /// Only a warning, since a program of the user's may have arguments of its own.
+    pub fn warn_of_misplaced(&self) {
+        let words = self.words.iter().skip(1).map(|word| word.to_string_lossy());
+        for word in words.take_while(|word| word != "--ros-args") {
+            if word.contains(":=") && !word.starts_with("__") || word == "--params-file" {
+                log::warn!("`{word}` sets no parameter: it must follow `--ros-args`");
+            }
+        }
+    }
+
     pub fn as_rcl(&self) -> &rcl_arguments_t {
         &self.parsed
     }

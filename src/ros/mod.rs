@@ -7,6 +7,7 @@
 mod arguments;
 mod clock;
 mod error;
+mod help;
 mod host;
 mod links;
 mod logging;
@@ -17,6 +18,7 @@ mod service;
 mod threads;
 mod wire;
 
+use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
@@ -40,7 +42,7 @@ const PANICKED: u8 = 3;
 
 /// Runs the `tickwood` node with the nodes in `registry`, until its tree ends or a signal comes.
 ///
-/// It reads the ROS arguments of the process, catches SIGINT, SIGTERM and SIGHUP, and becomes the
+/// It reads `--help`, `--version` and the ROS arguments of the process, catches SIGINT, SIGTERM and SIGHUP, and becomes the
 /// logger of the [`log`] crate unless there is one already. Nodes are built and ticked within a tokio
 /// runtime, so they may use its timers and spawn tasks. Call it once, outside any runtime, and return
 /// its code from `main`: 0 for SUCCESS or a signal, 1 for any other end of the tree, 2 for bad input
@@ -61,6 +63,11 @@ const PANICKED: u8 = 3;
 /// }
 /// ```
 pub fn main(mut registry: Registry) -> ExitCode {
+    if let Some(text) = help::asked_for() {
+        // A reader that has left, such as `head`, has all that it wants.
+        let _ = io::stdout().write_all(text.as_bytes());
+        return ExitCode::SUCCESS;
+    }
     registry.offer(crate::nav2::library());
     let outcome = start().and_then(|(mut background, arguments, mut node)| {
         let run = AssertUnwindSafe(|| run(registry, &mut background, arguments, &mut node));
@@ -90,6 +97,7 @@ fn run(
 ) -> Result<u8> {
     let runtime = background.handle();
     let _context = runtime.enter();
+    arguments.warn_of_misplaced();
     let own = OwnParameters::new(arguments.overrides(&node.fully_qualified_name()?)?)?;
     let mut runner = Runner::load(registry, own.settings()?, Interfaces::from_env(&[])?)?;
     let monitor = Monitor::open(&own.ports()?)?;

@@ -35,6 +35,21 @@ def test_a_tree_file_is_required(ros):
     assert_refused(ros.start(PROGRAMS / "tickwood_node"), "tree_file")
 
 
+@pytest.mark.parametrize(
+    ("flag", "text"), [("--help", "[default: exit]"), ("-h", "Examples:"), ("-V", "tickwood 0.")]
+)
+def test_help_and_version_need_no_tree(ros, flag, text):
+    program = ros.start(PROGRAMS / "tickwood_node", flag)
+    assert program.wait() == 0
+    assert text in program.output
+
+
+def test_a_parameter_that_is_misplaced_or_shortened_is_named(ros):
+    words = ["-p", "tick_hz:=5", "--ros-args", "-p", "tree:=good.xml"]
+    node = ros.start(PROGRAMS / "tickwood_node", *words)
+    assert_refused(node, "`tick_hz:=5` sets no parameter", "did you mean `tree_file`?")
+
+
 def test_a_missing_tree_file_is_named(ros):
     assert_refused(Tickwood(ros, "absent.xml"), "absent.xml", "No such file")
 

@@ -21,25 +21,38 @@ pub(in crate::ros) struct OwnParameters {
     blackboard: Vec<(String, Value)>,
 }
 
+fn defaults() -> Vec<Own> {
+    let own = |name, value: Value, description| Own { name, description, value };
+    vec![
+        own("tree_file", "".into(), "The XML file: a path or package://pkg/..."),
+        own("main_tree", "".into(), "The ID of the tree to run, if not the file's main tree"),
+        own("dialect", 0.into(), "The XML's version, 3 or 4; 0 takes it from the file"),
+        own("config_file", "".into(), "The YAML config file: a path or package://pkg/..."),
+        own("tick_hz", 100.0.into(), "The slowest pace of ticks while a tree runs"),
+        own("autostart", true.into(), "Whether the tree starts without a call of ~/start"),
+        own("on_finish", "exit".into(), "What follows the tree's end: exit, idle or repeat"),
+        own("record", "".into(), "An MCAP file to write the run to; it must not exist"),
+        own("web_port", 0.into(), "The port of the live page; 0 is off"),
+        own("groot2_port", 0.into(), "The port for Groot2, which takes the next too; 0 is off"),
+        own("bind_address", "127.0.0.1".into(), "The IP address that both ports listen on"),
+        own("use_sim_time", false.into(), "Whether ticks and timers follow /clock"),
+    ]
+}
+
 impl OwnParameters {
+    /// A line for each, for `--help`.
+    pub fn listing() -> String {
+        let line = |Own { name, description, value }| match value.to_string() {
+            default if default.is_empty() => format!("  {name:15} {description}\n"),
+            default => format!("  {name:15} {description} [default: {default}]\n"),
+        };
+        let own: String = defaults().into_iter().map(line).collect();
+        format!("{own}  {BLACKBOARD}KEY  The first value of the root entry KEY\n")
+    }
+
     /// A name that is not ours only gets a warning: a `/**` section is read by every node.
     pub fn new(overrides: Vec<(String, Value)>) -> Result<Self> {
-        let own = |name, value: Value, description| Own { name, description, value };
-        let all = vec![
-            own("tree_file", "".into(), "The XML file: a path or package://pkg/..."),
-            own("main_tree", "".into(), "The ID of the tree to run, if not the file's main tree"),
-            own("dialect", 0.into(), "The XML's version, 3 or 4; 0 takes it from the file"),
-            own("config_file", "".into(), "The YAML config file: a path or package://pkg/..."),
-            own("tick_hz", 100.0.into(), "The slowest pace of ticks while a tree runs"),
-            own("autostart", true.into(), "Whether the tree starts without a call of ~/start"),
-            own("on_finish", "exit".into(), "What follows the tree's end: exit, idle or repeat"),
-            own("record", "".into(), "An MCAP file to write the run to; it must not exist"),
-            own("web_port", 0.into(), "The port of the live page; 0 is off"),
-            own("groot2_port", 0.into(), "The port for Groot2, which takes the next too; 0 is off"),
-            own("bind_address", "127.0.0.1".into(), "The IP address that both ports listen on"),
-            own("use_sim_time", false.into(), "Whether ticks and timers follow /clock"),
-        ];
-        let mut parameters = OwnParameters { all, blackboard: Vec::new() };
+        let mut parameters = OwnParameters { all: defaults(), blackboard: Vec::new() };
         for (name, value) in overrides {
             if let Some(key) = name.strip_prefix(BLACKBOARD) {
                 parameters.blackboard.push((key.into(), value));
@@ -58,7 +71,9 @@ impl OwnParameters {
     }
 
     pub(super) fn unknown(&self, name: &str) -> String {
-        let own = nearest(name, self.all.iter().map(|own| own.name)).map(String::from);
+        let names = || self.all.iter().map(|own| own.name);
+        let is_shortened = |own: &&str| own.strip_suffix("_file") == Some(name);
+        let own = names().find(is_shortened).or_else(|| nearest(name, names()));
         let entry =
             || name.split_once('.').filter(|(head, _)| nearest(head, ["blackboard"]).is_some());
         let key = entry().map_or(name, |(_, key)| key);
