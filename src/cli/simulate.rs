@@ -18,11 +18,12 @@ use crate::view::text::plain;
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  tickwood simulate mission.xml --scenario mission.test.yaml
+  tickwood simulate --scenario mission.test.yaml
   tickwood simulate guard.xml --config guard.yaml --bag field_run --format jsonl")]
 pub(super) struct Simulate {
-    /// The tree file
-    tree: String,
+    /// The tree file, unless the scenario names it
+    #[arg(required_unless_present = "scenario")]
+    tree: Option<String>,
     /// Mocks, servers, events and expectations, as in a test file
     #[arg(long, value_name = "FILE")]
     scenario: Option<String>,
@@ -41,7 +42,8 @@ impl Simulate {
         let mut scenario = self.load.applied_to(
             self.scenario.as_deref().map(Scenario::read).transpose()?.unwrap_or_default(),
         );
-        scenario.tree = Some(self.tree);
+        scenario.tree = self.tree.or(scenario.tree);
+        scenario.check_has_tree()?;
         if let Some(path) = self.bag {
             scenario.bag.get_or_insert_default().path = path;
         }

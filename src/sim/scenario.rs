@@ -164,12 +164,16 @@ impl Scenario {
 
     /// What a test must have, and a scenario need not.
     pub fn check_is_test(&self) -> Result<(), LoadError> {
-        match (&self.tree, self.expect.is_empty()) {
-            (None, _) => Err(self.origin.whole("a test needs a `tree`")),
-            (_, true) => Err(self.origin.whole("this test expects nothing; give it an `expect`")),
-            _ if self.ticks == Some(0) => Err(self.origin.whole("a test's `ticks` is 1 at least")),
+        self.check_has_tree()?;
+        match (self.expect.is_empty(), self.ticks) {
+            (true, _) => Err(self.origin.whole("this test expects nothing; give it an `expect`")),
+            (_, Some(0)) => Err(self.origin.whole("a test's `ticks` is 1 at least")),
             _ => Ok(()),
         }
+    }
+
+    pub fn check_has_tree(&self) -> Result<(), LoadError> {
+        self.tree.as_ref().map(drop).ok_or_else(|| self.origin.whole("this file needs a `tree`"))
     }
 
     /// With its ID misspelt, a mock would leave the config file's node in its place.

@@ -102,3 +102,13 @@ fn a_log_line_shows_the_entries_that_it_names() {
         assert!(output.exits(0).stdout.contains(line), "{text} gave {}", output.stdout);
     }
 }
+
+#[test]
+fn a_scenario_may_name_the_tree_and_the_command_line_wins() {
+    let folder = Folder::with_tree("<AlwaysSuccess/>");
+    folder.write("named.yaml", "tree: tree.xml").write("bare.yaml", "limit_ms: 10");
+    folder.write("other.xml", &crate::folder::tree("<AlwaysFailure/>"));
+    folder.run("simulate --scenario named.yaml").exits(0);
+    folder.run("simulate other.xml --scenario named.yaml").exits(1);
+    folder.run("simulate --scenario bare.yaml").exits(2).complains("`tree`");
+}

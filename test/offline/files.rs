@@ -183,7 +183,7 @@ fn digits_with_a_leading_zero_are_text() {
 fn a_test_that_cannot_be_run_says_why() {
     let folder = Folder::new(SAY);
     for (text, cause) in [
-        ("", "a test needs a `tree`"),
+        ("", "this file needs a `tree`"),
         ("tree: tree.xml", "expects nothing"),
         ("tree: tree.xml\nexpects: {}", "did you mean `expect`"),
         ("tree: tree.xml\ntree: tree.xml", "a.test.yaml:2"),
