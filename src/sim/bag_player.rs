@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{BagUse, find_subscriptions, full_name};
-use crate::bag::read::{Bag, Entry, Messages};
+use crate::bag::read::{Bag, Entry, Messages, Topic};
+use crate::engine::listed;
 use crate::load::{Diagnostic, LoadError};
 use crate::message::{Message, Schema};
 use crate::robot::protocol::{Endpoint, EndpointId, Event, Role};
@@ -36,6 +37,10 @@ fn check_remap(bag: &Bag, usage: &BagUse, endpoints: &[Endpoint]) -> Result<(), 
         }
     }
     Ok(())
+}
+
+fn has_type(topic: &Topic, schema: &Schema) -> bool {
+    topic.type_name.replace("/msg/", "/") == schema.name().replace("/msg/", "/")
 }
 
 /// The subscriptions to one topic of the bag.
@@ -87,12 +92,17 @@ impl BagPlayer {
                 Err(_) if comes_from_elsewhere(&name) => continue,
                 Err(cause) => {
                     log::warn!("the tree reads `{name}`, but {cause}");
+                    let alike = bag.topics.iter().filter(|it| it.count > 0 && has_type(it, schema));
+                    let alike = listed(alike.map(|topic| &*topic.name));
+                    if !alike.is_empty() {
+                        log::warn!("`remap` can give it a topic of the same type: {alike}");
+                    }
                     missing.push(name);
                     continue;
                 }
             };
             let topic = &bag.topics[place];
-            if topic.type_name.replace("/msg/", "/") != schema.name().replace("/msg/", "/") {
+            if !has_type(topic, schema) {
                 return Err(error(&format_args!(
                     "`{}` is a {}, but the tree reads it as {}",
                     topic.name,

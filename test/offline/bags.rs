@@ -137,7 +137,7 @@ fn what_was_latched_before_the_window_is_there_at_the_first_tick() {
 fn a_missing_topic_is_a_warning_with_the_nearest_names() {
     let folder = watching(&[falling("/robot1/level"), falling("/levels"), falling("/speed")]);
     let warning = "warning: the tree reads `/level`, but run has no topic `/level`";
-    on_bag(&folder, "run").fails(&[warning, "`/levels` or `/robot1/level`"]);
+    on_bag(&folder, "run").fails(&[warning, "`/levels` or `/robot1/level`", "and `/speed`"]);
     folder.test("bag: run\nexpect: {status: RUNNING}").gives(0, &[warning]);
     let published = "events: [{at_ms: 5, publish: {topic: level, message: {value: -1}}}]";
     folder.test(&format!("bag: run\n{published}\nexpect: {{status: SUCCESS}}")).passes();
