@@ -107,3 +107,24 @@ fn set_takes_a_list_with_nan_and_infinity() {
         )
         .passes();
 }
+
+#[test]
+fn a_port_with_semicolons_can_be_taken_apart() {
+    let folder = Folder::new(r#"<Work job="2; 0.5"/>"#);
+    folder.write(
+        "config.yaml",
+        "nodes:
+          Work:
+            action: work
+            type: demo/action/Work
+            before: amount = job[0] * 3
+            ports:
+              job: {type: 'double[]', field: goal.steps}
+              amount: {type: int, default: 0, field: goal.amount}",
+    );
+    let goal = "{goal: work, with: {amount: 6, steps: [2, 0.5]}}";
+    let servers = "servers: {work: [{outcome: succeeded}]}";
+    folder
+        .test(&format!("config: config.yaml\n{servers}\nexpect: {{in_order: [{goal}]}}"))
+        .passes();
+}

@@ -6,7 +6,7 @@ use crate::robot::Library;
 pub(super) struct PortTypes(Vec<(&'static str, &'static PortType)>);
 
 impl PortTypes {
-    /// The scalars, and the types of these libraries.
+    /// The scalars, lists, and the types of these libraries.
     pub fn with(libraries: &[Library]) -> Self {
         let scalars = [
             PortType::of::<bool>(),
@@ -17,8 +17,11 @@ impl PortTypes {
             PortType::of::<f64>(),
             PortType::of::<String>(),
         ];
+        let lists =
+            [("double[]", PortType::of::<Vec<f64>>()), ("string[]", PortType::of::<Vec<String>>())];
+        let own = scalars.into_iter().map(|scalar| (scalar.name, scalar)).chain(lists);
         let added = libraries.iter().flat_map(|library| library.port_types.iter().copied());
-        PortTypes(scalars.into_iter().map(|scalar| (scalar.name, scalar)).chain(added).collect())
+        PortTypes(own.chain(added).collect())
     }
 
     pub fn get(&self, name: &str) -> Option<&'static PortType> {
