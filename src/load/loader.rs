@@ -43,6 +43,8 @@ pub(crate) struct Checks {
     pub allow_unknown: bool,
     /// Warn of entries that nothing writes, and of nodes that can never run.
     pub lints: bool,
+    /// Whether to warn of a node that only a model describes, and that a run would refuse.
+    pub wants_meanings: bool,
 }
 
 /// A load with settings. [`Registry::loader`] starts one.

@@ -271,7 +271,12 @@ impl<'a> Planner<'a> {
                 report_other_dialect(factory, span, tree, report);
                 (Role::Registered(factory), factory.model.clone())
             }
-            (_, Some(model)) => (Role::Described, model.clone()),
+            (_, Some(model)) => {
+                if factory.is_none() && self.checks.wants_meanings {
+                    report.add(self.unknown_node(id, span, tree, report).error_if(false));
+                }
+                (Role::Described, model.clone())
+            }
             _ => {
                 report.add(self.unknown_node(id, span, tree, report));
                 unknown(id)

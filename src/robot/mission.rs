@@ -85,7 +85,8 @@ impl Mission {
         allow_unknown: bool,
         report: &mut Report,
     ) {
-        let checks = Checks { is_check: true, allow_unknown, ..Checks::default() };
+        let wants_meanings = sources.config_file.is_some() && !allow_unknown;
+        let checks = Checks { is_check: true, allow_unknown, wants_meanings, ..Checks::default() };
         Mission::load(base, sources, None, checks, &mut Link::new(interfaces, 0), report);
     }
 
