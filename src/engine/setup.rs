@@ -113,6 +113,12 @@ impl<'a> Setup<'a> {
         }
     }
 
+    /// As [`Self::text`], but a blank, which Groot2 saves for a port left empty, counts as none.
+    pub(crate) fn text_or_default(&mut self, port: &str) -> Option<&'a str> {
+        let given = self.text(port).filter(|text| !text.is_empty());
+        given.or(self.model().port(port)?.default.as_deref()).filter(|text| !text.is_empty())
+    }
+
     /// The value of a port that is needed now, at load. `None` if it is not given, or if it is a
     /// `{key}` or a bad literal, which are reported.
     pub fn literal<T: PortValue>(&mut self, port: &str) -> Option<T> {

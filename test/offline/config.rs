@@ -128,3 +128,16 @@ fn a_port_with_semicolons_can_be_taken_apart() {
         .test(&format!("config: config.yaml\n{servers}\nexpect: {{in_order: [{goal}]}}"))
         .passes();
 }
+
+#[test]
+fn a_port_that_groot2_left_blank_counts_as_not_given() {
+    let config = "nodes:
+          Work: {action: work, type: demo/action/Work, ports: {amount: {field: goal.amount, default: 2}}}
+          Above: {condition: 1 > share, ports: {share: {default: 0.2}}}
+          Strict: {action: work, type: demo/action/Work, ports: {amount: {field: goal.amount, required: true}}}";
+    let folder = Folder::new(&sequence(&[r#"<Above share=""/>"#, r#"<Work amount=""/>"#]));
+    let expect = "expect: {in_order: [{goal: work, with: {amount: 2}}]}";
+    let test = format!("config: config.yaml\nservers: {{work: [{{}}]}}\n{expect}");
+    folder.write("config.yaml", config).test(&test).passes();
+    check(&Folder::new(r#"<Strict amount=""/>"#), config).is_refused(&["`amount`, which is blank"]);
+}

@@ -286,11 +286,12 @@ impl Reader<'_> {
         let typed: Vec<_> = typed.map(|(name, _)| name.clone()).collect();
         let before = declaration.before.as_ref().map(|code| self.wire("before", &code.value, code));
         let build = move |setup: &mut Setup| {
+            refuse_blanks(setup);
             let prelude = Prelude::bind(setup, &typed, before.as_ref());
             let given = |wire: &Wire| {
                 Some(Wire {
                     local: prelude.local(&wire.attribute),
-                    text: setup.text(&wire.attribute).filter(|text| !text.is_empty())?.into(),
+                    text: setup.text_or_default(&wire.attribute)?.into(),
                     ..wire.clone()
                 })
             };
@@ -330,12 +331,23 @@ fn is_field(port: &str, node: RosNode, is_written: bool) -> bool {
     node.messages.contains(&(port.split('.').next().unwrap_or_default(), is_written))
 }
 
+/// A required port that is blank would send its field's default.
+fn refuse_blanks(setup: &mut Setup) {
+    for Port { name, .. } in setup.model().ports.iter().filter(|port| port.required) {
+        if setup.text(name).is_some() && setup.text_or_default(name).is_none() {
+            let message = format!("`{}` needs its port `{name}`, which is blank", setup.model().id);
+            setup.error("missing-port", setup.name_of(name), message);
+        }
+    }
+}
+
 /// The script sees each port under its name.
 fn build_script(setup: &mut Setup, text: &str, place: &str) -> Behavior {
+    refuse_blanks(setup);
     let model = setup.model();
     let access = if model.kind == NodeKind::Condition { Access::Read } else { Access::Write };
     let slots = model.ports.iter().map(|Port { name, .. }| {
-        let given = setup.text(name);
+        let given = setup.text_or_default(name);
         let slot = match given.and_then(|text| entry_named(text, name, setup.dialect())) {
             Some(key) => setup.slot(name, key, access),
             None => {
