@@ -248,9 +248,11 @@ impl Simulation {
             self.steps_in_this_instant *=
                 u32::from(bag.next_time().is_none_or(|next| next > self.now));
         }
+        // Only `ticks` starts a halted tree again unasked.
+        let stays_halted = self.ticks.is_none() && self.runner.state() == RootState::Halted;
         match self.plain_period {
-            Some(_) => self.runner.tick_exactly_once(clocks),
-            None => self.runner.step(clocks),
+            Some(_) if !stays_halted => self.runner.tick_exactly_once(clocks),
+            _ => self.runner.step(clocks),
         }
         Ok(self.conclude(ticks))
     }

@@ -161,3 +161,13 @@ fn a_node_of_any_served_tree_can_be_named_and_no_other() {
     never("enough").fails(&["expected never node enough"]);
     never("idel").is_refused(&["the tree has no node `idel`; did you mean `idle`"]);
 }
+
+#[test]
+fn a_halted_tree_stays_halted_with_no_servers_too() {
+    let folder = Folder::new(r#"<Sleep msec="500"/>"#);
+    let halt = "{at_ms: 200, halt: true}";
+    folder.test(&format!("events: [{halt}]\nexpect: {{status: HALTED}}")).passes();
+    let start = "{at_ms: 1000, start: true}";
+    let expect = "expect: {in_order: [{node: Sleep, status: SUCCESS, after_ms: 1500}]}";
+    folder.test(&format!("events: [{halt}, {start}]\n{expect}")).passes();
+}
