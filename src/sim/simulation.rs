@@ -126,7 +126,10 @@ impl Simulation {
             use_sim_time: false,
             goal_seed: 0,
         };
-        let runner = Runner::load(registry, settings, interfaces)?;
+        let mut runner = Runner::load(registry, settings, interfaces)?;
+        // Now, since what a passing test logs while it runs is not shown.
+        let keys = scenario.events.iter().flat_map(|event| event.value.set.keys());
+        keys.for_each(|key| runner.warn_if_unused(key));
         let endpoints = runner.endpoints();
 
         let published =

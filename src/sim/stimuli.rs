@@ -16,10 +16,12 @@ use crate::robot::{Order, yaml};
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct TimedEvent {
+    #[serde(deserialize_with = "yaml::given")]
     at_ms: Option<u64>,
+    #[serde(deserialize_with = "yaml::given")]
     before_tick: Option<u64>,
     #[serde(deserialize_with = "yaml::or_empty")]
-    set: BTreeMap<String, Value>,
+    pub set: BTreeMap<String, Value>,
     #[serde(deserialize_with = "yaml::given")]
     pub publish: Option<Publication>,
     /// A goal for a served tree.

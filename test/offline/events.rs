@@ -171,3 +171,14 @@ fn a_halted_tree_stays_halted_with_no_servers_too() {
     let expect = "expect: {in_order: [{node: Sleep, status: SUCCESS, after_ms: 1500}]}";
     folder.test(&format!("events: [{halt}, {start}]\n{expect}")).passes();
 }
+
+#[test]
+fn a_passing_test_still_shows_a_slip_in_its_events() {
+    let folder = Folder::new(r#"<Sleep msec="{pause}"/>"#);
+    let test = |event| {
+        let rest = "blackboard: {pause: 500}\nexpect: {status: SUCCESS}";
+        folder.test(&format!("events: [{event}]\n{rest}"))
+    };
+    test("{at_ms: 200, set: {pauze: 3}}").gives(0, &["did you mean `pause`?"]);
+    test("{at_ms: , before_tick: 2, halt: true}").is_refused(&["a value is missing"]);
+}

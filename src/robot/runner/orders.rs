@@ -175,7 +175,7 @@ impl Runner {
         }
     }
 
-    pub(super) fn warn_if_unused(&mut self, key: &str) {
+    pub fn warn_if_unused(&mut self, key: &str) {
         let used = &self.mission.used_keys;
         let entry = key.split('.').next().unwrap_or(key);
         if !used.contains(key) && !used.contains(entry) && self.unused_entries.insert(entry.into())
