@@ -20,6 +20,7 @@ mod outcome;
 mod parameters;
 pub(crate) mod protocol;
 mod runner;
+mod sections;
 mod serve;
 mod stored;
 mod tf;
@@ -37,5 +38,6 @@ pub use protocol::Qos;
 pub(crate) use runner::{
     EndpointName, Entry, Input, NamedChange, OnFinish, Order, Reading, RootState, Runner, Settings,
 };
+pub(crate) use sections::applies_to;
 pub use tf::{Transform, TransformError, Transforms};
 pub(crate) use tracker::{Change, FAILURE_LOG_TARGET, NodeState};

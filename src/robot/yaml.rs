@@ -23,6 +23,7 @@ pub(crate) const PAST_LIMIT: &str = "limit";
 
 const NO_VALUE: &str = "a value is missing here";
 const LEADING_NOT: &str = "YAML takes a leading `!` for a tag; put the text in quotes";
+const ALIAS: &str = "ROS does not read aliases in a parameter file";
 const NESTED_LIST: &str =
     "a ROS parameter's list holds only scalars; put this value in the config file's `blackboard`";
 
@@ -74,7 +75,7 @@ pub(crate) fn parse<T: DeserializeOwned + Default>(
     let parsed = parsed.map_err(|error| diagnose(&error, source))?;
     let misread = match booleans {
         Booleans::Strict => after_bare_tag(&source.text).map(|at| ("bad-yaml", at, LEADING_NOT)),
-        Booleans::Ros => nested_in_a_list(&source.text).map(|at| (PAST_LIMIT, at, NESTED_LIST)),
+        Booleans::Ros => beyond_ros(&source.text).map(|(at, cause)| (PAST_LIMIT, at, cause)),
     };
     match misread {
         Some((code, place, cause)) => Err(Diagnostic::error(code, source, place, cause).into()),
@@ -82,8 +83,9 @@ pub(crate) fn parse<T: DeserializeOwned + Default>(
     }
 }
 
-/// A mapping or list in a list of a `blackboard` parameter. ROS would jumble it without a word.
-fn nested_in_a_list(text: &str) -> Option<Span> {
+/// An alias, which ROS refuses, or a mapping or list in a list of a `blackboard` parameter, which it
+/// would jumble without a word.
+fn beyond_ros(text: &str) -> Option<(Span, &'static str)> {
     // For each open mapping or list: whether it is a list, and whether it is of the blackboard.
     let (mut open, mut follows_our_key) = (Vec::<(bool, bool)>::new(), false);
     for (event, place) in Parser::new_from_str(text).map_while(Result::ok) {
@@ -94,11 +96,12 @@ fn nested_in_a_list(text: &str) -> Option<Span> {
             Event::MappingStart { .. } | Event::SequenceStart { .. } => {
                 let (is_in_list, is_ours) = open.last().copied().unwrap_or_default();
                 if is_in_list && is_ours {
-                    return place.byte_range();
+                    return Some((place.byte_range()?, NESTED_LIST));
                 }
                 let is_list = matches!(event, Event::SequenceStart { .. });
                 open.push((is_list, is_ours || follows_our_key));
             }
+            Event::Alias { .. } => return Some((place.byte_range()?, ALIAS)),
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => drop(open.pop()),
             _ => {}
         }
@@ -151,6 +154,9 @@ fn diagnose(error: &Error, source: &Arc<Source>) -> Diagnostic {
         Error::InvalidScalar { ty: "i64", .. } => bad("expected a whole number"),
         Error::Unexpected { expected: "mapping start", .. } => {
             bad("expected a mapping, such as `key: value` or `{}`")
+        }
+        Error::Unexpected { expected: "string scalar", .. } => {
+            bad("expected text; put it in quotes if it starts with `{` or `[`")
         }
         Error::Unexpected { expected: "sequence start", .. } => {
             bad("expected a list, such as `[a, b]`")

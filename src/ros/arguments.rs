@@ -12,6 +12,7 @@ use r2r_rcl::*;
 use super::error::{Error, Result, rcl_cause};
 use crate::engine::Value;
 use crate::load::LoadError;
+use crate::robot::applies_to;
 use crate::robot::yaml::{self, Booleans};
 
 /// The arguments of this process, as rcl understands them.
@@ -172,23 +173,6 @@ fn vet(file: &str) -> Result<Option<LoadError>> {
     Ok(Some(error))
 }
 
-/// Whether a section of a parameter file is meant for `node`. `*` is one level, `**` any number.
-fn applies_to(pattern: &str, node: &str) -> bool {
-    let levels = |name| str::split(name, '/').filter(|level| !level.is_empty());
-    let node: Vec<_> = levels(node).collect();
-    // Which prefixes of the node's name the pattern so far can stand for, by length.
-    let mut matched: Vec<_> = (0..=node.len()).map(|length| length == 0).collect();
-    for level in levels(pattern) {
-        let extends = |length: usize| match (level, length.checked_sub(1)) {
-            ("**", _) => matched[..=length].contains(&true),
-            (_, Some(last)) => matched[last] && (level == "*" || level == node[last]),
-            (_, None) => false,
-        };
-        matched = (0..=node.len()).map(extends).collect();
-    }
-    matched[node.len()]
-}
-
 /// # Safety
 /// `variant` comes from rcl's parser, which sets one pointer at most: none for an empty list.
 unsafe fn value_of(variant: &rcl_variant_t) -> Value {
@@ -228,18 +212,4 @@ unsafe fn items<'a, T>(first: *const T, count: usize) -> &'a [T] {
 unsafe fn text(text: *const c_char) -> String {
     // SAFETY: the caller's promise.
     unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
-}
-
-#[test]
-fn sections_apply_by_name_and_by_wildcard() {
-    let node = "/fleet/robot1/tickwood";
-    for pattern in ["/**", "**", node, "fleet/robot1/tickwood", "/fleet/**", "/*/*/tickwood"] {
-        assert!(applies_to(pattern, node), "{pattern}");
-    }
-    for pattern in ["/**/tickwood", "/fleet/robot1/*", "/**/robot1/**/tickwood"] {
-        assert!(applies_to(pattern, node), "{pattern}");
-    }
-    for pattern in ["tickwood", "/*", "/fleet/*", "/**/other", "/fleet/robot1", "/*/*/*/*"] {
-        assert!(!applies_to(pattern, node), "{pattern}");
-    }
 }

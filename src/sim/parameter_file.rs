@@ -11,11 +11,10 @@ use serde_saphyr::Spanned;
 
 use crate::engine::{Value, did_you_mean, listed, nearest};
 use crate::load::{Diagnostic, LoadError};
-use crate::robot::tick_period;
 use crate::robot::yaml::{self, Booleans};
+use crate::robot::{applies_to, tick_period};
 
-/// What the file gives a node called `tickwood`. There is no namespace offline, so a section for
-/// that name in any namespace applies.
+/// What the file gives the node.
 #[derive(Debug, Default)]
 pub(crate) struct ParameterFile {
     /// By their dotted keys, without `blackboard.`.
@@ -32,19 +31,11 @@ const LONGEST_NAME: usize = 1024;
 impl ParameterFile {
     pub fn read(file: &str) -> Result<ParameterFile, LoadError> {
         let (Sections(sections), source) = yaml::read(file, Booleans::Ros)?;
-        let mut own: Vec<_> = sections
-            .iter()
-            .filter(|(node, _)| node.ends_with("/tickwood") || node.ends_with('*'))
-            .collect();
-        if own.is_empty() && sections.len() == 1 {
-            own.push(&sections[0]); // The node was started under another name.
-        } else if own.is_empty() && !sections.is_empty() {
-            let nodes = listed(sections.iter().map(|(node, _)| &**node));
-            let cause = format!("no section is for a node called `tickwood`; there are {nodes}");
-            return Err(Diagnostic::of_file("bad-parameters", file, cause).into());
-        }
+        let node = own_name(&sections)
+            .map_err(|cause| Diagnostic::of_file("bad-parameters", file, cause))?;
+        let own = sections.iter().filter(|(pattern, _)| applies_to(pattern, node));
         let mut parameters = ParameterFile::default();
-        for (key, written) in own.into_iter().flat_map(|(_, section)| &section.0) {
+        for (key, written) in own.flat_map(|(_, section)| &section.0) {
             if let Some(meant) = misspelt(key) {
                 let (line, help) = (written.referenced.line(), did_you_mean(Some(meant)));
                 log::warn!("{file}:{line}: there is no parameter `{key}`{help}");
@@ -87,6 +78,33 @@ impl ParameterFile {
             ),
         }
         Some(())
+    }
+}
+
+/// The name that the node runs under: its default, unless the file is plainly for another.
+fn own_name(sections: &[(String, Section)]) -> Result<&str, String> {
+    const DEFAULT: &str = "/tickwood";
+    let names = || sections.iter().map(|(name, _)| &**name);
+    if names().any(str::is_empty) {
+        return Err(format!("`{PARAMETERS}` must stand under the name of a node, or `/**`"));
+    }
+    let is_ours = |(name, Section(parameters)): &&(String, Section)| {
+        let mut heads = parameters.iter().filter_map(|(key, _)| key.split('.').next());
+        name.ends_with(DEFAULT)
+            || sections.len() == 1
+            || heads.any(|head| matches!(head, "blackboard" | "tree_file" | "main_tree"))
+    };
+    let ours = sections.iter().filter(is_ours).map(|(name, _)| &**name);
+    let others: Vec<_> = ours.filter(|name| !applies_to(name, DEFAULT)).collect();
+    match others.iter().min_by_key(|name| name.matches('*').count()) {
+        _ if names().any(|name| name == DEFAULT) => Ok(DEFAULT),
+        Some(node) if others.iter().all(|other| applies_to(other, node)) => Ok(node),
+        Some(_) => Err(format!("it is unclear which node is meant, of {}", listed(others))),
+        None if sections.is_empty() || names().any(|name| applies_to(name, DEFAULT)) => Ok(DEFAULT),
+        None => Err(format!(
+            "no section is for a node called `tickwood`; there are {}",
+            listed(names())
+        )),
     }
 }
 

@@ -60,6 +60,7 @@ fn a_mistake_is_told_with_its_line_and_cause() {
         (&topic("wait_ms: 5s"), "expected a whole number"),
         ("nodes:\n\tA: {log: a}", "tabs"),
         ("nodes:\n  A: {log: a, script: b}", "needs exactly one of"),
+        ("nodes:\n  A: {log: {a}}", "put it in quotes"),
         ("nodes:\n  A: {action: a}", "needs a `type`"),
         ("nodes:\n  A: {log: a, set: {levl: warn}}", "did you mean `level`"),
         ("nodes:\n  A: {log: a, ports: {b: {feild: text}}}", "did you mean `field`"),

@@ -92,6 +92,14 @@ fn a_parameter_file_is_read_as_the_node_reads_it() {
     let (own, all) = (section("tickwood", "blackboard.a: 1"), section("/**", "blackboard.a: 2"));
     assert_eq!(run(&format!("{own}{all}")).history("a"), ["0: 2"]);
     assert_eq!(run(&format!("{all}{own}")).history("a"), ["0: 1"]);
+    let [far, near, other, renamed] = ["/one/**", "/one/tickwood", "/two/tickwood", "my_tree"]
+        .map(|node| section(node, "blackboard.a: 3"));
+    assert_eq!(run(&format!("{own}{far}{other}")).history("a"), ["0: 1"]);
+    assert_eq!(run(&format!("{all}{renamed}")).history("a"), ["0: 3"]);
+    assert_eq!(run(&format!("{all}{far}{near}")).history("a"), ["0: 3"]);
+    run(&format!("{near}{other}")).is_refused(&["which node is meant", "`/two/tickwood`"]);
+    run("ros__parameters: {tick_hz: 5.0}").is_refused(&["under the name of a node"]);
+    run(&section("/**", "blackboard: {a: &x 1, b: *x}")).is_refused(&["params.yaml:3", "aliases"]);
     let values = run(&section("/**", "blackboard: {a: 010, b: 1_000, c: off}")).ticks();
     assert_eq!(values[0]["blackboard"].to_string(), r#"{"a":8,"b":"1_000","c":false}"#);
     run(&section("/**", "blackbord.a: 1"))
