@@ -343,6 +343,10 @@ impl<T: PortValue> PortValue for Vec<T> {
     const KIND: Kind = Kind::List;
 
     fn parse(text: &str) -> Result<Self> {
+        if let Some(json) = text.trim_start().strip_prefix("json:") {
+            let list = Self::from_value(&serde_json::from_str(json)?);
+            return Ok(list.ok_or_else(|| format!("expected a list of {}", T::TYPE_NAME))?);
+        }
         list_items(text)
             .map(|item| T::parse(item).map_err(|cause| format!("item `{item}`: {cause}").into()))
             .collect()

@@ -111,7 +111,7 @@ fn set_takes_a_list_with_nan_and_infinity() {
 
 #[test]
 fn a_port_with_semicolons_can_be_taken_apart() {
-    let folder = Folder::new(r#"<Work job="2; 0.5"/>"#);
+    let folder = Folder::new(&sequence(&[r#"<Work job="2; 0.5"/>"#, "<Work/>"]));
     folder.write(
         "config.yaml",
         "nodes:
@@ -120,10 +120,10 @@ fn a_port_with_semicolons_can_be_taken_apart() {
             type: demo/action/Work
             before: amount = job[0] * 3
             ports:
-              job: {type: 'double[]', field: goal.steps}
+              job: {type: 'double[]', field: goal.steps, default: [1]}
               amount: {type: int, default: 0, field: goal.amount}",
     );
-    let goal = "{goal: work, with: {amount: 6, steps: [2, 0.5]}}";
+    let goal = "{goal: work, with: {amount: 6, steps: [2, 0.5]}}, {goal: work, with: {amount: 3}}";
     let servers = "servers: {work: [{outcome: succeeded}]}";
     folder
         .test(&format!("config: config.yaml\n{servers}\nexpect: {{in_order: [{goal}]}}"))
