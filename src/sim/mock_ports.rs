@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::engine::{Direction, Port, Value};
+use crate::engine::Port;
 use crate::load::{Registry, Report, Subject, described};
 use crate::robot::{Mission, Sources};
 use crate::xml::Document;
@@ -29,14 +29,8 @@ pub(super) fn inherited(registry: &Registry, sources: &mut Sources) -> BTreeMap<
     }
     for model in documents.iter().flat_map(described::models) {
         if let Some(ports) = ports.get_mut(&model.id) {
-            ports.extend(model.ports.iter().map(untyped));
+            ports.extend(model.ports.iter().cloned());
         }
     }
     ports
-}
-
-/// A model's types and defaults are for people to read, and a mock need not write an inout port.
-fn untyped(port: &Port) -> Port {
-    let is_output = port.direction == Direction::Output;
-    Port::new::<Value>(&port.name, if is_output { Direction::Output } else { Direction::Input })
 }

@@ -33,9 +33,10 @@ enum MockKind {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct MockPort {
-    direction: Flow,
-    #[serde(rename = "type")]
-    port_type: MockType,
+    #[serde(deserialize_with = "yaml::given")]
+    direction: Option<Flow>,
+    #[serde(rename = "type", deserialize_with = "yaml::given")]
+    port_type: Option<MockType>,
     #[serde(deserialize_with = "yaml::given")]
     default: Option<Value>,
     #[serde(deserialize_with = "yaml::given")]
@@ -119,7 +120,7 @@ impl Typed {
 
 impl MockPort {
     fn typed(&self) -> Typed {
-        match self.port_type {
+        match self.port_type.unwrap_or_default() {
             MockType::String => Typed::of::<String>(),
             MockType::Int => Typed::of::<i32>(),
             MockType::Double => Typed::of::<f64>(),
@@ -129,18 +130,27 @@ impl MockPort {
     }
 
     fn direction(&self) -> Direction {
-        [Direction::Input, Direction::Output, Direction::InOut][self.direction as usize]
+        [Direction::Input, Direction::Output, Direction::InOut]
+            [self.direction.unwrap_or_default() as usize]
     }
 }
 
 impl Mock {
-    /// Adds those of `ports` that it does not describe itself. They take any value.
+    /// Adds those of `ports` that it does not describe itself, and completes those that have only
+    /// `writes`. They take any value.
     pub fn with_ports(mut self, ports: impl IntoIterator<Item = Port>) -> Mock {
         for Port { name, direction, .. } in ports {
-            // It writes none of them, so one that goes both ways may have a literal too.
-            let direction = if direction == Direction::Output { Flow::Output } else { Flow::Input };
-            let port = MockPort { direction, port_type: MockType::Any, ..MockPort::default() };
-            self.ports.entry(name).or_insert(port);
+            let is_new = !self.ports.contains_key(&name);
+            let port = self.ports.entry(name).or_default();
+            if is_new || port.writes.is_some() && port.direction.is_none() {
+                port.port_type.get_or_insert(MockType::Any);
+                port.direction = Some(match direction {
+                    Direction::Output => Flow::Output,
+                    // One that is not written may have a literal.
+                    Direction::InOut if !is_new => Flow::InOut,
+                    _ => Flow::Input,
+                });
+            }
         }
         self
     }

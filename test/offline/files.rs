@@ -77,7 +77,7 @@ fn a_mock_has_the_ports_of_a_model_and_of_the_config_file() {
         );
     let run = folder.simulate(
         "config: config.yaml
-        mocks: {Report: {}, Drive: {ports: {left: {direction: output, type: int, writes: 4}}}}",
+        mocks: {Report: {}, Drive: {ports: {left: {writes: 4}}}}",
     );
     let calls = &run.gives(0, &[]).ticks()[0]["calls"];
     assert_eq!(calls[0]["inputs"].to_string(), r#"{"to":"dock"}"#);
