@@ -127,7 +127,7 @@ impl<'a> Compiler<'a> {
                 path.iter().fold(place.name.to_string(), |key, step| key + "." + &step.to_string());
             self.entry(&key, place, access)
         });
-        let is_read_whole = access == Access::Read && !has_key;
+        let is_read_whole = matches!(access, Access::Read | Access::Overwrite) && !has_key;
         let whole = self.slot(place, if is_read_whole { Access::Read } else { Access::Probe });
         if !has_key {
             let fixed = indexes.first().map_or(path.len(), |(position, _)| *position);
@@ -246,8 +246,8 @@ impl<'a> Compiler<'a> {
         let access = match operator {
             // `+=` cannot give an entry its first value.
             Assign::Compound(_) => Access::Read,
-            Assign::Existing if place.selectors.is_empty() => Access::Overwrite,
-            _ => Access::Write,
+            Assign::Existing => Access::Overwrite,
+            Assign::Create => Access::Write,
         };
         if place.selectors.is_empty() {
             let target = self.slot(place, access);

@@ -124,6 +124,15 @@ fn an_assignment_to_an_entry_that_nothing_creates() {
 }
 
 #[test]
+fn an_assignment_to_a_part_that_nothing_creates() {
+    let warnings = |code| {
+        let xml = file(4, &format!(r#"<Script code="{code}"/>"#));
+        Registry::new().loader().check_str(&xml).len()
+    };
+    assert_eq!(["z.x = 1", "z[0] = 1", "z.x := 0; z.x = 1"].map(warnings), [1, 1, 0]);
+}
+
+#[test]
 fn a_count_that_looks_endless_and_is_none() {
     each_gives(&["doubtful-node"], &[r#"<Repeat num_cycles="-2"><Do/></Repeat>"#]);
     each_gives(&[], &[r#"<RetryUntilSuccessful num_attempts="-1"><Do/></RetryUntilSuccessful>"#]);
