@@ -93,6 +93,7 @@ fn a_log_line_shows_the_entries_that_it_names() {
         ("{tank.litres}", "2.5"),
         ("{place} has {tank.litres}", "dock has 2.5"),
         ("{{place}}, {} {a b} {é {unset}", "{dock}, {} {a b} {é {unset}"),
+        ("{&quot;a&quot;: {tank.litres}}", r#"{"a": 2.5}"#),
         ("{unset}", "`RosLog` has nothing to log"),
     ] {
         let set = r#"<Script code="tank.litres := 2.5; place := 'dock'"/>"#;
@@ -111,4 +112,15 @@ fn a_scenario_may_name_the_tree_and_the_command_line_wins() {
     folder.run("simulate --scenario named.yaml").exits(0);
     folder.run("simulate other.xml --scenario named.yaml").exits(1);
     folder.run("simulate --scenario bare.yaml").exits(2).complains("`tree`");
+}
+
+#[test]
+fn a_declared_log_line_sees_its_ports_before_the_blackboard() {
+    let folder = Folder::with_tree(r#"<Say place="dock" at="{pose}"/>"#);
+    folder.write(
+        "config.yaml",
+        "nodes: {Say: {log: '{place} {at.x} {speed} {my-key}', ports: {place: , at: , speed: {default: 0.5}}}}\n\
+         blackboard: {place: elsewhere, pose: {x: 2}, my-key: 7}",
+    );
+    folder.run("simulate tree.xml --config config.yaml").exits(0).prints("dock 2 0.5 7");
 }

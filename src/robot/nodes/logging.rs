@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use log::Level;
-
 use super::Wires;
 use crate::engine::{
-    Behavior, Context, In, Model, NodeKind, PortType, PortValue, Result, SyncAction, Value,
-    entry_named,
+    Behavior, Context, In, Model, NodeKind, Place, PortType, PortValue, Result, Setup, SyncAction,
+    Value, entry_named,
 };
 use crate::ports;
 
@@ -23,11 +21,14 @@ ports! {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Level(log::Level);
+
 impl PortValue for Level {
     const TYPE_NAME: &str = "level";
 
     fn parse(text: &str) -> Result<Self> {
-        let level = text.trim().parse().ok().filter(|level| *level != Level::Trace);
+        let level = text.trim().parse().ok().filter(|level| *level != log::Level::Trace).map(Level);
         Ok(level.ok_or("expected `debug`, `info`, `warn` or `error`")?)
     }
 }
@@ -39,22 +40,36 @@ pub(super) fn model() -> Model {
 pub(super) fn build(wires: &mut Wires) -> Result<Behavior> {
     let wire = wires.get("text").ok_or("it needs its port `text`")?;
     let is_one_entry = entry_named(&wire.text, &wire.attribute, wires.setup.dialect())
-        .is_some_and(|key| !key.contains('}'));
+        .is_some_and(|key| !key.contains(['}', '"']));
     let pieces = if is_one_entry { vec![(&*wire.text, true)] } else { split(&wire.text) };
-    let pieces = pieces.into_iter().map(|(written, is_entry)| Piece {
-        written: written.into(),
-        entry: is_entry.then(|| {
-            In::at(wires.with(&wire, |setup| {
-                setup.bind_input(&wire.attribute, Some(written), PortType::of::<Value>())
-            }))
-        }),
+    let is_from_config =
+        wire.declared_at.is_some() && wires.setup.value_of(&wire.attribute) == Place::Element;
+    let pieces = pieces.into_iter().map(|(written, is_entry)| {
+        let of_port = (is_entry && is_from_config).then(|| through_port(written, wires.setup));
+        let (written, is_entry) = of_port.flatten().unwrap_or((written.into(), is_entry));
+        let bind = |setup: &mut Setup| {
+            setup.bind_input(&wire.attribute, Some(&written), PortType::of::<Value>())
+        };
+        Piece { entry: is_entry.then(|| In::at(wires.with(&wire, bind))), written }
     });
     Ok(Behavior::sync_action(RosLog { pieces: pieces.collect(), level: wires.input("level") }))
 }
 
+/// What `{port}` or `{port.field}` stands for in a declared node, and whether that is a key.
+fn through_port(written: &str, setup: &mut Setup) -> Option<(String, bool)> {
+    let key = written.trim_matches(['{', '}']);
+    let (port, fields) = key.split_at(key.find('.').unwrap_or(key.len()));
+    setup.model().port(port)?;
+    let text = setup.text_or_default(port).unwrap_or_default();
+    Some(match entry_named(text, port, setup.dialect()) {
+        Some(entry) => (format!("{{{entry}{fields}}}"), true),
+        None => (text.into(), false),
+    })
+}
+
 /// Each `{key}` and the text between them, with whether it is a key. Other braces stay text.
 fn split(text: &str) -> Vec<(&str, bool)> {
-    let is_in_key = |character: char| character.is_alphanumeric() || "_.@".contains(character);
+    let is_in_key = |character: char| character.is_alphanumeric() || "_-.@".contains(character);
     let (mut pieces, mut taken) = (Vec::new(), 0);
     for (open, _) in text.match_indices('{') {
         let after_key = text[open + 1..].trim_start_matches(is_in_key);
@@ -69,7 +84,7 @@ fn split(text: &str) -> Vec<(&str, bool)> {
 }
 
 struct Piece {
-    written: Box<str>,
+    written: String,
     entry: Option<In<Value>>,
 }
 
@@ -94,7 +109,7 @@ impl SyncAction for RosLog {
             _ => cx.get(self.level),
         };
         match level {
-            Ok(level) => log::log!(level, "{line}"),
+            Ok(Level(level)) => log::log!(level, "{line}"),
             Err(error) => log::warn!("`{}` has nothing to log: {error}", cx.node().path()),
         }
         Ok(true)
