@@ -1,10 +1,13 @@
 //! `--help` and `--version`, which need no running ROS.
 
+use std::env;
+use std::path::PathBuf;
+
 use super::parameters::OwnParameters;
 
 /// What to print in place of running, if the command line asks for that.
 pub(super) fn asked_for() -> Option<String> {
-    let mut words = std::env::args_os().skip(1).take_while(|word| word != "--ros-args");
+    let mut words = env::args_os().skip(1).take_while(|word| word != "--ros-args");
     words.find_map(|word| match word.to_str()? {
         "-h" | "--help" => Some(help()),
         "-V" | "--version" => Some(format!("tickwood {}\n", env!("CARGO_PKG_VERSION"))),
@@ -13,17 +16,19 @@ pub(super) fn asked_for() -> Option<String> {
 }
 
 fn help() -> String {
+    let path = PathBuf::from(env::args_os().next().unwrap_or_default());
+    let program = path.file_name().unwrap_or_default().display();
     format!(
         "\
 Run a behavior tree as a ROS 2 node
 
-Usage: tickwood_node --ros-args -p tree_file:=FILE [-p NAME:=VALUE]... [--params-file FILE]
+Usage: {program} --ros-args -p tree_file:=FILE [-p NAME:=VALUE]... [--params-file FILE]
 
 Parameters:
 {}
 Examples:
-  tickwood_node --ros-args -p tree_file:=mission.xml -p config_file:=mission.yaml
-  tickwood_node --ros-args -p tree_file:=mission.xml -p blackboard.speed:=0.5 -p web_port:=8080
+  {program} --ros-args -p tree_file:=mission.xml -p config_file:=mission.yaml
+  {program} --ros-args -p tree_file:=mission.xml -p blackboard.speed:=0.5 -p web_port:=8080
 ",
         OwnParameters::listing()
     )

@@ -30,6 +30,7 @@ fn bash_completes_commands_flags_and_values() {
 #[test]
 fn a_program_of_another_name_is_completed_under_that_name() {
     assert_eq!(offers("my_trees sim"), "simulate");
+    assert_eq!(offers("my-trees check --allow"), "--allow-unknown");
 }
 
 #[test]
