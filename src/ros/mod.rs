@@ -6,6 +6,7 @@
 
 mod arguments;
 mod clock;
+mod deadline;
 mod error;
 mod help;
 mod host;
@@ -21,6 +22,7 @@ mod wire;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use r2r::{Context, Node};
 
@@ -39,6 +41,8 @@ use crate::robot::Runner;
 
 const BAD_INPUT: u8 = 2;
 const PANICKED: u8 = 3;
+
+const CLOSING_LIMIT: Duration = Duration::from_secs(5);
 
 /// Runs the `tickwood` node with the nodes in `registry`, until its tree ends or a signal comes.
 ///
@@ -69,15 +73,18 @@ pub fn main(mut registry: Registry) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     registry.offer(crate::nav2::library());
-    let outcome = start().and_then(|(mut background, arguments, mut node)| {
-        let run = AssertUnwindSafe(|| run(registry, &mut background, arguments, &mut node));
-        panic::catch_unwind(run).unwrap_or_else(|_| {
-            // For the cancels that went out as the host was dropped.
-            std::thread::sleep(LINGER);
-            Ok(PANICKED)
-        })
+    let Ok((mut background, arguments, mut node)) = start().inspect_err(logging::fatal) else {
+        return BAD_INPUT.into();
+    };
+    let run = AssertUnwindSafe(|| run(registry, &mut background, arguments, &mut node));
+    let outcome = panic::catch_unwind(run).unwrap_or_else(|_| {
+        // For the cancels that went out as the host was dropped.
+        std::thread::sleep(LINGER);
+        Ok(PANICKED)
     });
-    outcome.inspect_err(logging::fatal).unwrap_or(BAD_INPUT).into()
+    let code = outcome.inspect_err(logging::fatal).unwrap_or(BAD_INPUT);
+    deadline::close_or_exit(CLOSING_LIMIT, code, || drop(node));
+    code.into()
 }
 
 /// Everything that comes before there is a logger.
