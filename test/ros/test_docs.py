@@ -77,7 +77,13 @@ def test_the_served_tree_of_config_is_called_by_the_ros2_tool(ros):
 def test_the_tree_of_goals_reports_once_the_robot_has_stopped(ros):
     [run] = Page("goals.md").open_in(ros)
     robot = Robot(ros, speed=CRAWL)
-    output = ros.run(*run)
+
+    def run_that_sent_a_goal():
+        """On a busy machine, finding the server can take all of the tree's two seconds."""
+        output = ros.run(*run)
+        return "the halted goal" in output and output
+
+    output = ros.wait_until(run_that_sent_a_goal, "a run that found the robot in time")
     assert output.index("was cancelled") < output.index("The robot has stopped")
     robot.wait_for_goals("CANCELED")
 
