@@ -79,6 +79,7 @@ pub use engine::{
 pub use load::{Diagnostic, LoadError, Loader, RegisterError, Registry, Severity};
 
 #[cfg(doctest)]
+#[allow(rustdoc::invalid_codeblock_attributes)] // The manual's own, such as `file=`.
 #[doc = include_str!("../docs/rust.md")]
 struct RustPage;
 
