@@ -142,3 +142,9 @@ fn a_port_that_groot2_left_blank_counts_as_not_given() {
     folder.write("config.yaml", config).test(&test).passes();
     check(&Folder::new(r#"<Strict amount=""/>"#), config).is_refused(&["`amount`, which is blank"]);
 }
+
+#[test]
+fn a_list_is_not_sent_as_text() {
+    let config = "nodes: {Ask: {service: ask, type: demo/srv/Ask, set: {request.question: [a]}}}";
+    check(&Folder::new("<Ask/>"), config).is_refused(&["takes no list", "config.yaml:1"]);
+}

@@ -115,7 +115,13 @@ impl Outgoing {
     pub fn bind(wires: &mut Wires, name: &'static str, schema: &Arc<Schema>) -> Result<Outgoing> {
         let mut sources = Vec::new();
         for (path, field, wire) in checked_fields(wires, name, schema) {
+            // A YAML list or mapping comes as `json:` text, which a string would take as it is.
+            let is_from_yaml = wire.text.starts_with("json:") && wires.is_from_config(&wire);
             match Source::bind(wires, &field, &wire) {
+                Ok(Source::Literal(Literal::Value(Value::Text(_)))) if is_from_yaml => {
+                    let cause = format!("`{}` is text, so it takes no list or mapping", wire.port);
+                    wires.reject(&wire, "bad-literal", cause);
+                }
                 Ok(source) => sources.push((path, source)),
                 Err(error) => wires.reject(&wire, "bad-literal", error),
             }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::Wires;
 use crate::engine::{
-    Behavior, Context, In, Model, NodeKind, Place, PortType, PortValue, Result, Setup, SyncAction,
-    Value, entry_named,
+    Behavior, Context, In, Model, NodeKind, PortType, PortValue, Result, Setup, SyncAction, Value,
+    entry_named,
 };
 use crate::ports;
 
@@ -42,8 +42,7 @@ pub(super) fn build(wires: &mut Wires) -> Result<Behavior> {
     let is_one_entry = entry_named(&wire.text, &wire.attribute, wires.setup.dialect())
         .is_some_and(|key| !key.contains(['}', '"']));
     let pieces = if is_one_entry { vec![(&*wire.text, true)] } else { split(&wire.text) };
-    let is_from_config =
-        wire.declared_at.is_some() && wires.setup.value_of(&wire.attribute) == Place::Element;
+    let is_from_config = wires.is_from_config(&wire);
     let pieces = pieces.into_iter().map(|(written, is_entry)| {
         let of_port = (is_entry && is_from_config).then(|| through_port(written, wires.setup));
         let (written, is_entry) = of_port.flatten().unwrap_or((written.into(), is_entry));

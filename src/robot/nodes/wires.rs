@@ -174,6 +174,11 @@ impl<'a, 's> Wires<'a, 's> {
         Ok((opened?, name))
     }
 
+    /// Whether the wire's text is the config file's, and not the XML's.
+    pub fn is_from_config(&self, wire: &Wire) -> bool {
+        wire.declared_at.is_some() && self.name_of(wire) == Place::Element
+    }
+
     /// The attribute's name, or the element if the wire is not from one.
     pub fn name_of(&self, wire: &Wire) -> Place {
         self.setup.name_of(&wire.attribute)
