@@ -178,16 +178,18 @@ fn with_converts_the_parts_of_structs_and_lists_too() {
     expect("never: [{goal: work, with: {steps: ['0.1', '0.2']}}]").fails(&["instead goal work"]);
 }
 
+/// Runs a test that expects an entry to be `expected`, which is `found`.
+fn compare(found: &str, expected: &str) -> Run {
+    Folder::new(r#"<Script code="copy := t"/>"#)
+        .test(&format!("blackboard: {{t: {found}}}\nexpect: {{blackboard: {{t: {expected}}}}}"))
+}
+
 #[test]
 fn large_reals_are_not_matched_loosely() {
-    let test = |found: &str, expected: &str| {
-        Folder::new(r#"<Script code="copy := t"/>"#)
-            .test(&format!("blackboard: {{t: {found}}}\nexpect: {{blackboard: {{t: {expected}}}}}"))
-    };
-    test("1700000000.5", "1700000001.5").fails(&["it is 1700000000.5"]);
-    test("1700000000.5", "1700000000.5000005").passes();
+    compare("1700000000.5", "1700000001.5").fails(&["it is 1700000000.5"]);
+    compare("1700000000.5", "1700000000.5000005").passes();
     let as_float32 = f64::from(1234567.8_f32).to_string();
-    test(&as_float32, "1234567.8").passes();
+    compare(&as_float32, "1234567.8").passes();
 }
 
 #[test]
@@ -233,12 +235,8 @@ fn a_key_that_is_left_blank_is_refused() {
 
 #[test]
 fn a_coordinate_is_matched_within_a_step_and_nan_matches_nan() {
-    let test = |found: &str, expected: &str| {
-        Folder::new(r#"<Script code="copy := t"/>"#)
-            .test(&format!("blackboard: {{t: {found}}}\nexpect: {{blackboard: {{t: {expected}}}}}"))
-    };
-    test("126.97797", "126.97801").fails(&["it is 126.97797"]);
-    test("126.97797", "126.9779704").passes();
-    test(".nan", ".nan").passes();
-    test("1.5", ".nan").fails(&["it is 1.5"]);
+    compare("126.97797", "126.97801").fails(&["it is 126.97797"]);
+    compare("126.97797", "126.9779704").passes();
+    compare(".nan", ".nan").passes();
+    compare("1.5", ".nan").fails(&["it is 1.5"]);
 }
