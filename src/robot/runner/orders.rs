@@ -167,7 +167,6 @@ impl Runner {
 
     /// Writes a root entry as a program would, or a field of one as a parameter would.
     pub fn write(&mut self, key: &str, value: Value) -> Result<(), String> {
-        self.warn_if_unused(key);
         self.has_news = true;
         match self.blackboard_mut() {
             blackboard if key.contains('.') => parameters::set(blackboard, key, &value),
