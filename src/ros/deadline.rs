@@ -7,7 +7,7 @@ use std::time::Duration;
 
 /// Runs `close`, and ends the process with `code` if that takes longer than `limit`.
 ///
-/// On a busy machine the middleware has hung, once in thousands of exits, while it closed a node.
+/// Closing a node calls into the middleware, which has no time limit of its own.
 /// By then all is sent and saved, and a signal would no longer be heard.
 pub(super) fn close_or_exit(limit: Duration, code: u8, close: impl FnOnce()) {
     let (closing, closed) = mpsc::channel::<()>();

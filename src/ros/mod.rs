@@ -46,11 +46,12 @@ const CLOSING_LIMIT: Duration = Duration::from_secs(5);
 
 /// Runs the `tickwood` node with the nodes in `registry`, until its tree ends or a signal comes.
 ///
-/// It reads `--help`, `--version` and the ROS arguments of the process, catches SIGINT, SIGTERM and SIGHUP, and becomes the
-/// logger of the [`log`] crate unless there is one already. Nodes are built and ticked within a tokio
-/// runtime, so they may use its timers and spawn tasks. Call it once, outside any runtime, and return
-/// its code from `main`: 0 for SUCCESS or a signal, 1 for any other end of the tree, 2 for bad input
-/// and 3 for an error during a tick.
+/// It reads `--help`, `--version` and the ROS arguments of the process, catches SIGINT, SIGTERM and
+/// SIGHUP, and becomes the logger of the [`log`] crate unless there is one already.
+///
+/// Nodes are built and ticked within a tokio runtime, so they may use its timers and spawn tasks.
+/// Call it once, outside any runtime, and return its code from `main`: 0 for SUCCESS or a signal, 1
+/// for any other end of the tree, 2 for bad input and 3 for an error during a tick.
 ///
 /// Your nodes reach actions, services, topics and tf through the handles of [`crate::robot`], as in
 /// `examples/custom_ros_node.rs`. Copy tickwood's `.cargo/config.toml` into your crate, or r2r
