@@ -50,17 +50,21 @@
 mod bag;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod config;
 mod driver;
 mod engine;
 mod load;
 pub mod message;
+mod mission;
 #[cfg(feature = "ros")]
 mod monitor;
 pub mod nav2;
 mod nodes;
+mod protocol;
 pub mod robot;
 #[cfg(feature = "ros")]
 pub mod ros;
+mod ros_nodes;
 mod script;
 #[cfg(feature = "cli")]
 mod sim;

@@ -7,7 +7,7 @@ use super::read::{self, Bag, Messages};
 use super::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC, holds_payloads};
 use crate::engine::{FieldPath, Result};
 use crate::message::{Interfaces, Message};
-use crate::robot::{Entry, Input};
+use crate::mission::{Input, JournalEntry};
 
 pub(crate) struct Recording {
     bag: Bag,
@@ -38,14 +38,14 @@ impl Recording {
         Ok(Recording { bag, messages, interfaces, waiting: VecDeque::new() })
     }
 
-    pub fn next_entry(&mut self) -> Result<Option<Entry>> {
+    pub fn next_entry(&mut self) -> Result<Option<JournalEntry>> {
         while let Some(stored) = self.messages.next().transpose()? {
             if self.bag.topics[stored.topic].name != RUN_TOPIC {
                 self.waiting.push_back(stored);
                 continue;
             }
             let json = text(decode(&self.bag, &self.interfaces, stored)?)?;
-            let mut entry: Entry = serde_json::from_str(&json)
+            let mut entry: JournalEntry = serde_json::from_str(&json)
                 .map_err(|cause| format!("an entry is damaged: {cause}"))?;
             if let Input::Load { read, .. } | Input::Reload(Some(read)) = &entry.input {
                 read.definitions

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::options::LoadOptions;
 use super::{BAD_INPUT, Failure, console};
 use crate::load::{Diagnostic, LoadError, Registry, Report, Severity};
-use crate::robot::{Mission, Sources};
+use crate::mission::{Project, Sources};
 use crate::sim::Scenario;
 
 /// Report every error and warning, without running anything
@@ -85,7 +85,7 @@ impl Check {
                 model_files: self.models.clone(),
                 ..sources.clone()
             };
-            Mission::check(registry, &sources, interfaces.clone(), self.allow_unknown, &mut report);
+            Project::check(registry, &sources, interfaces.clone(), self.allow_unknown, &mut report);
         }
         Ok(report.finish())
     }

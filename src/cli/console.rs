@@ -8,7 +8,7 @@ use anstream::AutoStream;
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use crate::load::Diagnostic;
-use crate::robot::FAILURE_LOG_TARGET;
+use crate::mission::FAILURE_LOG_TARGET;
 use crate::view::text::plain;
 
 /// How many lines of a test's log are kept.

@@ -9,7 +9,7 @@ use clap::Args;
 
 use super::Failure;
 use crate::load::{Diagnostic, LoadError};
-use crate::robot::{NamedChange, Runner};
+use crate::mission::{Mission, NamedChange};
 use crate::sim::Replay;
 use crate::view::groot2;
 use crate::view::page::{self, Reel};
@@ -25,13 +25,13 @@ pub(super) struct ExportOptions {
 }
 
 impl ExportOptions {
-    pub fn create(self, runner: &Runner) -> Result<Exports, Failure> {
+    pub fn create(self, mission: &Mission) -> Result<Exports, Failure> {
         if let Some(path) = self.html.as_ref().filter(|html| Some(*html) == self.btlog.as_ref()) {
             return Err(unwritable(path, "it is given for both --html and --btlog"));
         }
         Ok(Exports {
-            btlog: self.btlog.map(|path| Btlog::create(path, runner)).transpose()?,
-            html: self.html.map(|path| Html::create(path, runner)).transpose()?,
+            btlog: self.btlog.map(|path| Btlog::create(path, mission)).transpose()?,
+            html: self.html.map(|path| Html::create(path, mission)).transpose()?,
         })
     }
 }
@@ -45,14 +45,14 @@ impl Exports {
     /// After each step of the replay, with that step's transitions.
     pub fn add(&mut self, replay: &Replay, changes: &[NamedChange]) -> Result<(), Failure> {
         if let Some(Html { output, reel }) = &mut self.html {
-            output.write(reel.advance(&replay.runner, changes, replay.now).as_bytes())?;
+            output.write(reel.advance(&replay.mission, changes, replay.now).as_bytes())?;
         }
         self.btlog.as_mut().map_or(Ok(()), |btlog| btlog.add(replay, changes))
     }
 
     pub fn close(self, replay: &Replay) -> Result<(), Failure> {
         if let Some(Html { mut output, mut reel }) = self.html {
-            output.write(reel.finish(&replay.runner, replay.now).as_bytes())?;
+            output.write(reel.finish(&replay.mission, replay.now).as_bytes())?;
             output.write(page::CLOSING.as_bytes())?;
             output.close()?;
         }
@@ -105,10 +105,10 @@ struct Html {
 }
 
 impl Html {
-    fn create(path: String, runner: &Runner) -> Result<Self, Failure> {
-        let (mut output, mut reel) = (Output::create(path, "<!doctype html")?, Reel::new(runner));
+    fn create(path: String, mission: &Mission) -> Result<Self, Failure> {
+        let (mut output, mut reel) = (Output::create(path, "<!doctype html")?, Reel::new(mission));
         output.write(page::OPENING.as_bytes())?;
-        output.write(reel.advance(runner, &[], Duration::ZERO).as_bytes())?;
+        output.write(reel.advance(mission, &[], Duration::ZERO).as_bytes())?;
         Ok(Html { output, reel })
     }
 }
@@ -123,24 +123,24 @@ struct Btlog {
 }
 
 impl Btlog {
-    fn create(path: String, runner: &Runner) -> Result<Self, Failure> {
+    fn create(path: String, mission: &Mission) -> Result<Self, Failure> {
         if !path.ends_with(".btlog") {
             return Err(unwritable(&path, "Groot2 opens only files that end in `.btlog`"));
         }
         Ok(Btlog {
             output: Output::create(path, "btcpp4-filelogger")?,
-            description: runner.description(),
-            generation: runner.tree_generation(),
+            description: mission.description(),
+            generation: mission.tree_generation(),
             has_header: false,
             is_same_tree: true,
         })
     }
 
     fn add(&mut self, replay: &Replay, changes: &[NamedChange]) -> Result<(), Failure> {
-        let (runner, time) = (&replay.runner, replay.now);
-        let generation = runner.tree_generation();
+        let (mission, time) = (&replay.mission, replay.now);
+        let generation = mission.tree_generation();
         if std::mem::replace(&mut self.generation, generation) != generation {
-            let description = runner.description();
+            let description = mission.description();
             if !self.has_header {
                 self.description = description;
             } else if description != self.description && std::mem::take(&mut self.is_same_tree) {
@@ -160,7 +160,7 @@ impl Btlog {
         if std::mem::replace(&mut self.has_header, true) {
             return Ok(());
         }
-        groot2::check_size(replay.runner.node_states().len())
+        groot2::check_size(replay.mission.node_states().len())
             .map_err(|cause| unwritable(&self.output.path, cause))?;
         self.output.write(&groot2::log_header(&self.description, replay.start.unwrap_or_default()))
     }

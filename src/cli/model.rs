@@ -5,8 +5,8 @@ use std::io::Write;
 use clap::Args;
 
 use super::Failure;
-use crate::load::{Registry, Report};
-use crate::robot::{Mission, Sources};
+use crate::load::Registry;
+use crate::mission::ProjectFiles;
 
 /// Print the TreeNodesModel file for Groot2's editor
 #[derive(Args)]
@@ -21,13 +21,7 @@ pub(super) struct Model {
 
 impl Model {
     pub fn run(self, registry: &Registry) -> Result<u8, Failure> {
-        let mut report = Report::default();
-        let registry = Mission::registry(
-            registry,
-            &Sources { config_file: self.config, ..Sources::default() },
-            &mut report,
-        );
-        let (registry, _) = report.into_result(registry)?;
+        let registry = ProjectFiles::registry_of(registry, self.config.as_deref())?;
         std::io::stdout().write_all(registry.models_xml().as_bytes())?;
         Ok(0)
     }

@@ -39,12 +39,12 @@ impl Replay {
         let mut changes = self.load.applied_to(Scenario::default());
         changes.tree = self.tree;
         let mut replay = sim::Replay::open(&self.recording, registry, &changes)?;
-        let mut exports = self.exports.create(&replay.runner)?;
-        let mut trace = Trace::new(self.format, &mut replay.runner);
+        let mut exports = self.exports.create(&replay.mission)?;
+        let mut trace = Trace::new(self.format, &mut replay.mission);
         let mut play = || -> Result<(), Failure> {
             while let Some(moment) = replay.step()? {
                 exports.add(&replay, &moment.changes)?;
-                trace.show(&moment, &replay.runner)?;
+                trace.show(&moment, &replay.mission)?;
             }
             Ok(())
         };
@@ -56,7 +56,7 @@ impl Replay {
         } else {
             "the replay differs"
         };
-        trace.finish(&replay.runner, replay.now, verdict)?;
+        trace.finish(&replay.mission, replay.now, verdict)?;
 
         let mut errors = anstream::stderr();
         for (what, difference) in

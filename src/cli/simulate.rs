@@ -10,7 +10,7 @@ use super::Failure;
 use super::options::LoadOptions;
 use super::trace::{Format, Trace};
 use crate::load::Registry;
-use crate::robot::{RootState, Runner};
+use crate::mission::{Mission, RootState};
 use crate::sim::{End, Judge, Moment, Scenario, Simulation, Unmet};
 use crate::view::text::plain;
 
@@ -48,16 +48,16 @@ impl Simulate {
             scenario.bag.get_or_insert_default().path = path;
         }
         let mut simulation = Simulation::new(registry, &scenario)?;
-        let mut judge = Judge::new(&scenario, &mut simulation.runner)?;
-        let mut trace = Trace::new(self.format, &mut simulation.runner);
+        let mut judge = Judge::new(&scenario, &mut simulation.mission)?;
+        let mut trace = Trace::new(self.format, &mut simulation.mission);
         // Lines of text would tear the bar, and show progress themselves.
         let shows_bar = self.format == Format::Quiet || !io::stdout().is_terminal();
-        let end = play(&mut simulation, &mut judge, shows_bar, |moment, runner| {
-            trace.show(moment, runner)
+        let end = play(&mut simulation, &mut judge, shows_bar, |moment, mission| {
+            trace.show(moment, mission)
         })?;
-        trace.finish(&simulation.runner, simulation.now, why(end))?;
+        trace.finish(&simulation.mission, simulation.now, why(end))?;
 
-        let (state, time) = (simulation.runner.state(), simulation.now);
+        let (state, time) = (simulation.mission.state(), simulation.now);
         simulation.warn_of_unused_events(time);
         let unmet = judge.verdict(&simulation.shut_down(), time);
         if state != RootState::Error {
@@ -94,7 +94,7 @@ pub(super) fn play(
     simulation: &mut Simulation,
     judge: &mut Judge,
     shows_bar: bool,
-    mut watch: impl FnMut(&Moment, &Runner) -> io::Result<()>,
+    mut watch: impl FnMut(&Moment, &Mission) -> io::Result<()>,
 ) -> Result<End, Failure> {
     let mut progress = Progress::new(simulation.horizon.0, shows_bar);
     loop {
@@ -103,8 +103,8 @@ pub(super) fn play(
             return Ok(end);
         }
         let moment = simulation.step()?;
-        judge.observe(&moment, &mut simulation.runner);
-        watch(&moment, &simulation.runner)?;
+        judge.observe(&moment, &mut simulation.mission);
+        watch(&moment, &simulation.mission)?;
         progress.reach(moment.time);
     }
 }

@@ -101,8 +101,8 @@ impl Test {
         let scenario = self.load.applied_to(Scenario::read(file)?);
         scenario.check_is_test()?;
         let mut simulation = Simulation::new(registry.clone(), &scenario)?;
-        let mut judge = Judge::new(&scenario, &mut simulation.runner)?;
-        scenario.warn_of_unused_mocks(&simulation.runner);
+        let mut judge = Judge::new(&scenario, &mut simulation.mission)?;
+        scenario.warn_of_unused_mocks(&simulation.mission);
         let captured = CapturedLog::start();
         play(&mut simulation, &mut judge, true, |_, _| Ok(()))?;
         let time = simulation.now;

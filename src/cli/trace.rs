@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::console::{self, CapturedLog};
 use crate::engine::{NodeKind, Value};
-use crate::robot::{RootState, Runner};
+use crate::mission::{Mission, RootState};
 use crate::sim::{Call, Moment, Occurrence};
 use crate::view::history::{History, Step};
 use crate::view::text::{self, DIM, plain};
@@ -48,10 +48,10 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    pub fn new(format: Format, runner: &mut Runner) -> Self {
+    pub fn new(format: Format, mission: &mut Mission) -> Self {
         let is_text = format == Format::Text;
         if is_text {
-            runner.watch_transitions(true);
+            mission.watch_transitions(true);
         }
         if format == Format::Quiet {
             log::set_max_level(log::max_level().min(log::LevelFilter::Warn));
@@ -69,17 +69,17 @@ impl Trace {
         }
     }
 
-    pub fn show(&mut self, moment: &Moment, runner: &Runner) -> io::Result<()> {
+    pub fn show(&mut self, moment: &Moment, mission: &Mission) -> io::Result<()> {
         match self.format {
-            Format::Text => self.show_text(moment, runner),
-            Format::Jsonl => self.show_json(moment, runner),
+            Format::Text => self.show_text(moment, mission),
+            Format::Jsonl => self.show_json(moment, mission),
             Format::Quiet => Ok(()),
         }
     }
 
-    fn show_json(&mut self, moment: &Moment, runner: &Runner) -> io::Result<()> {
+    fn show_json(&mut self, moment: &Moment, mission: &Mission) -> io::Result<()> {
         self.commands.extend_from_slice(&moment.traffic);
-        let Some(tick) = moment.tick.filter(|_| runner.state() != RootState::Error) else {
+        let Some(tick) = moment.tick.filter(|_| mission.state() != RootState::Error) else {
             return Ok(());
         };
         let nanos = moment.time.as_nanos();
@@ -88,11 +88,11 @@ impl Trace {
         } else {
             Value::Real(nanos as f64 / 1e6)
         };
-        let blackboard = runner.tree().blackboard().entries().into_iter().collect();
+        let blackboard = mission.tree().blackboard().entries().into_iter().collect();
         let line = TickLine {
             tick,
             time_ms,
-            status: runner.state().as_str(),
+            status: mission.state().as_str(),
             calls: &moment.calls,
             commands: &self.commands,
             blackboard,
@@ -102,18 +102,18 @@ impl Trace {
         Ok(())
     }
 
-    fn show_text(&mut self, moment: &Moment, runner: &Runner) -> io::Result<()> {
+    fn show_text(&mut self, moment: &Moment, mission: &Mission) -> io::Result<()> {
         for Step { uid, path, status, reason, .. } in
-            self.history.steps(runner, &moment.changes, moment.time)
+            self.history.steps(mission, &moment.changes, moment.time)
         {
-            let kind = runner.tree().node(uid).map(|node| node.kind());
+            let kind = mission.tree().node(uid).map(|node| node.kind());
             if matches!(kind, Some(NodeKind::Action | NodeKind::Condition)) || reason.is_some() {
                 let (status, reason) = (text::status(status, 7), text::because(reason.as_deref()));
                 self.line(moment.time, &format!("{status} {}{reason}", plain(&path)))?;
             }
         }
         // A library's log only repeats the lines above, on almost every tick.
-        let is_log = |name: &str| runner.log_topics().any(|topic| topic == name);
+        let is_log = |name: &str| mission.log_topics().any(|topic| topic == name);
         for occurrence in moment.traffic.iter().filter(|occurrence| !is_log(&occurrence.name)) {
             self.line(
                 moment.time,
@@ -139,20 +139,20 @@ impl Trace {
     }
 
     /// `why` says what stopped the run.
-    pub fn finish(mut self, runner: &Runner, time: Duration, why: &str) -> io::Result<()> {
+    pub fn finish(mut self, mission: &Mission, time: Duration, why: &str) -> io::Result<()> {
         self.show_log(time)?;
         if self.format == Format::Text {
-            let states = runner
+            let states = mission
                 .node_states()
                 .iter()
                 .map(|state| (state.shown_word(), state.reason.as_deref()));
-            write!(self.output, "\n{}", text::statuses(runner.tree(), states))?;
-            let entries = runner.tree().blackboard().entries();
+            write!(self.output, "\n{}", text::statuses(mission.tree(), states))?;
+            let entries = mission.tree().blackboard().entries();
             self.output.write_all(if entries.is_empty() { b"" } else { b"\n" })?;
             for (key, value) in entries {
                 writeln!(self.output, "{} = {}", plain(key), plain(&value.abridged()))?;
             }
-            let (state, ticks) = (text::status(runner.state().as_str(), 0), runner.tick_count());
+            let (state, ticks) = (text::status(mission.state().as_str(), 0), mission.tick_count());
             let plural = if ticks == 1 { "" } else { "s" };
             writeln!(
                 self.output,

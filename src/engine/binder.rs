@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::slots::Role;
 use super::value::MAX_DEPTH;
-use super::{Blackboard, FieldError, FieldPath, Slot, Step};
+use super::{Blackboard, FieldError, FieldPath, Slot, Step, Value};
 
 /// The part of an element that a problem is about.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,6 +86,8 @@ pub(crate) struct Binder {
     pub has_unknown_writes: bool,
     /// The entries that may hold the key to write, with how many nodes use each so.
     pub key_holders: HashMap<Slot, u32>,
+    /// The entries that return to a first value when a node clears them.
+    pub blank_values: Vec<(Slot, Value)>,
     /// Equal literals share a slot, which keeps a large tree in the cache.
     pub(super) literals: HashMap<TypeId, HashMap<Box<str>, Slot>>,
     /// By their text, in a form that only the script compiler knows.

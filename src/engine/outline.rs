@@ -38,7 +38,8 @@ pub(crate) struct Placement {
 #[derive(Debug, Default)]
 pub(crate) struct Outline {
     pub tree_id: String,
-    pub elements: Vec<ElementInfo>,
+    /// Shared by all trees of one blueprint.
+    pub elements: Arc<Vec<ElementInfo>>,
     pub nodes: Vec<Placement>,
 }
 

@@ -144,7 +144,7 @@ impl<'a> Setup<'a> {
             return None;
         }
         let parsed = convert::<T>(&text.into());
-        parsed.map_err(|cause| self.bad_literal(port, text, T::TYPE_NAME, cause, true)).ok()
+        parsed.map_err(|cause| self.bad_literal(port, &text.into(), T::TYPE_NAME, cause, true)).ok()
     }
 
     fn position(&self, port: &str) -> Option<usize> {
@@ -276,6 +276,20 @@ impl<'a> Setup<'a> {
         }
     }
 
+    /// Binds an input to a value that was never text, such as a list of the config file.
+    pub(crate) fn bind_value(
+        &mut self,
+        port: &str,
+        value: &Value,
+        wanted: &'static PortType,
+    ) -> Slot {
+        let converted = (wanted.convert)(value).unwrap_or_else(|cause| {
+            self.bad_literal(port, value, wanted.name, cause, true);
+            value.clone()
+        });
+        self.binder.blackboard.add_private(Some(converted))
+    }
+
     fn bind_literal(&mut self, port: &str, text: &str, wanted: &'static PortType) -> Slot {
         if let Some(slot) = self.binder.literals.get(&wanted.id).and_then(|slots| slots.get(text)) {
             return *slot;
@@ -313,7 +327,7 @@ impl<'a> Setup<'a> {
             }
             Err(cause) => {
                 // Version 3 loads such a tree, and fails the read when it is tried.
-                self.bad_literal(port, text, wanted.name, cause, self.dialect() != Dialect::V3);
+                self.bad_literal(port, &written, wanted.name, cause, self.dialect() != Dialect::V3);
                 self.binder.blackboard.add_private(Some(written))
             }
         }
@@ -322,12 +336,12 @@ impl<'a> Setup<'a> {
     fn bad_literal(
         &mut self,
         port: &str,
-        text: &str,
+        value: &Value,
         wanted: &str,
         cause: Option<Box<str>>,
         is_error: bool,
     ) {
-        let message = format!("port `{port}` takes {wanted}, not {}", Value::from(text).describe());
+        let message = format!("port `{port}` takes {wanted}, not {}", value.describe());
         let problem = self.error("bad-literal", self.value_of(port), message);
         (problem.is_error, problem.label) = (is_error, cause.map(String::from));
     }

@@ -5,8 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use foldhash::HashSet;
 
-use super::library::Library;
-use super::plan::{Planned, Planner, Role};
+use super::plan::{ElementKind, Plan, Planned};
 use super::subtree::open_scope;
 use super::{Checks, Diagnostic, Report};
 use crate::engine::{
@@ -18,8 +17,7 @@ use crate::script::{Locals, Script, Use};
 use crate::xml::Span;
 
 pub(super) struct Builder<'a> {
-    plan: &'a Planner<'a>,
-    library: &'a Library<'a>,
+    plan: &'a Plan,
     checks: Checks,
     resource: Option<&'a mut dyn Any>,
     report: &'a mut Report,
@@ -36,8 +34,7 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(
-        plan: &'a Planner<'a>,
-        library: &'a Library<'a>,
+        plan: &'a Plan,
         checks: Checks,
         binder: Binder,
         resource: Option<&'a mut dyn Any>,
@@ -45,13 +42,12 @@ impl<'a> Builder<'a> {
     ) -> Self {
         Builder {
             plan,
-            library,
             checks,
             resource,
             report,
             binder,
             placements: Vec::new(),
-            is_built: vec![false; library.trees.len()],
+            is_built: vec![false; plan.trees.len()],
             repeats_subtrees: true,
             has_failed: vec![false; plan.elements.len()],
             declared_problems: HashSet::default(),
@@ -62,16 +58,18 @@ impl<'a> Builder<'a> {
         self.tree(tree, 0, scope)
     }
 
-    /// Builds a tree that the main one does not use, only to find its mistakes.
+    /// Builds a tree, unless the main one uses it, only to find its mistakes.
     pub fn other_tree(&mut self, tree: usize) {
         self.repeats_subtrees = false;
-        let scope = self.binder.blackboard.add_scope(None, false);
-        self.tree(tree, 0, scope);
+        if !self.is_built[tree] {
+            let scope = self.binder.blackboard.add_scope(None, false);
+            self.tree(tree, 0, scope);
+        }
     }
 
     fn tree(&mut self, tree: usize, parent: u32, scope: ScopeId) -> Option<Node> {
         let was_built = std::mem::replace(&mut self.is_built[tree], true);
-        let root = self.plan.root_of(tree).filter(|_| self.repeats_subtrees || !was_built)?;
+        let root = self.plan.trees[tree].root.filter(|_| self.repeats_subtrees || !was_built)?;
         Some(self.node(root, parent, scope))
     }
 
@@ -81,7 +79,7 @@ impl<'a> Builder<'a> {
         let (behavior, inner_scope) = self.behavior(element, scope);
         let planned = &self.plan.elements[element as usize];
         let mut children = Vec::with_capacity(planned.children.len());
-        if let Role::SubTree(Some(tree)) = planned.role {
+        if let ElementKind::SubTree { tree: Some(tree), .. } = planned.kind {
             children = self.tree(tree, index, inner_scope).map_or_else(Vec::new, |root| vec![root]);
         }
         for child in &planned.children {
@@ -112,21 +110,18 @@ impl<'a> Builder<'a> {
             resource: self.resource.as_deref_mut(),
         };
         let mut inner_scope = scope;
-        let behavior = match planned.role {
-            Role::Registered(factory) => built(setup, &*factory.build),
-            Role::SubTree(_) => {
-                inner_scope = open_scope(
-                    setup,
-                    planned.xml,
-                    self.library.subtree_models.get(&*info.model.id).copied(),
-                );
+        let behavior = match &planned.kind {
+            ElementKind::Registered(factory) => built(setup, &*factory.build),
+            ElementKind::SubTree { model, .. } => {
+                let model = model.as_ref().map(|model| model.get());
+                inner_scope = open_scope(setup, planned.xml.get(), model);
                 None
             }
-            Role::Described => {
+            ElementKind::Described => {
                 bind_described(setup);
                 None
             }
-            Role::Unknown => {
+            ElementKind::Unknown => {
                 assume_ports_are_written(setup);
                 None
             }
@@ -136,7 +131,7 @@ impl<'a> Builder<'a> {
         // A model in a file is often older than the node.
         check_attributes(
             setup,
-            !(self.checks.allow_unknown && matches!(planned.role, Role::Described)),
+            !(self.checks.allow_unknown && matches!(planned.kind, ElementKind::Described)),
             self.report.wants_suggestions(),
         );
         if !self.binder.problems.is_empty() {
@@ -157,7 +152,7 @@ impl<'a> Builder<'a> {
                 continue;
             }
             let diagnostic =
-                Diagnostic::error(code, planned.source, span_of(&place, planned), message);
+                Diagnostic::error(code, planned.xml.source(), span_of(&place, planned), message);
             self.report.add(diagnostic.error_if(is_error).help(label).note(note));
         }
     }
@@ -177,7 +172,7 @@ impl<'a> Builder<'a> {
             };
             let warning = Diagnostic::warning(
                 "unwritten-entry",
-                planned.source,
+                planned.xml.source(),
                 span_of(&read.place, planned),
                 message,
             );
@@ -203,7 +198,7 @@ impl<'a> Builder<'a> {
             let planned = &self.plan.elements[mention.element as usize];
             self.report.add(Diagnostic::error(
                 "unknown-field",
-                planned.source,
+                planned.xml.source(),
                 span_of(&mention.place, planned),
                 cause,
             ));
@@ -212,16 +207,16 @@ impl<'a> Builder<'a> {
 }
 
 fn span_of(place: &Place, planned: &Planned) -> Span {
-    let attribute = |position| planned.xml.ports().nth(position);
+    let attribute = |position| planned.xml.get().ports().nth(position);
     match place.clone() {
         Place::Element => None,
         Place::Name(position) => attribute(position).map(|port| port.name_span.clone()),
         Place::Value(position) => attribute(position).map(|port| port.value_span.clone()),
         Place::Within(position, range) => {
-            attribute(position).map(|port| port.span_within(range, &planned.source.text))
+            attribute(position).map(|port| port.span_within(range, &planned.xml.source().text))
         }
     }
-    .unwrap_or(planned.xml.span.clone())
+    .unwrap_or(planned.xml.get().span.clone())
 }
 
 fn built(setup: &mut Setup, build: &dyn Fn(&mut Setup) -> Result<Behavior>) -> Option<Behavior> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::engine::{Direction, Model, NodeKind, Port, Value};
 use crate::xml::{Document, Element};
 
-pub(crate) fn models(document: &Document) -> impl Iterator<Item = Arc<Model>> {
+pub(super) fn models(document: &Document) -> impl Iterator<Item = Arc<Model>> {
     document.models().filter_map(|entry| {
         let kind = NodeKind::named(&entry.tag).filter(|kind| *kind != NodeKind::SubTree)?;
         Some(Arc::new(Model {

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::library::Group;
+use super::documents::Group;
 use super::{Diagnostic, Report};
 use crate::engine::{Dialect, GUARDS, entry_named};
 use crate::nodes::Origin;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Diagnostic, Report};
 use crate::xml::{Source, SourceError};
 
 /// Reads each file once, and remembers it: what was read is all that a load depends on.
@@ -25,6 +26,23 @@ impl Files {
         let source = Arc::new(Source::read(name, &locate(name)?)?);
         self.sources.insert(name.into(), source.clone());
         Ok(source)
+    }
+}
+
+/// What is loaded.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    Text(&'a str),
+    File(&'a str),
+}
+
+impl Subject<'_> {
+    pub(crate) fn source(self, files: &mut Files, report: &mut Report) -> Option<Arc<Source>> {
+        let (name, read) = match self {
+            Subject::Text(xml) => ("<text>", Source::new("<text>", xml).map(Arc::new)),
+            Subject::File(name) => (name, files.read(name)),
+        };
+        read.map_err(|cause| report.add(Diagnostic::unreadable(name, cause))).ok()
     }
 }
 

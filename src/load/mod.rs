@@ -1,16 +1,18 @@
-//! From documents to a tree: the registry, diagnostics and limits.
+//! From files to a checked blueprint, and from a blueprint to a tree.
 //!
-//! A load reads the files ([`library`]), settles what each element is and how large the tree would
-//! be ([`plan`]), and then builds every instance ([`build`]). Each stage goes on after a mistake,
-//! so that one run reports them all.
+//! [`Documents`] are the parsed files. A [`Blueprint`] settles what each of their elements is and
+//! how large each tree would be, and then builds trees as often as they are wanted. Each step goes
+//! on after a mistake, so that one run reports them all.
 
+mod blueprint;
 mod build;
-pub(crate) mod described;
+mod definitions;
+mod described;
 mod diagnostic;
 mod dialect;
+mod documents;
 mod export;
 mod files;
-mod library;
 mod loader;
 mod plan;
 mod reachability;
@@ -18,10 +20,11 @@ mod register;
 mod registry;
 mod subtree;
 
+pub(crate) use blueprint::{Blueprint, BlueprintOptions, MoreTrees, TreeSetup};
 pub(crate) use diagnostic::Report;
 pub use diagnostic::{Diagnostic, LoadError, Severity};
-pub(crate) use files::Files;
-pub(crate) use library::read_document;
+pub(crate) use documents::{Documents, read_document};
+pub(crate) use files::{Files, Subject};
 pub use loader::Loader;
-pub(crate) use loader::{Checks, Subject};
+pub(crate) use plan::Checks;
 pub use registry::{RegisterError, Registry};

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::library::{Definition, Library};
+use super::definitions::{Definitions, TreeDefinition};
+use super::documents::ElementRef;
 use super::registry::Factory;
-use super::{Checks, Diagnostic, Registry, Report};
+use super::{Diagnostic, Registry, Report};
 use crate::engine::{Attribute, Dialect, ElementInfo, GUARDS, Model, NodeKind, nearest};
 use crate::nodes::Origin;
 use crate::xml::{Element, MAX_NESTING, Source, Span};
@@ -18,36 +19,66 @@ const MAX_SCRIPT_BYTES: u64 = 16 << 20;
 const MAX_ATTRIBUTES: u64 = 4_000_000;
 const MAX_ATTRIBUTE_BYTES: u64 = 128 << 20;
 
-pub(super) enum Role<'a> {
-    Registered(&'a Factory),
+/// How strict a load is, and how much it looks at.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Checks {
+    /// No tree is wanted. Unused trees are looked at too, and a model is as good as a node.
+    pub is_check: bool,
+    /// A node that nothing describes is only a warning.
+    pub allow_unknown: bool,
+    /// Warn of entries that nothing writes, and of nodes that can never run.
+    pub lints: bool,
+    /// Whether to warn of a node that only a model describes, and that a run would refuse.
+    pub wants_meanings: bool,
+}
+
+pub(super) enum ElementKind {
+    Registered(Factory),
     /// Known from a `TreeNodesModel` alone.
     Described,
     /// Reported already, or allowed.
     Unknown,
-    /// With its tree's index in the library, unless that is missing or recursive.
-    SubTree(Option<usize>),
+    SubTree {
+        /// Its index, unless it is missing or recursive.
+        tree: Option<usize>,
+        /// Its `TreeNodesModel` entry.
+        model: Option<ElementRef>,
+    },
 }
 
 /// One element. Its [`ElementInfo`] has the same index.
-pub(super) struct Planned<'a> {
-    pub xml: &'a Element,
-    pub source: &'a Arc<Source>,
-    pub role: Role<'a>,
+pub(super) struct Planned {
+    pub xml: ElementRef,
+    pub kind: ElementKind,
     pub children: Vec<u32>,
+}
+
+pub(super) struct PlannedTree {
+    /// Empty if it has none.
+    pub id: String,
+    /// `None` if it has no root, or was not wanted.
+    pub root: Option<u32>,
+    pub node_count: usize,
+}
+
+pub(super) struct Plan {
+    pub trees: Vec<PlannedTree>,
+    pub elements: Vec<Planned>,
+    pub infos: Arc<Vec<ElementInfo>>,
 }
 
 /// A node and all below it, subtrees expanded.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Size {
-    pub nodes: u64,
+struct TreeSize {
+    nodes: u64,
     depth: usize,
     script_bytes: u64,
     attributes: u64,
     attribute_bytes: u64,
 }
 
-impl Size {
-    fn add_child(&mut self, child: Size) {
+impl TreeSize {
+    fn add_child(&mut self, child: TreeSize) {
         self.nodes = self.nodes.saturating_add(child.nodes);
         self.depth = self.depth.max(child.depth + 1);
         self.script_bytes = self.script_bytes.saturating_add(child.script_bytes);
@@ -72,21 +103,21 @@ impl Size {
 }
 
 #[derive(Clone, Copy)]
-enum Progress {
+enum Planning {
     NotStarted,
     Started,
     /// With its root, unless it has none.
-    Done(Option<u32>, Size),
+    Done(Option<u32>, TreeSize),
 }
 
 pub(super) struct Planner<'a> {
     registry: &'a Registry,
-    library: &'a Library<'a>,
+    definitions: &'a Definitions<'a>,
     described: &'a HashMap<String, Arc<Model>>,
     checks: Checks,
-    pub elements: Vec<Planned<'a>>,
-    pub infos: Vec<ElementInfo>,
-    trees: Vec<Progress>,
+    elements: Vec<Planned>,
+    infos: Vec<ElementInfo>,
+    trees: Vec<Planning>,
     /// The trees being planned, outermost first.
     open: Vec<&'a str>,
     /// The registry keeps its nodes in order, which is slower to search.
@@ -99,19 +130,19 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(
         registry: &'a Registry,
-        library: &'a Library<'a>,
+        definitions: &'a Definitions<'a>,
         described: &'a HashMap<String, Arc<Model>>,
         checks: Checks,
     ) -> Self {
-        let count = library.trees.iter().map(|tree| tree.element.count_below()).sum();
+        let count = definitions.trees.iter().map(|tree| tree.element.count_below()).sum();
         Planner {
             registry,
-            library,
+            definitions,
             described,
             checks,
             elements: Vec::with_capacity(count),
             infos: Vec::with_capacity(count),
-            trees: vec![Progress::NotStarted; library.trees.len()],
+            trees: vec![Planning::NotStarted; definitions.trees.len()],
             open: Vec::new(),
             factories: HashMap::default(),
             port_names: HashSet::default(),
@@ -120,62 +151,71 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Plans a tree and those that it uses, and gives its size unless that is past a limit.
-    pub fn plan(&mut self, tree: usize, report: &mut Report) -> Option<Size> {
+    /// Plans a tree and those that it uses, unless it is past a limit.
+    pub fn plan(&mut self, tree: usize, report: &mut Report) -> Option<()> {
         let size = self.tree(tree, 0, report);
-        let Some(excess) = size.past_limit() else { return Some(size) };
-        let Definition { id, element, source, .. } = self.library.trees[tree];
+        let Some(excess) = size.past_limit() else { return Some(()) };
+        let TreeDefinition { id, element, source, .. } = self.definitions.trees[tree];
         let message = format!("with its subtrees expanded, the tree `{id}` {excess}");
         report.add(Diagnostic::error("limit", source, element.span.clone(), message));
         None
     }
 
-    pub fn is_planned(&self, tree: usize) -> bool {
-        !matches!(self.trees[tree], Progress::NotStarted)
+    pub fn finish(mut self) -> Plan {
+        let trees = self.definitions.trees.iter().zip(self.trees).map(|(definition, progress)| {
+            let (root, size) = match progress {
+                Planning::Done(root, size) => (root, size),
+                Planning::NotStarted | Planning::Started => (None, TreeSize::default()),
+            };
+            PlannedTree { id: definition.id.into(), root, node_count: size.nodes as usize }
+        });
+        self.infos.shrink_to_fit();
+        Plan { trees: trees.collect(), elements: self.elements, infos: Arc::new(self.infos) }
     }
 
-    pub fn root_of(&self, tree: usize) -> Option<u32> {
-        if let Progress::Done(root, _) = self.trees[tree] { root } else { None }
-    }
-
-    fn tree(&mut self, index: usize, depth: usize, report: &mut Report) -> Size {
-        if let Progress::Done(_, size) = self.trees[index] {
+    fn tree(&mut self, index: usize, depth: usize, report: &mut Report) -> TreeSize {
+        if let Planning::Done(_, size) = self.trees[index] {
             return size;
         }
-        let tree = &self.library.trees[index];
+        let tree = &self.definitions.trees[index];
         if tree.element.children.len() != 1 {
             report.add(wrong_root_count(tree));
         }
-        self.trees[index] = Progress::Started;
+        self.trees[index] = Planning::Started;
         self.open.push(tree.id);
         let root =
             tree.element.children.first().map(|root| self.element(root, tree, depth, report));
         self.open.pop();
-        let mut size = root.map_or(Size::default(), |(_, size)| size);
+        let mut size = root.map_or(TreeSize::default(), |(_, size)| size);
         // Each instance gets the ports of the tree's model, too.
-        for port in
-            self.library.subtree_models.get(tree.id).iter().flat_map(|model| &model.children)
+        for port in self
+            .definitions
+            .subtree_models
+            .get(tree.id)
+            .iter()
+            .flat_map(|model| &model.get().children)
         {
             let bytes = port.attributes.iter().map(|attribute| attribute.value.len() as u64).sum();
             size.attributes = size.attributes.saturating_add(1);
             size.attribute_bytes = size.attribute_bytes.saturating_add(bytes);
         }
-        self.trees[index] = Progress::Done(root.map(|(root, _)| root), size);
+        self.trees[index] = Planning::Done(root.map(|(root, _)| root), size);
         size
     }
 
     fn element(
         &mut self,
         xml: &'a Element,
-        tree: &'a Definition,
+        tree: &'a TreeDefinition,
         depth: usize,
         report: &mut Report,
-    ) -> (u32, Size) {
+    ) -> (u32, TreeSize) {
         let (index, mut size) = self.describe(xml, tree, report);
         if depth == MAX_NESTING {
             return (index, size); // With the levels above it, this is past the limit.
         }
-        if let Role::SubTree(Some(subtree)) = self.elements[index as usize].role {
+        if let ElementKind::SubTree { tree: Some(subtree), .. } = self.elements[index as usize].kind
+        {
             size.add_child(self.tree(subtree, depth + 1, report));
             return (index, size);
         }
@@ -194,14 +234,14 @@ impl<'a> Planner<'a> {
     fn describe(
         &mut self,
         xml: &'a Element,
-        tree: &'a Definition,
+        tree: &'a TreeDefinition,
         report: &mut Report,
-    ) -> (u32, Size) {
-        let (role, model) = self.identify(xml, tree, report);
+    ) -> (u32, TreeSize) {
+        let (kind, model) = self.identify(xml, tree, report);
         if !model.children.contains(&xml.children.len()) {
             report.add(wrong_child_count(xml, &model, tree.source));
         }
-        let mut size = Size { nodes: 1, depth: 1, ..Size::default() };
+        let mut size = TreeSize { nodes: 1, depth: 1, ..TreeSize::default() };
         let mut attributes = Vec::with_capacity(xml.ports().count());
         attributes.extend(xml.ports().map(|port| {
             let is_script = matches!(&*port.name, "code" | "if" | "succeed_if")
@@ -219,7 +259,11 @@ impl<'a> Planner<'a> {
             line: tree.source.line_of(xml.span.start).0 as u32,
             dialect: tree.dialect,
         });
-        self.elements.push(Planned { xml, source: tree.source, role, children: Vec::new() });
+        self.elements.push(Planned {
+            xml: ElementRef::new(tree.document, xml),
+            kind,
+            children: Vec::new(),
+        });
         (self.elements.len() as u32 - 1, size)
     }
 
@@ -234,12 +278,12 @@ impl<'a> Planner<'a> {
     fn identify(
         &mut self,
         xml: &'a Element,
-        tree: &Definition,
+        tree: &TreeDefinition,
         report: &mut Report,
-    ) -> (Role<'a>, Arc<Model>) {
+    ) -> (ElementKind, Arc<Model>) {
         let unknown = |id: &str| {
             (
-                Role::Unknown,
+                ElementKind::Unknown,
                 Arc::new(Model::new(id, NodeKind::Control).with_children(0..=usize::MAX)),
             )
         };
@@ -255,27 +299,30 @@ impl<'a> Planner<'a> {
         let factory = *self.factories.entry(id).or_insert_with(|| self.registry.factories.get(id));
         // Version 3 also takes a tree's ID as a tag.
         let names_tree =
-            factory.is_none() && tree.dialect == Dialect::V3 && self.library.find(id).is_some();
+            factory.is_none() && tree.dialect == Dialect::V3 && self.definitions.find(id).is_some();
         if xml.is_subtree() || names_tree {
-            let role = Role::SubTree(self.subtree(id, span, tree, report));
+            let kind = ElementKind::SubTree {
+                tree: self.subtree(id, span, tree, report),
+                model: self.definitions.subtree_models.get(id).cloned(),
+            };
             let model = self
                 .subtree_models
                 .entry(id)
                 .or_insert_with(|| Arc::new(Model::new(id, NodeKind::SubTree)));
-            return (role, model.clone());
+            return (kind, model.clone());
         }
         match (factory, self.described.get(id).filter(|_| self.checks.is_check)) {
             (Some(factory), described)
                 if described.is_none_or(|model| describes(model, factory, tree.dialect)) =>
             {
                 report_other_dialect(factory, span, tree, report);
-                (Role::Registered(factory), factory.model.clone())
+                (ElementKind::Registered(factory.clone()), factory.model.clone())
             }
             (_, Some(model)) => {
                 if factory.is_none() && self.checks.wants_meanings {
                     report.add(self.unknown_node(id, span, tree, report).error_if(false));
                 }
-                (Role::Described, model.clone())
+                (ElementKind::Described, model.clone())
             }
             _ => {
                 report.add(self.unknown_node(id, span, tree, report));
@@ -288,10 +335,10 @@ impl<'a> Planner<'a> {
         &self,
         id: &str,
         span: Span,
-        tree: &Definition,
+        tree: &TreeDefinition,
         report: &mut Report,
     ) -> Option<usize> {
-        let Some(index) = self.library.find(id) else {
+        let Some(index) = self.definitions.find(id) else {
             let error = Diagnostic::error(
                 "unknown-tree",
                 tree.source,
@@ -299,13 +346,13 @@ impl<'a> Planner<'a> {
                 format!("there is no tree `{id}`"),
             );
             report.add(if report.wants_suggestions() {
-                self.library.with_candidates(id, error)
+                self.definitions.with_candidates(id, error)
             } else {
                 error
             });
             return None;
         };
-        if let Progress::Started = self.trees[index] {
+        if let Planning::Started = self.trees[index] {
             let cycle: Vec<_> =
                 self.open.iter().skip_while(|open| **open != id).chain([&id]).copied().collect();
             let message = format!("the tree `{id}` contains itself: {}", cycle.join(" -> "));
@@ -319,7 +366,7 @@ impl<'a> Planner<'a> {
         &mut self,
         id: &str,
         span: Span,
-        tree: &Definition,
+        tree: &TreeDefinition,
         report: &Report,
     ) -> Diagnostic {
         let error = Diagnostic::error(
@@ -329,7 +376,7 @@ impl<'a> Planner<'a> {
             format!("there is no node `{id}`"),
         );
         let error = error.error_if(!self.checks.allow_unknown);
-        if self.library.find(id).is_some() {
+        if self.definitions.find(id).is_some() {
             return error.help(format!("did you mean `<SubTree ID=\"{id}\"/>`?"));
         }
         if self.described.contains_key(id) {
@@ -365,7 +412,7 @@ fn describes(model: &Model, factory: &Factory, dialect: Dialect) -> bool {
     }
 }
 
-fn report_other_dialect(factory: &Factory, span: Span, tree: &Definition, report: &mut Report) {
+fn report_other_dialect(factory: &Factory, span: Span, tree: &TreeDefinition, report: &mut Report) {
     let id = &factory.model.id;
     let (message, help) = match (factory.origin, tree.dialect) {
         (Some(Origin::V3(successor)), Dialect::V4) => {
@@ -382,7 +429,7 @@ fn report_other_dialect(factory: &Factory, span: Span, tree: &Definition, report
     report.add(Diagnostic::warning("other-dialect", tree.source, span, message).help(help));
 }
 
-fn wrong_root_count(tree: &Definition) -> Diagnostic {
+fn wrong_root_count(tree: &TreeDefinition) -> Diagnostic {
     let Element { children, span, .. } = tree.element;
     let message = format!("a `BehaviorTree` takes one child, and this has {}", children.len());
     let error = Diagnostic::error("child-count", tree.source, span.clone(), message);

@@ -1,6 +1,6 @@
 //! Finds nodes that can never run, from the results that built-in nodes can and cannot give.
 
-use super::plan::{Planner, Role};
+use super::plan::{ElementKind, Plan};
 use super::{Diagnostic, Report};
 use crate::xml::Element;
 
@@ -16,33 +16,30 @@ const FINISHES: Results = Results { success: true, failure: true, skipped: false
 const SUCCEEDS: Results = Results { failure: false, ..FINISHES };
 const ANY: Results = Results { skipped: true, ..FINISHES };
 
-pub(super) fn report_unreachable_nodes(plan: &Planner, report: &mut Report) {
+pub(super) fn report_unreachable_nodes(plan: &Plan, report: &mut Report) {
     // Children come after their parent in the plan.
     let mut results = vec![ANY; plan.elements.len()];
     for (index, planned) in plan.elements.iter().enumerate().rev() {
-        let Role::Registered(factory) = planned.role else {
+        let xml = planned.xml.get();
+        let ElementKind::Registered(factory) = &planned.kind else {
             results[index] = guarded(
-                planned.xml,
-                if planned.children.is_empty() && !planned.xml.is_subtree() {
-                    FINISHES
-                } else {
-                    ANY
-                },
+                xml,
+                if planned.children.is_empty() && !xml.is_subtree() { FINISHES } else { ANY },
             );
             continue;
         };
         let id = if factory.origin.is_some() { &*factory.model.id } else { "" };
         let children: Vec<_> =
             planned.children.iter().map(|child| results[*child as usize]).collect();
-        results[index] = guarded(planned.xml, results_of(id, planned.xml, &children));
-        if let Some((position, cause)) = first_unreachable(id, planned.xml, &children) {
-            let child = &planned.xml.children[position];
+        results[index] = guarded(xml, results_of(id, xml, &children));
+        if let Some((position, cause)) = first_unreachable(id, xml, &children) {
+            let child = &xml.children[position];
             let message =
                 format!("`{}` can never run", child.node_id().map_or(&*child.tag, |(id, _)| id));
             report.add(
                 Diagnostic::warning(
                     "unreachable-node",
-                    planned.source,
+                    planned.xml.source(),
                     child.span.clone(),
                     message,
                 )

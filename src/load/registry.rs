@@ -6,9 +6,9 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::library::{Group, read_group};
-use super::{Files, LoadError, Loader, Report, Subject};
-use crate::engine::{Behavior, Constants, Model, NodeKind, Result, Setup, Tree, Value};
+use super::documents::Group;
+use super::{Documents, Files, LoadError, Report, Subject};
+use crate::engine::{Behavior, Constants, Model, NodeKind, Result, Setup, Value};
 use crate::nodes::{Origin, built_ins};
 
 type Build = dyn Fn(&mut Setup) -> Result<Behavior> + Send + Sync;
@@ -210,34 +210,12 @@ impl Registry {
     }
 
     fn add_trees(&mut self, subject: Subject) -> Result<(), LoadError> {
-        let (mut files, mut report) = (Files::default(), Report::default());
-        let group = subject
-            .source(&mut files, &mut report)
-            .and_then(|top| read_group(top, &mut files, &mut report));
-        let (group, warnings) = report.into_result(group)?;
+        let mut report = Report::default();
+        let documents = Documents::read(subject, &[], &mut Files::default(), &mut report);
+        let (group, warnings) = report.into_result(documents.and_then(|read| read.group))?;
         warnings.iter().for_each(|warning| warning.log());
         self.groups.push(group);
         Ok(())
-    }
-
-    /// Starts a load with settings: a blackboard filled beforehand, the main tree or the dialect.
-    pub fn loader(&self) -> Loader<'_> {
-        Loader::new(self)
-    }
-
-    /// Loads the main tree of a text. Warnings go to the [`log`] crate.
-    pub fn load_str(&self, xml: &str) -> Result<Tree, LoadError> {
-        self.loader().load_str(xml)
-    }
-
-    /// Loads the main tree of a file, which may be a Groot2 project or `package://package/path`.
-    pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Tree, LoadError> {
-        self.loader().load_file(path)
-    }
-
-    /// Loads a tree that was added before.
-    pub fn load_named(&self, id: &str) -> Result<Tree, LoadError> {
-        self.loader().load_named(id)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::xml::Element;
 
 /// The three ways in which an element's attributes can be meant.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum SubTreeForm {
     /// Version 4: `a="{b}"` remaps, and any other text is a number or text.
     V4,
     /// Version 3: `a="b"` remaps.
@@ -18,12 +18,12 @@ enum Form {
     Plus,
 }
 
-impl Form {
+impl SubTreeForm {
     fn sharing_switch(self) -> &'static str {
         match self {
-            Form::V4 => "_autoremap",
-            Form::V3 => "__shared_blackboard",
-            Form::Plus => "__autoremap",
+            SubTreeForm::V4 => "_autoremap",
+            SubTreeForm::V3 => "__shared_blackboard",
+            SubTreeForm::Plus => "__autoremap",
         }
     }
 }
@@ -31,19 +31,19 @@ impl Form {
 /// Makes the scope of the subtree that `setup` is for. `model` is its `TreeNodesModel` entry.
 pub(super) fn open_scope(setup: &mut Setup, xml: &Element, model: Option<&Element>) -> ScopeId {
     let form = match (&*xml.tag, setup.dialect()) {
-        ("SubTreePlus", _) => Form::Plus,
-        (_, Dialect::V3) => Form::V3,
-        _ => Form::V4,
+        ("SubTreePlus", _) => SubTreeForm::Plus,
+        (_, Dialect::V3) => SubTreeForm::V3,
+        _ => SubTreeForm::V4,
     };
     report_other_dialect(setup, form);
     let shares =
         setup.has_special_attributes() && setup.literal(form.sharing_switch()) == Some(true);
-    if shares && form == Form::V3 {
+    if shares && form == SubTreeForm::V3 {
         setup.attribute_names().for_each(|port| _ = setup.text(port));
         return setup.scope;
     }
     let scope =
-        setup.binder.blackboard.add_scope(shares.then_some(setup.scope), form == Form::Plus);
+        setup.binder.blackboard.add_scope(shares.then_some(setup.scope), form == SubTreeForm::Plus);
     for (position, Attribute { name, value }) in setup.element.attributes.iter().enumerate() {
         if !name.starts_with('_') {
             setup.binder.claimed[position] = true;
@@ -52,7 +52,7 @@ pub(super) fn open_scope(setup: &mut Setup, xml: &Element, model: Option<&Elemen
         }
     }
     let listed =
-        model.filter(|_| form == Form::V4 && !shares).into_iter().flat_map(described::ports);
+        model.filter(|_| form == SubTreeForm::V4 && !shares).into_iter().flat_map(described::ports);
     for port in listed.filter(|port| xml.attribute(&port.name).is_none()) {
         match port.default.as_deref().filter(|default| !default.is_empty()) {
             Some(default) => connect(setup, scope, form, &port.name, default),
@@ -72,7 +72,7 @@ pub(super) fn open_scope(setup: &mut Setup, xml: &Element, model: Option<&Elemen
 }
 
 /// Any attribute is a remap, so a misspelt one would go unseen.
-fn doubt_name(setup: &mut Setup, position: usize, form: Form, model: Option<&Element>) {
+fn doubt_name(setup: &mut Setup, position: usize, form: SubTreeForm, model: Option<&Element>) {
     let name = &*setup.element.attributes[position].name;
     let listed =
         || model.iter().flat_map(|model| &model.children).filter_map(|port| port.value("name"));
@@ -87,22 +87,25 @@ fn doubt_name(setup: &mut Setup, position: usize, form: Form, model: Option<&Ele
     }
 }
 
-fn connect(setup: &mut Setup, scope: ScopeId, form: Form, port: &str, text: &str) {
-    let key = entry_named(text, port, setup.dialect()).or((form == Form::V3).then_some(text));
+fn connect(setup: &mut Setup, scope: ScopeId, form: SubTreeForm, port: &str, text: &str) {
+    let key =
+        entry_named(text, port, setup.dialect()).or((form == SubTreeForm::V3).then_some(text));
     let blackboard = &mut setup.binder.blackboard;
     if let Some(key) = key {
         let slot = blackboard.resolve(setup.scope, key);
         blackboard.remap(scope, port.into(), slot);
     } else {
         let slot = blackboard.add_own(scope, port.into());
-        blackboard
-            .replace(slot, if form == Form::V4 { number_or_text(text) } else { Value::from(text) });
+        blackboard.replace(
+            slot,
+            if form == SubTreeForm::V4 { number_or_text(text) } else { Value::from(text) },
+        );
         blackboard.declare_as_held(slot);
     }
 }
 
-fn report_other_dialect(setup: &mut Setup, form: Form) {
-    if form == Form::Plus && setup.dialect() == Dialect::V4 {
+fn report_other_dialect(setup: &mut Setup, form: SubTreeForm) {
+    if form == SubTreeForm::Plus && setup.dialect() == Dialect::V4 {
         let warning =
             setup.warning("other-dialect", Place::Element, "`SubTreePlus` is of version 3");
         warning.label = Some("version 4 has `SubTree`".into());
@@ -110,7 +113,10 @@ fn report_other_dialect(setup: &mut Setup, form: Form) {
     if !setup.has_special_attributes() {
         return;
     }
-    for other in [Form::V4, Form::V3, Form::Plus].into_iter().filter(|other| *other != form) {
+    for other in [SubTreeForm::V4, SubTreeForm::V3, SubTreeForm::Plus]
+        .into_iter()
+        .filter(|other| *other != form)
+    {
         let switch = other.sharing_switch();
         if setup.text(switch).is_some_and(|text| text != "false") {
             let warning = setup.warning(

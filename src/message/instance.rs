@@ -54,6 +54,15 @@ impl Message {
         }
     }
 
+    /// This message as one of that type.
+    pub(crate) fn conformed_to(self, schema: &Arc<Schema>) -> Result<Message, FieldError> {
+        if Arc::ptr_eq(&self.schema, schema) {
+            Ok(self)
+        } else {
+            Message::from_value(schema, &self.into())
+        }
+    }
+
     /// The message that `value` is, of whatever type. One inside another is copied out.
     pub fn of(value: &Value) -> Option<Message> {
         let view = View::of(value)?;

@@ -11,7 +11,7 @@ use super::Asker;
 use super::connections::Connections;
 use super::watch::{Described, Watch};
 use super::zmtp::{MAX_MESSAGE_BYTES, Message, Peer};
-use crate::robot::Runner;
+use crate::mission::Mission;
 use crate::view::groot2;
 
 const PROTOCOL: u8 = 2;
@@ -60,21 +60,22 @@ async fn reply(request: &[Vec<u8>], asker: &Asker) -> Result<Vec<Vec<u8>>, Strin
             (tree.clone(), Some(tree.xml.clone().into()))
         }
         (b'S', _) => {
-            let (tree, codes) =
-                ask(asker, |runner, _| groot2::status_codes(runner.tree(), runner.node_states()))
-                    .await?;
+            let (tree, codes) = ask(asker, |mission, _| {
+                groot2::status_codes(mission.tree(), mission.node_states())
+            })
+            .await?;
             (tree.clone(), Some(groot2::statuses(&tree.order, &codes)))
         }
         (b'B', [names]) => {
             let (tree, entries) =
-                ask(asker, |runner, _| runner.tree().blackboard().own_entries()).await?;
+                ask(asker, |mission, _| mission.tree().blackboard().own_entries()).await?;
             let names = String::from_utf8_lossy(names);
             let packed =
                 rmp_serde::to_vec(&groot2::blackboards(&names, &tree.instances, &entries)?);
             (tree, Some(packed.map_err(|cause| cause.to_string())?))
         }
         (b'r', [switch]) if switch == b"start" => {
-            let start = |_: &Runner, watch: &mut Watch| {
+            let start = |_: &Mission, watch: &mut Watch| {
                 watch.start_recording();
                 let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
                 Some(now.as_micros().to_string().into())
@@ -99,11 +100,11 @@ async fn reply(request: &[Vec<u8>], asker: &Asker) -> Result<Vec<Vec<u8>>, Strin
 /// The answer, with the tree that it is about.
 async fn ask<T: Send + 'static>(
     asker: &Asker,
-    question: impl FnOnce(&Runner, &mut Watch) -> T + Send + 'static,
+    question: impl FnOnce(&Mission, &mut Watch) -> T + Send + 'static,
 ) -> Result<(Arc<Described>, T), String> {
-    let answer = asker.ask(|runner, watch| {
-        groot2::check_size(runner.node_states().len()).map_err(|cause| cause.to_string())?;
-        Ok((watch.described(runner), question(runner, watch)))
+    let answer = asker.ask(|mission, watch| {
+        groot2::check_size(mission.node_states().len()).map_err(|cause| cause.to_string())?;
+        Ok((watch.described(mission), question(mission, watch)))
     });
     answer.await.ok_or("the node is shutting down")?
 }

@@ -20,7 +20,7 @@ use std::time::Duration;
 use tokio::sync::{Mutex, mpsc, oneshot};
 
 use self::watch::Watch;
-use crate::robot::{NamedChange, Runner};
+use crate::mission::{Mission, NamedChange};
 use crate::view::page::Snapshot;
 
 /// The least time between two questions, however many viewers there are.
@@ -42,7 +42,7 @@ pub(crate) enum MonitorError {
     Thread(#[from] io::Error),
 }
 
-type Question = Box<dyn FnOnce(&Runner, &mut Watch) + Send>;
+type Question = Box<dyn FnOnce(&Mission, &mut Watch) + Send>;
 
 /// The sockets' way to the host.
 #[derive(Clone)]
@@ -55,13 +55,13 @@ impl Asker {
     /// `None` once the host is gone.
     async fn ask<T: Send + 'static>(
         &self,
-        question: impl FnOnce(&Runner, &mut Watch) -> T + Send + 'static,
+        question: impl FnOnce(&Mission, &mut Watch) -> T + Send + 'static,
     ) -> Option<T> {
         let (reply, answer) = oneshot::channel();
         let questions = self.questions.lock().await;
         tokio::time::sleep(QUESTION_GAP).await;
         let question: Question =
-            Box::new(|runner, watch| drop(reply.send(question(runner, watch))));
+            Box::new(|mission, watch| drop(reply.send(question(mission, watch))));
         questions.send(question).await.ok()?;
         self.host.get().into_iter().for_each(Waker::wake_by_ref);
         answer.await.ok()
@@ -142,13 +142,18 @@ impl Monitor {
     }
 
     /// Takes note of a step's transitions, and answers a question if one waits.
-    pub fn attend(&mut self, runner: &Runner, transitions: &[Vec<NamedChange>], steady: Duration) {
-        self.watch.follow(runner, transitions, steady);
+    pub fn attend(
+        &mut self,
+        mission: &Mission,
+        transitions: &[Vec<NamedChange>],
+        steady: Duration,
+    ) {
+        self.watch.follow(mission, transitions, steady);
         if let Ok(question) = self.questions.try_recv() {
-            question(runner, &mut self.watch);
+            question(mission, &mut self.watch);
         }
-        if let Some(last_word) = self.last_word.take_if(|_| runner.exit_code().is_some()) {
-            let _ = last_word.send(self.watch.snapshot(runner));
+        if let Some(last_word) = self.last_word.take_if(|_| mission.exit_code().is_some()) {
+            let _ = last_word.send(self.watch.snapshot(mission));
         }
     }
 }

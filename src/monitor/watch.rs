@@ -7,7 +7,7 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use crate::engine::ScopeId;
-use crate::robot::{NamedChange, Runner};
+use crate::mission::{Mission, NamedChange};
 use crate::view::history::{History, Step};
 use crate::view::page::{Outline, Snapshot};
 use crate::view::{blackboards, groot2};
@@ -47,16 +47,16 @@ impl Watch {
         self.has_page || self.recording_since.is_some()
     }
 
-    pub fn follow(&mut self, runner: &Runner, transitions: &[Vec<NamedChange>], now: Duration) {
+    pub fn follow(&mut self, mission: &Mission, transitions: &[Vec<NamedChange>], now: Duration) {
         self.now = now;
         if self.has_page {
             for changes in transitions {
-                self.steps.extend(self.history.steps(runner, changes, now));
+                self.steps.extend(self.history.steps(mission, changes, now));
                 self.steps.drain(..self.steps.len().saturating_sub(STEPS_KEPT));
             }
         }
         if self.recording_since.is_some() {
-            self.described(runner); // Another tree ends the recording.
+            self.described(mission); // Another tree ends the recording.
         }
         if let Some(start) = self.recording_since {
             let changes = transitions.iter().flatten().map(|named| &named.change);
@@ -66,33 +66,33 @@ impl Watch {
         }
     }
 
-    pub fn snapshot(&mut self, runner: &Runner) -> Snapshot {
-        let generation = runner.tree_generation();
+    pub fn snapshot(&mut self, mission: &Mission) -> Snapshot {
+        let generation = mission.tree_generation();
         self.outline.take_if(|(made_for, _)| *made_for != generation);
         let (_, outline) =
-            self.outline.get_or_insert_with(|| (generation, Arc::new(Outline::of(runner.tree()))));
-        Snapshot::of(runner, outline.clone(), self.steps.iter().cloned().collect())
+            self.outline.get_or_insert_with(|| (generation, Arc::new(Outline::of(mission.tree()))));
+        Snapshot::of(mission, outline.clone(), self.steps.iter().cloned().collect())
     }
 
     /// Each served goal brings a new tree. While it reads the same, Groot2 need not know.
-    pub fn described(&mut self, runner: &Runner) -> Arc<Described> {
-        let generation = runner.tree_generation();
+    pub fn described(&mut self, mission: &Mission) -> Arc<Described> {
+        let generation = mission.tree_generation();
         let described = match self.described.take() {
             Some((made_for, described)) if made_for == generation => described,
             before => {
-                let xml = runner.description();
+                let xml = mission.description();
                 let same = before.filter(|(_, before)| before.xml == xml);
                 if same.is_none() {
                     self.recording_since = None;
                     self.recorded.clear();
                 }
                 let uuid = same.map_or_else(Uuid::new_v4, |(_, same)| same.uuid);
-                let instances = blackboards::instances(runner.tree());
+                let instances = blackboards::instances(mission.tree());
                 Arc::new(Described {
                     uuid,
                     xml,
                     instances,
-                    order: groot2::listing_order(runner.tree()),
+                    order: groot2::listing_order(mission.tree()),
                 })
             }
         };

@@ -78,7 +78,7 @@ impl Feed {
                 self.sender.send_modify(|events| events.frame.clear());
                 arrival.notified().await;
             }
-            let Some(snapshot) = asker.ask(|runner, watch| watch.snapshot(runner)).await else {
+            let Some(snapshot) = asker.ask(|mission, watch| watch.snapshot(mission)).await else {
                 return;
             };
             self.publish(snapshot);

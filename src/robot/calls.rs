@@ -3,18 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::clock::Now;
-use super::goals::Route;
 use super::outcome::deadline;
-use super::protocol::{CallId, Command, EndpointId};
-use super::{Ending, Outcome, Timeouts};
+use super::requester::Requester;
+use super::{Ending, Now, Outcome, Timeouts};
 use crate::message::Message;
+use crate::protocol::{CallId, Command, EndpointId};
 
-/// The owner of a call that lasts as long as its tree. No node has this uid.
-pub(super) const NO_OWNER: u32 = 0;
-
-struct Call {
-    route: Route,
+struct OpenCall {
+    requester: Requester,
     /// Until it is sent.
     request: Option<Message>,
     timeouts: Timeouts,
@@ -23,7 +19,7 @@ struct Call {
     ending: Option<Ending>,
 }
 
-impl Call {
+impl OpenCall {
     fn limit(&self) -> Duration {
         if self.request.is_some() { self.timeouts.server } else { self.timeouts.work }
     }
@@ -31,20 +27,20 @@ impl Call {
     /// Tells the host to stop waiting for the reply, if it is.
     fn forget(&self, call: CallId, out: &mut Vec<Command>) {
         if self.request.is_none() && self.ending.is_none() {
-            out.push(Command::ForgetCall { client: self.route.client, call });
+            out.push(Command::ForgetCall { client: self.requester.client, call });
         }
     }
 
     fn fail(&mut self, call: CallId, outcome: Outcome, what: &str, out: &mut Vec<Command>) {
         self.forget(call, out);
         self.ending =
-            Some(Ending::new(outcome, format!("the service `{}` {what}", self.route.server)));
+            Some(Ending::new(outcome, format!("the service `{}` {what}", self.requester.server)));
     }
 }
 
 #[derive(Default)]
 pub(super) struct Calls {
-    calls: BTreeMap<CallId, Call>,
+    calls: BTreeMap<CallId, OpenCall>,
     made: u64,
     is_paused: bool,
 }
@@ -53,7 +49,7 @@ impl Calls {
     /// Asks for a call, which [`Self::dispatch`] sends once the tick is over.
     pub fn request(
         &mut self,
-        route: Route,
+        requester: Requester,
         request: Message,
         timeouts: Timeouts,
         now: Now,
@@ -62,7 +58,7 @@ impl Calls {
         let deadline = deadline(now.steady, timeouts.server);
         self.calls.insert(
             CallId(self.made),
-            Call { route, request: Some(request), timeouts, deadline, ending: None },
+            OpenCall { requester, request: Some(request), timeouts, deadline, ending: None },
         );
         CallId(self.made)
     }
@@ -85,11 +81,15 @@ impl Calls {
     }
 
     pub fn withdraw_orphans(&mut self, is_running: impl Fn(u32) -> bool, out: &mut Vec<Command>) {
-        self.withdraw_if(|owner| owner != NO_OWNER && !is_running(owner), out);
+        self.withdraw_if(|owner| owner.is_some_and(|owner| !is_running(owner)), out);
     }
 
-    pub fn withdraw_if(&mut self, owner_is_gone: impl Fn(u32) -> bool, out: &mut Vec<Command>) {
-        for (id, call) in self.calls.extract_if(.., |_, call| owner_is_gone(call.route.owner)) {
+    pub fn withdraw_if(
+        &mut self,
+        owner_is_gone: impl Fn(Option<u32>) -> bool,
+        out: &mut Vec<Command>,
+    ) {
+        for (id, call) in self.calls.extract_if(.., |_, call| owner_is_gone(call.requester.owner)) {
             call.forget(id, out);
         }
     }
@@ -106,7 +106,7 @@ impl Calls {
         }
     }
 
-    fn open(&mut self) -> impl Iterator<Item = (CallId, &mut Call)> {
+    fn open(&mut self) -> impl Iterator<Item = (CallId, &mut OpenCall)> {
         self.calls
             .iter_mut()
             .filter(|(_, call)| call.ending.is_none())
@@ -120,17 +120,18 @@ impl Calls {
         out: &mut Vec<Command>,
     ) {
         let is_paused = self.is_paused;
-        for (id, call) in self.open().filter(|(_, call)| !is_paused && is_up(call.route.client)) {
+        for (id, call) in self.open().filter(|(_, call)| !is_paused && is_up(call.requester.client))
+        {
             if let Some(request) = call.request.take() {
                 call.deadline = deadline(now.steady, call.limit());
-                out.push(Command::Call { client: call.route.client, call: id, request });
+                out.push(Command::Call { client: call.requester.client, call: id, request });
             }
         }
     }
 
-    /// Acts on the limits that have passed, and says whether a node has news.
+    /// Acts on the limits that have passed, and says whether the tree needs a tick.
     pub fn expire(&mut self, now: Now, out: &mut Vec<Command>) -> bool {
-        let (is_paused, mut has_news) = (self.is_paused, false);
+        let (is_paused, mut needs_tick) = (self.is_paused, false);
         for (id, call) in self.open().filter(|(_, call)| !is_paused && now.steady >= call.deadline)
         {
             let (outcome, what) = match call.request {
@@ -138,9 +139,9 @@ impl Calls {
                 None => (Outcome::Timeout, "did not reply"),
             };
             call.fail(id, outcome, &format!("{what} within {} ms", call.limit().as_millis()), out);
-            has_news = true;
+            needs_tick = true;
         }
-        has_news
+        needs_tick
     }
 
     pub fn next_deadline(&self) -> Duration {
@@ -150,7 +151,7 @@ impl Calls {
 
     pub fn on_reply(&mut self, id: CallId, response: Message) {
         if let Some(call) = self.calls.get_mut(&id) {
-            let reason = format!("the service `{}` replied", call.route.server);
+            let reason = format!("the service `{}` replied", call.requester.server);
             call.ending.get_or_insert(Ending {
                 outcome: Outcome::Succeeded,
                 message: Some(response),
@@ -160,8 +161,9 @@ impl Calls {
     }
 
     pub fn on_server_down(&mut self, client: EndpointId, out: &mut Vec<Command>) {
-        for (id, call) in
-            self.open().filter(|(_, call)| call.route.client == client && call.request.is_none())
+        for (id, call) in self
+            .open()
+            .filter(|(_, call)| call.requester.client == client && call.request.is_none())
         {
             call.fail(id, Outcome::ServerLost, "went away before it replied", out);
         }

@@ -3,15 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::clock::Now;
-use super::link::Link;
-use super::protocol::{Command, EndpointId, Role};
-use super::{Change, Qos};
-use crate::engine::{PortType, PortValue, Result, Transition, Tree};
+use crate::engine::{PortType, PortValue, Result, Transition};
 use crate::load::{RegisterError, Registry};
 use crate::message::{Message, Schema};
 
 type MakeLog = fn(&Arc<Schema>, &[Transition], Duration) -> Result<Message>;
+
+/// A library's topic of transitions.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TransitionLog {
+    pub topic: &'static str,
+    pub type_name: &'static str,
+    pub make: MakeLog,
+}
 
 /// A set of nodes that stays out of the way until a config file names it in `libraries:`. An ID
 /// from Rust or from the config file takes precedence over a library's.
@@ -28,11 +32,11 @@ type MakeLog = fn(&Arc<Schema>, &[Transition], Duration) -> Result<Message>;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Library {
-    pub(super) name: &'static str,
-    pub(super) register: fn(&mut Registry) -> Result<(), RegisterError>,
-    pub(super) declarations: &'static str,
-    pub(super) port_types: Vec<(&'static str, &'static PortType)>,
-    log: Option<(&'static str, &'static str, MakeLog)>,
+    pub(crate) name: &'static str,
+    pub(crate) register: fn(&mut Registry) -> Result<(), RegisterError>,
+    pub(crate) declarations: &'static str,
+    pub(crate) port_types: Vec<(&'static str, &'static PortType)>,
+    pub(crate) log: Option<TransitionLog>,
 }
 
 impl Library {
@@ -60,17 +64,7 @@ impl Library {
     /// from the topic's type, the transitions and the ROS time. If that type is not installed, the
     /// topic is left out.
     pub fn with_log(self, topic: &'static str, type_name: &'static str, make: MakeLog) -> Self {
-        Library { log: Some((topic, type_name, make)), ..self }
-    }
-
-    pub(super) fn open_log(&self, link: &mut Link) -> Option<OpenLog> {
-        let (topic, type_name, make) = self.log?;
-        let mut open = || -> Result<OpenLog> {
-            let schema = link.interfaces.message(type_name)?;
-            let publisher = link.endpoint(topic, Role::Publisher(schema.clone(), Qos::Reliable))?;
-            Ok(OpenLog { publisher, schema, make })
-        };
-        open().map_err(|cause| log::debug!("`{topic}` is not published: {cause}")).ok()
+        Library { log: Some(TransitionLog { topic, type_name, make }), ..self }
     }
 }
 
@@ -92,29 +86,7 @@ impl Registry {
         all
     }
 
-    pub(super) fn libraries(&self) -> impl Iterator<Item = &Library> {
+    pub(crate) fn libraries(&self) -> impl Iterator<Item = &Library> {
         self.resources.iter().filter_map(|resource| resource.downcast_ref())
-    }
-}
-
-/// A library's topic of transitions.
-#[derive(Clone)]
-pub(super) struct OpenLog {
-    pub publisher: EndpointId,
-    schema: Arc<Schema>,
-    make: MakeLog,
-}
-
-impl OpenLog {
-    pub fn command(&self, changes: &[Change], tree: &Tree, now: Now) -> Option<Command> {
-        let transitions = changes.iter().filter_map(|change| {
-            let Change { uid, previous, status, halted, .. } = *change;
-            let (node, reason) = (tree.node(uid)?, change.reason.as_deref());
-            Some(Transition { node, previous, status, halted, reason, time: now.tree })
-        });
-        let message = (self.make)(&self.schema, &transitions.collect::<Vec<_>>(), now.ros);
-        let message =
-            message.map_err(|cause| log::warn!("cannot make a {}: {cause}", self.schema.name()));
-        Some(Command::Publish { publisher: self.publisher, message: message.ok()? })
     }
 }

@@ -6,38 +6,31 @@
 //! They work under `tickwood::ros::main` and `tickwood::cli::main`, which carry the traffic.
 //! `examples/custom_ros_node.rs` is a whole program.
 
+mod action_client;
 mod calls;
-mod clock;
-mod config;
-mod diagnostic_item;
+mod endpoints;
 mod goals;
-mod handles;
 mod library;
-mod link;
-mod mission;
-mod nodes;
+mod now;
 mod outcome;
-mod parameters;
-pub(crate) mod protocol;
-mod runner;
-mod sections;
-mod serve;
-mod stored;
-mod tf;
-mod tracker;
-pub(crate) mod yaml;
+mod requester;
+mod service_client;
+mod state;
+mod tf_buffer;
+mod topics;
+mod transforms;
 
-pub(crate) use clock::tick_period;
-pub(crate) use diagnostic_item::DiagnosticItem;
-pub(crate) use goals::LiveGoal;
-pub use handles::{ActionClient, Publisher, Received, ServiceClient, Subscription};
+pub use action_client::ActionClient;
+pub(crate) use endpoints::Endpoints;
+pub(crate) use goals::{CancelState, Cancels, LiveGoal};
 pub use library::Library;
-pub(crate) use mission::{Mission, Sources};
+pub(crate) use library::TransitionLog;
+pub(crate) use now::Now;
 pub use outcome::{Ending, Outcome, Timeouts};
-pub use protocol::Qos;
-pub(crate) use runner::{
-    EndpointName, Entry, Input, NamedChange, OnFinish, Order, Reading, RootState, Runner, Settings,
-};
-pub(crate) use sections::applies_to;
-pub use tf::{Transform, TransformError, Transforms};
-pub(crate) use tracker::{Change, FAILURE_LOG_TARGET, NodeState};
+pub use service_client::ServiceClient;
+pub(crate) use state::Robot;
+pub use tf_buffer::Transform;
+pub use topics::{Publisher, Received, Subscription};
+pub use transforms::{TransformError, Transforms};
+
+pub use crate::protocol::Qos;

@@ -3,48 +3,50 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use r2r::builtin_interfaces::msg::Time;
-use r2r::{Node, QosProfile, rosgraph_msgs};
+use r2r::rosgraph_msgs::msg::Clock as ClockMessage;
+use r2r::{QosProfile, WrappedTypesupport};
 
-use super::error::Result;
-use super::wire::Inbox;
-use crate::robot::protocol::Clocks;
+use super::error::{Result, decoded};
+use super::rcl::{MessageSupport, RclNode, RclSubscription};
+use crate::protocol::Clocks;
 
 pub(super) struct Clock {
     started: Instant,
-    simulation: Option<Simulation>,
+    simulation: Option<SimulatedTime>,
 }
 
-struct Simulation {
-    updates: Inbox<rosgraph_msgs::msg::Clock>,
+struct SimulatedTime {
+    updates: RclSubscription,
     time: Option<Duration>,
 }
 
 impl Clock {
-    pub fn new(node: &mut Node, use_sim_time: bool) -> Result<Self> {
+    pub fn new(node: &RclNode, use_sim_time: bool) -> Result<Self> {
         let mut simulation = None;
         if use_sim_time {
-            let updates = node.subscribe("/clock", QosProfile::sensor_data().keep_last(1))?;
-            simulation = Some(Simulation { updates: Inbox::new(updates), time: None });
+            let (support, qos) = (MessageSupport::of::<ClockMessage>(), QosProfile::sensor_data());
+            let updates = RclSubscription::open(node, "/clock", &support, qos.keep_last(1))?;
+            simulation = Some(SimulatedTime { updates, time: None });
         }
         Ok(Clock { started: Instant::now(), simulation })
     }
 
-    /// Takes in what `/clock` has said.
-    pub fn receive(&mut self) {
-        let Some(simulation) = &mut self.simulation else { return };
-        while let Some(update) = simulation.updates.take() {
-            simulation.time = Some(since_epoch(&update.clock));
-        }
+    /// Takes in a message of `/clock`, and says whether there was one.
+    pub fn receive(&mut self) -> bool {
+        let Some(SimulatedTime { updates, time }) = &mut self.simulation else { return false };
+        let update = updates
+            .take()
+            .and_then(|sample| decoded("/clock", ClockMessage::from_serialized_bytes(&sample.cdr)));
+        update.map(|update| *time = Some(since_epoch(&update.clock))).is_some()
     }
 
     pub fn read(&self) -> Clocks {
         let ros = self.simulation.as_ref().map_or_else(|| Some(system_time()), |it| it.time);
-        Clocks { ros, steady: self.started.elapsed() }
+        Clocks { ros, steady: self.steady() }
     }
 
-    /// When the steady clock will read `time`, if it ever can.
-    pub fn when_steady_is(&self, time: Duration) -> Option<Instant> {
-        self.started.checked_add(time)
+    pub fn steady(&self) -> Duration {
+        self.started.elapsed()
     }
 }
 

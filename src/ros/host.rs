@@ -1,254 +1,250 @@
-//! The runner on a live graph: what one turn of any thread does, and when the next is due.
+//! The mission on a live graph. One thread does it all, so a reaction crosses no other.
 
+use std::sync::Arc;
 use std::task::Waker;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use r2r::Node;
 use r2r::std_srvs::srv::Trigger;
 
 use super::clock::Clock;
-use super::error::Result;
-use super::links::Links;
+use super::error::{Result, RosError};
+use super::graph::LiveEndpoints;
 use super::logging::c_safe;
 use super::parameters::{OwnParameters, Parameters};
-use super::reports::Reports;
-use super::service::Service;
+use super::rcl::{Pending, RclNode, TypedService, Wakeup};
+use super::status_topics::StatusTopics;
+use crate::load::Files;
+use crate::mission::{Input, Mission, Operation, RootState};
 use crate::monitor::Monitor;
-use crate::robot::protocol::Clocks;
-use crate::robot::{Order, RootState, Runner};
+use crate::protocol::Clocks;
 
-/// Discovery ends no spin, so the graph is polled: this often while something waits for it,
-const LOOK_WHEN_WAITING: Duration = Duration::from_millis(20);
+/// No message tells of discovery, so the graph is polled: this often while something waits for it,
+const POLL_WHEN_WAITING: Duration = Duration::from_millis(20);
 /// this often while a tree runs,
-const LOOK_WHEN_BUSY: Duration = Duration::from_millis(200);
+const POLL_WHEN_BUSY: Duration = Duration::from_millis(200);
 /// and otherwise this often.
-const LOOK_WHEN_IDLE: Duration = Duration::from_secs(1);
+const POLL_WHEN_IDLE: Duration = Duration::from_secs(1);
 
 /// How long nodes that are up already get to discover a new endpoint.
 const DISCOVERY: Duration = Duration::from_millis(500);
 
-/// How long the last messages get to arrive. r2r hides the handles that would let us wait for
-/// their acknowledgement instead.
-pub(super) const LINGER: Duration = Duration::from_millis(100);
-
-/// How long an exit waits for a served goal's client to ask for its result.
-const RESULT_WAIT: Duration = Duration::from_secs(1);
-
-const CONTROLS: [(&str, Order); 4] = [
-    ("~/start", Order::Start),
-    ("~/halt", Order::Halt),
-    ("~/pause", Order::Pause),
-    ("~/resume", Order::Resume),
+const OPERATIONS: [(&str, Operation); 4] = [
+    ("~/start", Operation::Start),
+    ("~/halt", Operation::Halt),
+    ("~/pause", Operation::Pause),
+    ("~/resume", Operation::Resume),
 ];
 
-enum Phase {
+#[derive(Clone, Copy, PartialEq)]
+enum HostPhase {
     /// Before the first step, while a message that it might publish would reach nobody.
     Discovering,
     Running,
     Leaving {
         code: u8,
-        since: Instant,
+        since: Duration,
     },
 }
 
+/// All times are on the steady clock.
 pub(super) struct Host {
-    runner: Runner,
-    links: Links,
+    mission: Mission,
+    endpoints: LiveEndpoints,
     clock: Clock,
     parameters: Parameters,
-    controls: Vec<(Service<Trigger::Service>, Order)>,
-    reload: Service<Trigger::Service>,
-    reports: Reports,
+    operations: Vec<(TypedService<Trigger::Service>, Operation)>,
+    reload: TypedService<Trigger::Service>,
+    status: StatusTopics,
     monitor: Option<Monitor>,
-    phase: Phase,
-    /// When the latest endpoint was opened.
-    opened_at: Instant,
-    looked_at: Instant,
-    /// Something waits to be opened or sent, which takes the node.
-    needs_look: bool,
+    phase: HostPhase,
+    polled_at: Duration,
+    wakeup: Arc<Wakeup>,
+    /// The steps that other inputs and the tree's own wake-ups ask for.
+    steps: Arc<Pending>,
 }
 
 impl Host {
     pub fn new(
-        node: &mut Node,
-        runner: Runner,
-        mut links: Links,
+        node: &RclNode,
+        mut mission: Mission,
         own: OwnParameters,
-        monitor: Option<Monitor>,
+        mut monitor: Option<Monitor>,
     ) -> Result<Self> {
-        for endpoint in runner.endpoints() {
-            links.open(node, endpoint)?;
-        }
+        let mut endpoints = LiveEndpoints::new(node);
+        endpoints.open_all(mission.endpoints(), Duration::ZERO)?;
         let clock = Clock::new(node, own.use_sim_time())?;
-        let reports = Reports::open(node, own.repeats())?;
-        let parameters = Parameters::open(node, own, &runner, clock.read())?;
-        let controls =
-            CONTROLS.iter().map(|&(name, order)| Ok((Service::open(node, name)?, order)));
+        let status = StatusTopics::open(node, own.repeats())?;
+        let parameters = Parameters::open(node, own, &mission, clock.read())?;
+        let operations = OPERATIONS
+            .iter()
+            .map(|&(name, operation)| Ok((TypedService::open(node, name)?, operation)));
+        let (wakeup, steps) = (node.wakeup().clone(), Pending::new(node.wakeup()));
+        steps.add(1);
+        mission.set_waker(Waker::from(steps.clone()));
+        monitor.iter_mut().for_each(|monitor| monitor.set_waker(Pending::new(&wakeup).into()));
         Ok(Host {
-            controls: controls.collect::<Result<_>>()?,
-            reload: Service::open(node, "~/reload")?,
-            runner,
-            links,
+            operations: operations.collect::<Result<_>>()?,
+            reload: TypedService::open(node, "~/reload")?,
+            mission,
+            endpoints,
             clock,
             parameters,
-            reports,
+            status,
             monitor,
-            phase: Phase::Discovering,
-            opened_at: Instant::now(),
-            looked_at: Instant::now(),
-            needs_look: false,
+            phase: HostPhase::Discovering,
+            polled_at: Duration::ZERO,
+            wakeup,
+            steps,
         })
     }
 
-    pub fn set_waker(&mut self, waker: Waker) {
-        self.monitor.iter_mut().for_each(|monitor| monitor.set_waker(waker.clone()));
-        self.runner.set_waker(waker);
-    }
-
-    /// Reacts to what the spin brought, and then looks at the graph if that is due.
-    pub fn after_spin(&mut self, node: &mut Node) {
-        self.receive(node);
-        self.step();
-        if self.next_look() <= Instant::now() {
-            if self.links.probe() {
-                node.spin_once(Duration::ZERO);
-                self.receive(node);
+    /// Runs until the mission is over, or one of `stops` has ended it. Gives the exit code.
+    pub fn run(&mut self, stops: &Pending) -> u8 {
+        loop {
+            if stops.take_all() {
+                self.shut_down();
             }
-            self.links.look(node);
-            (self.looked_at, self.needs_look) = (Instant::now(), false);
-            self.step();
+            self.turn();
+            let now = self.clock.steady();
+            match self.exit() {
+                Some((code, time)) if time <= now => return code,
+                _ => self.wakeup.wait(self.next_turn().saturating_sub(now)),
+            }
         }
     }
 
-    fn receive(&mut self, node: &mut Node) {
-        self.clock.receive();
-        self.links.receive();
-        if self.links.has_events() {
-            self.step();
+    /// Reacts to what has come or is due. The tree's own traffic goes before all else.
+    fn turn(&mut self) {
+        if self.clock.receive() {
+            self.steps.add(1);
         }
+        self.endpoints.receive(self.clock.steady());
+        self.step_if_due();
+        self.serve();
+        let now = self.clock.steady();
+        if self.next_poll() <= now {
+            self.endpoints.poll_graph(now);
+            self.polled_at = now;
+        }
+        self.endpoints.follow(self.mission.endpoints(), now);
+        if self.phase == HostPhase::Discovering
+            && (now >= DISCOVERY || !self.endpoints.has_publisher_without_subscriber())
+        {
+            self.phase = HostPhase::Running;
+        }
+        self.step_if_due();
+        self.report();
+    }
+
+    fn serve(&mut self) {
         let now = self.clock.read();
-        self.parameters.serve(&mut self.runner, now);
-        for (service, order) in &mut self.controls {
-            service.serve(|_| trigger_response(self.runner.order(now, *order)));
+        let mut has_input = self.parameters.serve(&mut self.mission, now);
+        for (service, operation) in &self.operations {
+            let input = Input::Operation(*operation);
+            has_input |= service.serve(|_| trigger_response(self.mission.apply(now, input)));
         }
-        // Before a reload adds its own, since an endpoint's place in the list is its ID.
-        for endpoint in &self.runner.endpoints()[self.links.count()..] {
-            self.links.open_or_log(node, endpoint);
-            self.opened_at = Instant::now();
-        }
-        self.reload.serve(|_| {
-            let reloaded = self.runner.reload(now, &mut |endpoint| {
-                self.opened_at = Instant::now();
-                self.links.open(node, endpoint).map_err(|error| error.to_string())
-            });
+        has_input |= self.reload.serve(|_| {
+            let open = |list: &_| self.endpoints.open_all(list, now.steady);
+            let reloaded = self.mission.reload::<RosError>(now, Files::default(), open);
             trigger_response(reloaded.inspect_err(|cause| log::error!("not reloaded: {cause}")))
         });
+        if has_input {
+            // Before the endpoints that a reload has dropped are closed.
+            self.execute_commands(now);
+            self.steps.add(1);
+        }
     }
 
-    /// Lets the runner act on the events and the time. The tree's own traffic goes out first.
-    pub fn step(&mut self) {
-        if matches!(self.phase, Phase::Discovering)
-            && (self.opened_at.elapsed() >= DISCOVERY || !self.links.has_unheard_publisher())
+    fn shut_down(&mut self) {
+        if self.phase == HostPhase::Discovering {
+            self.phase = HostPhase::Running;
+        }
+        if let Err(refusal) =
+            self.mission.apply(self.clock.read(), Input::Operation(Operation::Shutdown))
         {
-            self.phase = Phase::Running;
+            log::error!("cannot shut down: {refusal}");
         }
-        let now = self.clock.read();
-        if !matches!(self.phase, Phase::Discovering) {
-            self.exchange(now);
-        }
-        let transitions: Vec<_> = self.runner.take_transitions().collect();
-        self.reports.publish(&mut self.runner, &transitions, now.ros.unwrap_or_default());
-        if let Some(monitor) = &mut self.monitor {
-            monitor.attend(&self.runner, &transitions, now.steady);
-            // Groot2 may just have begun to record, and an order can come before the next step.
-            if monitor.wants_transitions() {
-                self.runner.watch_transitions(true);
-            }
-        }
-        if let (Phase::Running, Some(code)) = (&self.phase, self.runner.exit_code()) {
-            self.phase = Phase::Leaving { code, since: Instant::now() };
-        }
+        self.steps.add(1);
     }
 
     /// Events in and commands out, until the commands bring no more events.
-    fn exchange(&mut self, now: Clocks) {
-        let is_viewed = self.monitor.as_ref().is_some_and(Monitor::wants_transitions);
-        self.runner.watch_transitions(is_viewed || self.reports.has_transition_listeners());
-        loop {
-            for event in self.links.take_events() {
-                self.runner.handle(now, event);
-            }
-            self.runner.step(now);
-            // A user's node can bring a new one each time that a served tree is built.
-            if self.runner.endpoints().len() > self.links.count() {
-                self.needs_look = true;
-                return;
-            }
-            for command in self.runner.take_commands() {
-                self.needs_look |= Links::is_held(&command);
-                self.links.execute(command, now.ros.unwrap_or_default());
-            }
-            if !self.links.has_events() {
-                return;
-            }
+    fn step_if_due(&mut self) {
+        if self.phase == HostPhase::Discovering {
+            return;
+        }
+        let now = self.clock.read();
+        let mut is_due =
+            self.steps.take_all() || self.next_step().is_some_and(|time| time <= now.steady);
+        while std::mem::take(&mut is_due) || !self.endpoints.events.is_empty() {
+            let is_viewed = self.monitor.as_ref().is_some_and(Monitor::wants_transitions);
+            self.mission.watch_transitions(is_viewed || self.status.has_transition_listeners());
+            self.endpoints.events.drain(..).for_each(|event| self.mission.handle(now, event));
+            self.mission.step(now);
+            // A user's node can bring a new endpoint each time that a served tree is built.
+            self.endpoints.follow(self.mission.endpoints(), now.steady);
+            self.execute_commands(now);
+            self.report();
         }
     }
 
-    pub fn shut_down(&mut self) {
-        if let Phase::Discovering = self.phase {
-            self.phase = Phase::Running;
-        }
-        if let Err(refusal) = self.runner.order(self.clock.read(), Order::Shutdown) {
-            log::error!("cannot shut down: {refusal}");
-        }
-        self.step();
+    fn execute_commands(&mut self, now: Clocks) {
+        self.mission.take_commands().for_each(|command| self.endpoints.execute(command, now));
     }
 
-    /// When [`step`](Self::step) is due, if no message comes first.
-    pub fn next_step(&self) -> Option<Instant> {
-        if let Phase::Discovering = self.phase {
-            return None;
+    /// Shows what has changed to those who watch.
+    fn report(&mut self) {
+        let (now, transitions) =
+            (self.clock.read(), Vec::from_iter(self.mission.take_transitions()));
+        self.status.publish(&mut self.mission, &transitions, now);
+        if let Some(monitor) = &mut self.monitor {
+            monitor.attend(&self.mission, &transitions, now.steady);
+            // Groot2 may just have begun to record, and a halt can come before the next step.
+            if monitor.wants_transitions() {
+                self.mission.watch_transitions(true);
+            }
         }
-        // Only `/clock` can say when a time on it has come, and each of its messages brings a step.
-        let (_, steady) = self.runner.next_step();
-        let steady = steady.and_then(|time| self.clock.when_steady_is(time));
-        steady.into_iter().chain(self.reports.next_due(&self.runner)).min()
+        if let (HostPhase::Running, Some(code)) = (self.phase, self.mission.exit_code()) {
+            self.phase = HostPhase::Leaving { code, since: now.steady };
+        }
     }
 
-    /// When [`after_spin`](Self::after_spin) is due, if no message comes first.
-    pub fn next_spin(&self) -> Instant {
-        self.leaving().into_iter().map(|(_, time)| time).fold(self.next_look(), Instant::min)
+    /// Only `/clock` can say when a time on it has come, and each of its messages brings a step.
+    fn next_step(&self) -> Option<Duration> {
+        self.mission.next_step().1.filter(|_| self.phase != HostPhase::Discovering)
     }
 
-    fn next_look(&self) -> Instant {
-        let period = if self.needs_look {
-            Duration::ZERO
-        } else if self.looked_at < self.opened_at + DISCOVERY || self.links.awaits_look() {
-            LOOK_WHEN_WAITING
-        } else if self.runner.state() == RootState::Running || self.runner.has_pending_cancels() {
-            LOOK_WHEN_BUSY
+    fn next_poll(&self) -> Duration {
+        let is_discovering = self.polled_at < self.endpoints.opened_at + DISCOVERY;
+        let period = if is_discovering || self.endpoints.awaits_server() {
+            POLL_WHEN_WAITING
+        } else if self.mission.state() == RootState::Running || self.mission.has_pending_cancels() {
+            POLL_WHEN_BUSY
         } else {
-            LOOK_WHEN_IDLE
+            POLL_WHEN_IDLE
         };
-        self.looked_at + period
+        self.polled_at + period
     }
 
-    /// The runner's exit code, once the last messages have had their time.
-    pub fn exit_code(&self) -> Option<u8> {
-        self.leaving().filter(|(_, time)| *time <= Instant::now()).map(|(code, _)| code)
+    /// When there is work that no message will prompt.
+    fn next_turn(&self) -> Duration {
+        let exit = self.exit().map(|(_, time)| time);
+        let times = [
+            self.next_step(),
+            self.endpoints.next_deadline(),
+            self.status.next_due(&self.mission),
+            exit,
+        ];
+        times.into_iter().flatten().fold(self.next_poll(), Duration::min)
     }
 
-    fn leaving(&self) -> Option<(u8, Instant)> {
-        let Phase::Leaving { code, since } = self.phase else { return None };
-        let last_sent =
-            self.links.results_delivered_by(RESULT_WAIT).into_iter().fold(since, Instant::max);
-        Some((code, (last_sent + LINGER).max(self.opened_at + DISCOVERY)))
+    /// The mission's exit code, and when the last messages will have had their time.
+    fn exit(&self) -> Option<(u8, Duration)> {
+        let HostPhase::Leaving { code, since } = self.phase else { return None };
+        Some((code, self.endpoints.quiet_at(since).max(self.endpoints.opened_at + DISCOVERY)))
     }
 }
 
-fn trigger_response(outcome: Result<(), String>) -> Trigger::Response {
-    Trigger::Response {
-        success: outcome.is_ok(),
-        message: c_safe(&outcome.err().unwrap_or_default()),
-    }
+fn trigger_response(outcome: Result<(), impl ToString>) -> Trigger::Response {
+    let message = outcome.as_ref().err().map(|cause| c_safe(&cause.to_string()));
+    Trigger::Response { success: outcome.is_ok(), message: message.unwrap_or_default() }
 }

@@ -1,49 +1,47 @@
 //! The `log` crate, bridged to ROS's console and `/rosout`.
 
-use std::ffi::CString;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use log::{Level, LevelFilter, Metadata, Record};
 use r2r::rcl_interfaces::msg::Log;
-use r2r::{LogSeverity, Node, Publisher, QosProfile};
-use r2r_rcl::{rcl_logging_rosout_enabled, rcutils_logging_get_logger_effective_level};
+use r2r::{LogSeverity, QosProfile};
 
 use super::clock::{stamp, system_time};
-use super::error::{Error, Result};
+use super::error::{Result, RosError};
+use super::rcl::{RclNode, RclPublisher};
 
 const ROSOUT_QOS: QosProfile =
     QosProfile::default().keep_last(1000).transient_local().lifespan(Duration::from_secs(10));
 
+/// The publisher of `/rosout`. The logger, which lasts for good, must not keep the node alive.
+pub(super) type Rosout = Arc<Mutex<Option<RclPublisher>>>;
+
 struct Bridge {
     name: String,
-    /// r2r never makes rcl's own publisher.
-    rosout: Option<Mutex<Publisher<Log>>>,
+    rosout: Weak<Mutex<Option<RclPublisher>>>,
 }
 
 /// Makes the node the logger of the process, unless the program has set one of its own.
-pub(super) fn install(node: &mut Node) -> Result<()> {
-    let name = node.logger().to_owned();
-    let c_name = CString::new(&*name).unwrap_or_default();
-    // SAFETY: the node's context has configured logging, and these only read the configuration.
-    let (lowest, has_rosout) = unsafe {
-        (rcutils_logging_get_logger_effective_level(c_name.as_ptr()), rcl_logging_rosout_enabled())
-    };
-    let rosout = has_rosout.then(|| node.create_publisher("/rosout", ROSOUT_QOS)).transpose()?;
-    if log::set_boxed_logger(Box::new(Bridge { name, rosout: rosout.map(Mutex::new) })).is_ok() {
+pub(super) fn install(node: &RclNode) -> Result<Rosout> {
+    let settings = node.log_settings();
+    let open = || RclPublisher::of::<Log>(node, "/rosout", ROSOUT_QOS);
+    let rosout = Arc::new(Mutex::new(settings.has_rosout.then(open).transpose()?));
+    let bridge = Bridge { name: settings.name, rosout: Arc::downgrade(&rosout) };
+    if log::set_boxed_logger(Box::new(bridge)).is_ok() {
         let shown = [Level::Debug, Level::Info, Level::Warn, Level::Error]
             .into_iter()
-            .find(|&level| i32::from(severity(level).1) >= lowest);
+            .find(|&level| i32::from(severity(level).1) >= settings.lowest_severity);
         log::set_max_level(shown.map_or(LevelFilter::Off, |level| level.to_level_filter()));
     }
-    Ok(())
+    Ok(rosout)
 }
 
 /// Says why the node cannot run, even if there is no logger yet or its level hides errors.
-pub(super) fn fatal(error: &Error) {
+pub(super) fn fatal(error: &RosError) {
     if log::log_enabled!(Level::Error) {
         log::error!("{error}");
-    } else if let Error::Load(diagnostics) = error {
+    } else if let RosError::Load(diagnostics) = error {
         eprintln!("{diagnostics}");
     } else {
         eprintln!("error: {error}");
@@ -52,8 +50,7 @@ pub(super) fn fatal(error: &Error) {
 
 impl log::Log for Bridge {
     fn enabled(&self, metadata: &Metadata) -> bool {
-        // r2r logs the failures that it also returns, those of publishing a log message included.
-        metadata.level() <= log::max_level() && !metadata.target().starts_with("r2r::")
+        metadata.level() <= log::max_level()
     }
 
     fn log(&self, record: &Record) {
@@ -64,14 +61,16 @@ impl log::Log for Bridge {
         let (file, line) = (c_safe(record.file().unwrap_or("")), record.line().unwrap_or(0));
         let (severity, level) = severity(record.level());
         r2r::log(&text, &self.name, &file, line, severity);
-        if let Some(rosout) = &self.rosout {
+        if let Some(rosout) = self.rosout.upgrade()
+            && let Some(rosout) = &*rosout.lock().unwrap_or_else(PoisonError::into_inner)
+        {
             // As rcl does, even under `use_sim_time`, so that all nodes' entries sort together.
             let stamp = stamp(system_time());
             let function = c_safe(record.target());
             let entry =
                 Log { stamp, level, name: self.name.clone(), msg: text, file, function, line };
             // The console has the message, and there is nowhere else to report a failure.
-            let _ = rosout.lock().unwrap_or_else(PoisonError::into_inner).publish(&entry);
+            let _ = rosout.publish(&entry);
         }
     }
 

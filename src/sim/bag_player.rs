@@ -12,7 +12,7 @@ use crate::bag::read::{Bag, Entry, Messages, Topic};
 use crate::engine::listed;
 use crate::load::{Diagnostic, LoadError};
 use crate::message::{Message, Schema};
-use crate::robot::protocol::{Endpoint, EndpointId, Event, Role};
+use crate::protocol::{Endpoint, EndpointId, EndpointKind, Event};
 
 /// A bag is longer only if the recorder's clock jumped, as from 1970 to the present. Ticking through
 /// the gap would never end.
@@ -74,7 +74,7 @@ impl BagPlayer {
         check_remap(bag, usage, endpoints)?;
         let (mut audiences, mut missing, mut statics) = (BTreeMap::new(), Vec::new(), None);
         for (index, endpoint) in endpoints.iter().enumerate() {
-            let Role::Subscription(schema, _) = &endpoint.role else { continue };
+            let EndpointKind::Subscription(schema, _) = &endpoint.kind else { continue };
             let name = full_name(&endpoint.name);
             let remapped =
                 usage.remap.iter().find(|(_, to)| full_name(to) == name).map(|(from, _)| from);

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::yaml;
 use crate::engine::{
     Action, Behavior, Context, Direction, In, Model, NodeKind, Out, Port, PortValue, Result, Setup,
     Status, SyncAction, Value, convert,
 };
 use crate::load::Registry;
-use crate::robot::yaml;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

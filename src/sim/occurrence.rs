@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::engine::Value;
-use crate::robot::protocol::{Command, Endpoint, GoalEnd};
+use crate::protocol::{Command, Endpoint, GoalEnd};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

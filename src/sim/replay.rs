@@ -1,16 +1,17 @@
-//! Runs a recording's calls again, and holds what comes of them against what was recorded.
+//! Runs a recording's inputs again, and holds what comes of them against what was recorded.
 
 use std::fmt::Display;
 use std::time::Duration;
 
-use super::counterparts::Counterparts;
+use super::endpoint_map::EndpointMap;
 use super::{Moment, Occurrence, Scenario, full_name};
 use crate::bag::recording::Recording;
 use crate::engine::Value;
 use crate::load::{Diagnostic, Files, LoadError, Registry};
 use crate::message::Message;
-use crate::robot::protocol::{Clocks, Command, EndpointId, Event};
-use crate::robot::{EndpointName, Entry, Input, NamedChange, Reading, Runner, Sources};
+use crate::mission::{Input, JournalEntry, Mission, NamedChange, Sources};
+use crate::protocol::EndpointName;
+use crate::protocol::{Clocks, Command, EndpointId, Event};
 
 /// Where a replay parts from its recording.
 #[derive(Debug)]
@@ -23,7 +24,7 @@ pub(crate) struct Difference {
 }
 
 pub(crate) struct Replay {
-    pub runner: Runner,
+    pub mission: Mission,
     pub now: Duration,
     /// When the node started, on the ROS clock, once that has been read.
     pub start: Option<Duration>,
@@ -34,8 +35,8 @@ pub(crate) struct Replay {
     recording: Recording,
     /// The recorded files that others replace.
     replaced: Vec<String>,
-    endpoints: Counterparts,
-    /// Events that no recorded call brings, for the next call to bring along.
+    endpoints: EndpointMap,
+    /// Events that no recorded input brings, for the next one to bring along.
     made_up: Vec<Event>,
 }
 
@@ -50,7 +51,8 @@ impl Replay {
         let mut recording = Recording::open(path.as_ref(), interfaces.clone())
             .map_err(|cause| damaged(path, cause))?;
         let first = recording.next_entry().map_err(|cause| damaged(path, cause))?;
-        let Some(Entry { input: Input::Load { mut settings, read }, endpoints, .. }) = first else {
+        let Some(JournalEntry { input: Input::Load { mut settings, read }, endpoints, .. }) = first
+        else {
             return Err(damaged(path, "it does not begin with the loading of a tree"));
         };
         let (recorded, (changed, period)) = (settings.sources, changes.sources()?);
@@ -69,16 +71,16 @@ impl Replay {
             dialect: changed.dialect.or(recorded.dialect),
             parameters: [recorded.parameters, changed.parameters].concat(),
             skips_lints: true,
-            files: kept_files(read, &replaced),
             ..Sources::default()
         };
-        let mut runner = Runner::load(registry, *settings, interfaces)?;
-        runner.watch_transitions(true);
-        let mut counterparts = Counterparts::default();
-        let made_up = counterparts.update(endpoints, runner.endpoints());
+        let mut mission =
+            Mission::load(registry, *settings, kept_files(read.files, &replaced), interfaces)?;
+        mission.watch_transitions(true);
+        let mut endpoint_map = EndpointMap::default();
+        let made_up = endpoint_map.update(endpoints, mission.endpoints().all());
         let (now, path) = (Duration::ZERO, path.into());
         Ok(Replay {
-            runner,
+            mission,
             now,
             start: None,
             first_transition: None,
@@ -86,12 +88,12 @@ impl Replay {
             path,
             recording,
             replaced,
-            endpoints: counterparts,
+            endpoints: endpoint_map,
             made_up,
         })
     }
 
-    /// Makes the next call. `None` once there is none, or a command has differed.
+    /// Applies the next input. `None` once there is none, or a command has differed.
     pub fn step(&mut self) -> Result<Option<Moment>, LoadError> {
         if self.first_command.is_some() {
             return Ok(None);
@@ -101,14 +103,14 @@ impl Replay {
         else {
             return Ok(None);
         };
-        let ticks = self.runner.tick_count();
+        let ticks = self.mission.tick_count();
         self.now = entry.clocks.steady;
         self.start = self.start.or(entry.clocks.ros.map(|ros| ros.saturating_sub(self.now)));
         self.repeat(entry.clocks, entry.input);
-        self.made_up = self.endpoints.update(entry.endpoints, self.runner.endpoints());
-        self.runner.take_state_changes().for_each(drop);
-        let changes: Vec<_> = self.runner.take_transitions().flatten().collect();
-        let commands: Vec<_> = self.runner.take_commands().collect();
+        self.made_up = self.endpoints.update(entry.endpoints, self.mission.endpoints().all());
+        self.mission.take_state_changes().for_each(drop);
+        let changes: Vec<_> = self.mission.take_transitions().flatten().collect();
+        let commands: Vec<_> = self.mission.take_commands().collect();
 
         if self.first_transition.is_none() {
             let same = |a: &NamedChange, b: &NamedChange| {
@@ -122,8 +124,9 @@ impl Replay {
                 self.difference(&entry.transitions.concat(), &changes, same, words);
         }
         let own: Vec<_> = self
-            .runner
+            .mission
             .endpoints()
+            .all()
             .iter()
             .map(EndpointName::of)
             .filter(|_| !commands.is_empty())
@@ -131,7 +134,7 @@ impl Replay {
         // A log of the transitions differs as soon as they do, and would hide what else does.
         let is_left_out = |command: &NamedCommand| {
             !self.replaced.is_empty()
-                && self.runner.log_topics().any(|topic| full_name(topic) == command.endpoint)
+                && self.mission.log_topics().any(|topic| full_name(topic) == command.endpoint)
         };
         let named = |commands: &[Command], endpoints| {
             let all = commands.iter().map(|command| NamedCommand::of(command, endpoints));
@@ -149,24 +152,28 @@ impl Replay {
 
         let traffic = commands
             .iter()
-            .filter_map(|command| Occurrence::of(command, self.runner.endpoints()))
+            .filter_map(|command| Occurrence::of(command, self.mission.endpoints().all()))
             .collect();
-        let tick = Some(self.runner.tick_count()).filter(|now| *now > ticks);
+        let tick = Some(self.mission.tick_count()).filter(|now| *now > ticks);
         Ok(Some(Moment { time: self.now, tick, calls: Vec::new(), changes, traffic }))
     }
 
-    /// Makes the call as this runner can take it. A changed tree has other endpoints, or lacks some.
+    /// Applies an input as this mission can take it. A changed tree has other endpoints, or lacks some.
     fn repeat(&mut self, clocks: Clocks, input: Input) {
-        self.made_up.drain(..).for_each(|event| self.runner.handle(clocks, event));
-        if let Input::Reload(Some(read)) = &input {
-            self.runner.set_files(kept_files(read.clone(), &self.replaced));
-        }
-        let Input::Event(event) = input else { return self.runner.repeat(clocks, input) };
-        let events = self.endpoints.translate(event);
-        if events.is_empty() {
-            self.runner.advance(clocks);
-        }
-        events.into_iter().for_each(|event| self.runner.handle(clocks, event));
+        self.made_up.drain(..).for_each(|event| self.mission.handle(clocks, event));
+        let inputs = match input {
+            Input::Event(event) => match self.endpoints.translate(event) {
+                events if events.is_empty() => vec![Input::Time],
+                events => events.into_iter().map(Input::Event).collect(),
+            },
+            Input::Reload(Some(mut read)) => {
+                read.files = kept_files(read.files, &self.replaced);
+                vec![Input::Reload(Some(read))]
+            }
+            other => vec![other],
+        };
+        // What the recorded mission refused, this one refuses too.
+        inputs.into_iter().for_each(|input| drop(self.mission.apply(clocks, input)));
     }
 
     fn difference<T>(
@@ -181,25 +188,19 @@ impl Replay {
             (recorded.get(agreed).map(&words), replayed.get(agreed).map(&words));
         (recorded.is_some() || replayed.is_some()).then(|| Difference {
             time: self.now,
-            tick: self.runner.tick_count(),
+            tick: self.mission.tick_count(),
             recorded,
             replayed,
         })
     }
 }
 
-fn kept_files(read: Reading, replaced: &[String]) -> Files {
-    Files {
-        sources: read
-            .files
-            .sources
-            .into_iter()
-            .filter(|(name, _)| !replaced.contains(name))
-            .collect(),
-    }
+fn kept_files(mut files: Files, replaced: &[String]) -> Files {
+    files.sources.retain(|name, _| !replaced.contains(name));
+    files
 }
 
-/// A command free of its runner's numbering of endpoints.
+/// A command free of its mission's numbering of endpoints.
 #[derive(PartialEq)]
 struct NamedCommand {
     endpoint: String,

@@ -1,28 +1,29 @@
 //! The scenario file, which a test file is too.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::Spanned;
 
 use super::expect::Expectations;
 use super::mocks::Mock;
-use super::servers::Reply;
+use super::origin::ScenarioOrigin;
+use super::parameters::OfflineParameters;
+use super::servers::WrittenReply;
 use super::stimuli::TimedEvent;
-use crate::engine::{Value, did_you_mean, nearest};
+use crate::config::yaml;
+use crate::engine::{Dialect, Value, did_you_mean, nearest};
 use crate::load::{Diagnostic, LoadError};
-use crate::robot::Runner;
-use crate::robot::yaml::{self, Booleans};
-use crate::xml::Source;
+use crate::message::Interfaces;
+use crate::mission::{Mission, Sources};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Scenario {
     #[serde(skip)]
-    pub(super) origin: Origin,
+    pub(super) origin: ScenarioOrigin,
     pub description: Option<String>,
     #[serde(deserialize_with = "yaml::given")]
     pub tree: Option<String>,
@@ -51,7 +52,7 @@ pub(crate) struct Scenario {
     #[serde(deserialize_with = "bag")]
     pub bag: Option<BagUse>,
     #[serde(deserialize_with = "even_if_empty")]
-    pub(super) servers: Option<BTreeMap<String, Spanned<Vec<Spanned<Reply>>>>>,
+    pub(super) servers: Option<BTreeMap<String, Spanned<Vec<Spanned<WrittenReply>>>>>,
     #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) events: Vec<Spanned<TimedEvent>>,
     #[serde(deserialize_with = "yaml::or_empty")]
@@ -103,44 +104,11 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>
     })
 }
 
-/// The file that a scenario came from, for errors to point into.
-#[derive(Clone, Default)]
-pub(super) struct Origin(Option<Arc<Source>>);
-
-impl Origin {
-    pub fn error<T>(&self, at: &Spanned<T>, message: impl Display) -> LoadError {
-        match &self.0 {
-            Some(source) => Diagnostic::error(
-                "bad-scenario",
-                source,
-                yaml::span(at.referenced, source),
-                message,
-            )
-            .into(),
-            None => self.whole(message),
-        }
-    }
-
-    pub fn whole(&self, message: impl Display) -> LoadError {
-        Diagnostic::of_file(
-            "bad-scenario",
-            self.0.as_ref().map_or("<scenario>", |source| &source.name),
-            message,
-        )
-        .into()
-    }
-
-    /// `file:line`.
-    pub fn place<T>(&self, at: &Spanned<T>) -> String {
-        format!("{}:{}", self.0.as_ref().map_or("", |source| &source.name), at.referenced.line())
-    }
-}
-
 impl Scenario {
     /// Reads a file, and makes the paths in it relative to where the program runs.
     pub fn read(file: &str) -> Result<Scenario, LoadError> {
-        let (mut scenario, source) = yaml::read::<Scenario>(file, Booleans::Strict)?;
-        scenario.origin = Origin(Some(source));
+        let (mut scenario, source) = yaml::read::<Scenario>(file)?;
+        scenario.origin = ScenarioOrigin(Some(source));
         let files =
             [&mut scenario.tree, &mut scenario.config, &mut scenario.params].into_iter().flatten();
         for path in files
@@ -162,6 +130,28 @@ impl Scenario {
         }
     }
 
+    /// The files and first values that the scenario and its parameter file give.
+    pub fn sources(&self) -> Result<(Sources, Option<Duration>), LoadError> {
+        let file =
+            self.params.as_deref().map(OfflineParameters::read).transpose()?.unwrap_or_default();
+        let version = self.dialect.as_ref().map(|dialect| dialect.value).or(file.dialect);
+        let sources = Sources {
+            tree_file: self.tree.clone().unwrap_or_default(),
+            config_file: self.config.clone(),
+            main_tree: self.main_tree.clone().or(file.main_tree),
+            dialect: version.map(|version| if version == 3 { Dialect::V3 } else { Dialect::V4 }),
+            parameters: file.blackboard.into_iter().chain(self.blackboard.clone()).collect(),
+            ..Sources::default()
+        };
+        Ok((sources, file.tick_period))
+    }
+
+    pub fn interfaces(&self) -> Result<Interfaces, LoadError> {
+        let folders: Vec<_> = self.interfaces.iter().map(PathBuf::from).collect();
+        Interfaces::from_env(&folders)
+            .map_err(|cause| Diagnostic::of_file("unknown-type", "--interfaces", cause).into())
+    }
+
     /// What a test must have, and a scenario need not.
     pub fn check_is_test(&self) -> Result<(), LoadError> {
         self.check_has_tree()?;
@@ -177,8 +167,8 @@ impl Scenario {
     }
 
     /// With its ID misspelt, a mock would leave the config file's node in its place.
-    pub fn warn_of_unused_mocks(&self, runner: &Runner) {
-        let names = runner.node_names();
+    pub fn warn_of_unused_mocks(&self, mission: &Mission) {
+        let names = mission.node_names();
         for (id, mock) in self.mocks.iter().filter(|(id, _)| !names.contains(id)) {
             let similar = did_you_mean(nearest(id, names.iter().map(String::as_str)));
             log::warn!("{}: the tree has no node `{id}`{similar}", self.origin.place(mock));

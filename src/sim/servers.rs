@@ -7,25 +7,25 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::scenario::Origin;
-use super::{find_endpoints, message_of};
+use super::origin::ScenarioOrigin;
+use super::{ScenarioError, find_endpoints, message_of};
+use crate::config::yaml;
 use crate::engine::Value;
 use crate::load::LoadError;
 use crate::message::Message;
-use crate::robot::protocol::{
-    CancelAnswer, Command, Endpoint, EndpointId, Event, GoalEnd, GoalId, Role,
+use crate::protocol::{
+    CancelAnswer, Command, Endpoint, EndpointId, EndpointKind, Event, GoalEnd, GoalId,
 };
-use crate::robot::yaml;
 
 /// How a server treats one goal or request.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Reply {
+pub(super) struct WrittenReply {
     accept_ms: u64,
     /// From acceptance, or from the request.
     run_ms: u64,
     #[serde(deserialize_with = "yaml::given")]
-    outcome: Option<Fate>,
+    outcome: Option<ScriptedOutcome>,
     result: Option<Value>,
     response: Option<Value>,
     /// Spread evenly over `run_ms`.
@@ -37,7 +37,7 @@ pub(super) struct Reply {
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Fate {
+enum ScriptedOutcome {
     #[default]
     Succeeded,
     Aborted,
@@ -47,11 +47,11 @@ enum Fate {
     ServerLost,
 }
 
-/// A [`Reply`] with its messages made.
-struct Script {
+/// A [`WrittenReply`] with its messages made.
+struct ScriptedReply {
     accept: Duration,
     run: Duration,
-    fate: Fate,
+    outcome: ScriptedOutcome,
     answer: Message,
     empty_answer: Message,
     feedback: Vec<Message>,
@@ -59,23 +59,26 @@ struct Script {
     cancel: Option<Duration>,
 }
 
-impl Script {
-    fn new(reply: &Reply, role: &Role) -> Result<Script, String> {
+impl ScriptedReply {
+    fn new(reply: &WrittenReply, kind: &EndpointKind) -> Result<ScriptedReply, ScenarioError> {
         let is_for_action = reply.result.is_some()
             || !reply.feedback.is_empty()
             || reply.refuses_cancel
             || (reply.accept_ms, reply.cancel_ms) != (0, 0)
-            || !matches!(reply.outcome, None | Some(Fate::Succeeded | Fate::ServerLost));
-        let (schema, answer, feedback) = match role {
-            Role::ActionClient(action) if reply.response.is_none() => {
+            || !matches!(
+                reply.outcome,
+                None | Some(ScriptedOutcome::Succeeded | ScriptedOutcome::ServerLost)
+            );
+        let (schema, answer, feedback) = match kind {
+            EndpointKind::ActionClient(action) if reply.response.is_none() => {
                 let feedback =
                     reply.feedback.iter().map(|value| message_of(&action.feedback, Some(value)));
                 (&action.result, &reply.result, feedback.collect::<Result<_, _>>()?)
             }
-            Role::ServiceClient(service) if !is_for_action => {
+            EndpointKind::ServiceClient(service) if !is_for_action => {
                 (&service.response, &reply.response, Vec::new())
             }
-            Role::ActionClient(_) => {
+            EndpointKind::ActionClient(_) => {
                 return Err("an action has a `result`, not a `response`".into());
             }
             _ => {
@@ -85,10 +88,10 @@ impl Script {
                 );
             }
         };
-        Ok(Script {
+        Ok(ScriptedReply {
             accept: Duration::from_millis(reply.accept_ms),
             run: Duration::from_millis(reply.run_ms),
-            fate: reply.outcome.unwrap_or_default(),
+            outcome: reply.outcome.unwrap_or_default(),
             answer: message_of(schema, answer.as_ref())?,
             empty_answer: Message::default(schema),
             feedback,
@@ -97,25 +100,25 @@ impl Script {
     }
 }
 
-struct Server {
+struct ScriptedServer {
     name: String,
-    scripts: Vec<Arc<Script>>,
+    scripts: Vec<Arc<ScriptedReply>>,
 }
 
-struct Goal {
+struct ScriptedGoal {
     client: EndpointId,
-    script: Arc<Script>,
+    script: Arc<ScriptedReply>,
     is_accepted: bool,
     is_cancelling: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Servers {
-    servers: BTreeMap<EndpointId, Server>,
+    servers: BTreeMap<EndpointId, ScriptedServer>,
     /// By name, since `dock` and `/dock` are two clients of one server.
     turns: BTreeMap<String, usize>,
     /// The goals that the servers have, accepted or about to be.
-    goals: BTreeMap<GoalId, Goal>,
+    goals: BTreeMap<GoalId, ScriptedGoal>,
     /// What is still to be said, by time and then in the order in which it was settled.
     agenda: BTreeMap<(Duration, u64), Event>,
     settled: u64,
@@ -123,9 +126,9 @@ pub(super) struct Servers {
 
 impl Servers {
     pub fn new(
-        listed: &BTreeMap<String, Spanned<Vec<Spanned<Reply>>>>,
+        listed: &BTreeMap<String, Spanned<Vec<Spanned<WrittenReply>>>>,
         endpoints: &[Endpoint],
-        origin: &Origin,
+        origin: &ScenarioOrigin,
     ) -> Result<Servers, LoadError> {
         let mut servers = Servers::default();
         for (name, replies) in listed {
@@ -134,20 +137,21 @@ impl Servers {
                     origin.error(replies, "a server needs a reply; leave it out to have it absent")
                 );
             }
-            let is_client =
-                |role: &Role| matches!(role, Role::ActionClient(_) | Role::ServiceClient(_));
+            let is_client = |kind: &EndpointKind| {
+                matches!(kind, EndpointKind::ActionClient(_) | EndpointKind::ServiceClient(_))
+            };
             let clients = find_endpoints(endpoints, name, "action or service", is_client);
-            for (client, role) in clients
+            for (client, kind) in clients
                 .inspect_err(|unused| log::warn!("{}: {unused}", origin.place(replies)))
                 .unwrap_or_default()
             {
-                let script = |reply: &Spanned<Reply>| {
-                    Script::new(&reply.value, role)
+                let script = |reply: &Spanned<WrittenReply>| {
+                    ScriptedReply::new(&reply.value, kind)
                         .map(Arc::new)
                         .map_err(|cause| origin.error(reply, cause))
                 };
                 let scripts = replies.value.iter().map(script).collect::<Result<_, _>>()?;
-                let server = Server { name: name.clone(), scripts };
+                let server = ScriptedServer { name: name.clone(), scripts };
                 if let Some(other) = servers.servers.insert(client, server) {
                     let cause = format!("`{name}` and `{}` are the same server", other.name);
                     return Err(origin.error(replies, cause));
@@ -164,7 +168,7 @@ impl Servers {
     }
 
     /// Replies are used in turn, and the last repeats.
-    fn next_script(&mut self, client: EndpointId) -> Option<Arc<Script>> {
+    fn next_script(&mut self, client: EndpointId) -> Option<Arc<ScriptedReply>> {
         let server = self.servers.get(&client)?;
         let turns = self.turns.entry(server.name.clone()).or_default();
         *turns += 1;
@@ -176,12 +180,12 @@ impl Servers {
         self.say(at, Event::ServerUp { client });
     }
 
-    pub fn obey(&mut self, command: &Command, now: Duration) {
+    pub fn execute(&mut self, command: &Command, now: Duration) {
         match *command {
             Command::SendGoal { client, goal, .. } => self.take_goal(client, goal, now),
             Command::Cancel { goal, .. } => self.cancel(goal, now),
             Command::Call { client, call, .. } => match self.next_script(client) {
-                Some(script) if script.fate == Fate::ServerLost => {
+                Some(script) if script.outcome == ScriptedOutcome::ServerLost => {
                     self.restart(now + script.run, client)
                 }
                 Some(script) => self
@@ -196,7 +200,7 @@ impl Servers {
         let Some(script) = self.next_script(client) else { return };
         let (start, end) = (now + script.accept, now + script.accept + script.run);
         let ended = |end| Event::GoalEnded { goal, end, result: Some(script.answer.clone()) };
-        if script.fate == Fate::Rejected {
+        if script.outcome == ScriptedOutcome::Rejected {
             return self.say(start, Event::GoalRejected { goal });
         }
         self.say(start, Event::GoalAccepted { goal });
@@ -204,13 +208,18 @@ impl Servers {
             let at = start + script.run / (script.feedback.len() as u32 + 1) * turn;
             self.say(at, Event::Feedback { goal, feedback: feedback.clone() });
         }
-        match script.fate {
-            Fate::ServerLost => self.restart(end, client),
-            Fate::Aborted => self.say(end, ended(GoalEnd::Aborted)),
-            Fate::Canceled => self.say(end, ended(GoalEnd::Canceled)),
-            Fate::Succeeded | Fate::Rejected => self.say(end, ended(GoalEnd::Succeeded)),
+        match script.outcome {
+            ScriptedOutcome::ServerLost => self.restart(end, client),
+            ScriptedOutcome::Aborted => self.say(end, ended(GoalEnd::Aborted)),
+            ScriptedOutcome::Canceled => self.say(end, ended(GoalEnd::Canceled)),
+            ScriptedOutcome::Succeeded | ScriptedOutcome::Rejected => {
+                self.say(end, ended(GoalEnd::Succeeded))
+            }
         }
-        self.goals.insert(goal, Goal { client, script, is_accepted: false, is_cancelling: false });
+        self.goals.insert(
+            goal,
+            ScriptedGoal { client, script, is_accepted: false, is_cancelling: false },
+        );
     }
 
     /// As a real server, it does not know a goal until it has accepted it.
@@ -247,7 +256,7 @@ impl Servers {
     }
 
     /// Drops goals with all that was still to be said of them.
-    fn forget(&mut self, is_over: impl Fn(GoalId, &Goal) -> bool) {
+    fn forget(&mut self, is_over: impl Fn(GoalId, &ScriptedGoal) -> bool) {
         for (over, _) in self.goals.extract_if(.., |id, goal| is_over(*id, goal)) {
             self.agenda.retain(|_, event| {
                 !matches!(event, Event::GoalAccepted { goal } | Event::Feedback { goal, .. } | Event::GoalEnded { goal, .. } if *goal == over)

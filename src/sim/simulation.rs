@@ -1,20 +1,19 @@
-//! One offline run: the virtual clock, and the world that the runner meets.
+//! One offline run: the virtual clock, and the world that the mission meets.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use super::bag_player::{BagPlayer, bag_error};
 use super::mocks::CallLog;
 use super::servers::Servers;
-use super::stimuli::{Stimuli, Stimulus};
-use super::{BagUse, Call, Occurrence, ParameterFile, Scenario, full_name, mock_ports};
+use super::stimuli::Stimuli;
+use super::{BagUse, Moment, Occurrence, Scenario, full_name};
 use crate::bag::read::Bag;
-use crate::engine::Dialect;
-use crate::load::{Diagnostic, LoadError, Registry};
-use crate::message::Interfaces;
-use crate::robot::protocol::{Clocks, Command, Endpoint, EndpointId, Event, GoalId, Role};
-use crate::robot::{NamedChange, OnFinish, Order, RootState, Runner, Settings, Sources};
+use crate::load::{Diagnostic, Files, LoadError, Registry, Report};
+use crate::mission::{
+    Input, Mission, OnFinish, Operation, ProjectFiles, RootState, Settings, Sources,
+};
+use crate::protocol::{Clocks, Command, Endpoint, EndpointId, EndpointKind, Event, GoalId};
 
 /// With neither a bag nor servers, each tick is a single pass, this long after the last.
 const PLAIN_PERIOD: Duration = Duration::from_millis(100);
@@ -27,18 +26,6 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(3600);
 const MAX_STEPS_IN_AN_INSTANT: u32 = 1000;
 const NUDGE: Duration = Duration::from_millis(1);
 
-/// What one step did.
-#[derive(Default)]
-pub(crate) struct Moment {
-    pub time: Duration,
-    /// The number of the tick, counted from 1, if the step ticked.
-    pub tick: Option<u64>,
-    pub calls: Vec<Call>,
-    /// Empty unless the runner watches transitions.
-    pub changes: Vec<NamedChange>,
-    pub traffic: Vec<Occurrence>,
-}
-
 /// Why a run stopped.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum End {
@@ -49,7 +36,7 @@ pub(crate) enum End {
 }
 
 pub(crate) struct Simulation {
-    pub runner: Runner,
+    pub mission: Mission,
     pub now: Duration,
     /// The time at which the run stops at the latest, and why.
     pub horizon: (Duration, End),
@@ -66,35 +53,15 @@ pub(crate) struct Simulation {
     steps_in_this_instant: u32,
 }
 
-impl Scenario {
-    /// The files and first values that the scenario and its parameter file give.
-    pub fn sources(&self) -> Result<(Sources, Option<Duration>), LoadError> {
-        let file = self.params.as_deref().map(ParameterFile::read).transpose()?.unwrap_or_default();
-        let version = self.dialect.as_ref().map(|dialect| dialect.value).or(file.dialect);
-        let sources = Sources {
-            tree_file: self.tree.clone().unwrap_or_default(),
-            config_file: self.config.clone(),
-            main_tree: self.main_tree.clone().or(file.main_tree),
-            dialect: version.map(|version| if version == 3 { Dialect::V3 } else { Dialect::V4 }),
-            parameters: file.blackboard.into_iter().chain(self.blackboard.clone()).collect(),
-            mocked_ids: self.mocks.keys().cloned().collect(),
-            ..Sources::default()
-        };
-        Ok((sources, file.tick_period))
-    }
-
-    pub fn interfaces(&self) -> Result<Interfaces, LoadError> {
-        let folders: Vec<_> = self.interfaces.iter().map(PathBuf::from).collect();
-        Interfaces::from_env(&folders)
-            .map_err(|cause| Diagnostic::of_file("unknown-type", "--interfaces", cause).into())
-    }
-}
-
 impl Simulation {
     pub fn new(mut registry: Registry, scenario: &Scenario) -> Result<Simulation, LoadError> {
         let (origin, calls) = (&scenario.origin, CallLog::default());
-        let (mut sources, node_period) = scenario.sources()?;
-        let mut inherited = mock_ports::inherited(&registry, &mut sources);
+        let ((sources, node_period), mut report) = (scenario.sources()?, Report::default());
+        let mut files = ProjectFiles::read(&registry, &sources, Files::default(), &mut report);
+        let mut inherited = files.as_mut().map_or_else(Default::default, |files| {
+            files.replaced_ids = scenario.mocks.keys().cloned().collect();
+            files.replaced_ports(&registry)
+        });
         for (id, mock) in &scenario.mocks {
             (mock.value.clone())
                 .with_ports(inherited.remove(id).unwrap_or_default())
@@ -126,17 +93,17 @@ impl Simulation {
             use_sim_time: false,
             goal_seed: 0,
         };
-        let mut runner = Runner::load(registry, settings, interfaces)?;
+        let mut mission = Mission::new(registry, settings, files, interfaces, report)?;
         // Now, since what a passing test logs while it runs is not shown.
         let keys = scenario.events.iter().flat_map(|event| event.value.set.keys());
-        keys.for_each(|key| runner.warn_if_unused(key));
-        let endpoints = runner.endpoints();
+        keys.for_each(|key| mission.warn_if_unused(key));
+        let endpoints = mission.endpoints().all();
 
         let published =
             scenario.events.iter().filter_map(|event| Some(&event.value.publish.as_ref()?.topic));
         let own = endpoints
             .iter()
-            .filter(|endpoint| matches!(endpoint.role, Role::Publisher(..)))
+            .filter(|endpoint| matches!(endpoint.kind, EndpointKind::Publisher(..)))
             .map(|endpoint| &endpoint.name);
         let elsewhere: BTreeSet<_> = published.chain(own).map(|name| full_name(name)).collect();
         let play =
@@ -155,7 +122,7 @@ impl Simulation {
             now: Duration::ZERO,
             horizon: horizon.unwrap_or((DEFAULT_LIMIT, End::Limit)),
             ticks: scenario.ticks,
-            plain_period: (is_plain && !runner.serves()).then_some(period),
+            plain_period: (is_plain && !mission.serves()).then_some(period),
             calls,
             servers: scenario
                 .servers
@@ -168,7 +135,7 @@ impl Simulation {
             cancelled: BTreeSet::new(),
             steps: 0,
             steps_in_this_instant: 0,
-            runner,
+            mission,
         })
     }
 
@@ -184,16 +151,16 @@ impl Simulation {
 
     /// Moves the clock on to the next thing that happens, or says why the run is over.
     pub fn advance(&mut self) -> Result<(), End> {
-        let state = self.runner.state();
+        let state = self.mission.state();
         let waits_for_events = self.stimuli.next_time().is_some()
-            && (self.runner.serves() || state == RootState::Halted);
+            && (self.mission.serves() || state == RootState::Halted);
         let is_over = !state.is_under_way()
             && self.steps > 0
             && !waits_for_events
-            && !self.runner.has_goal_to_answer();
+            && !self.mission.has_goal_to_answer();
         match self.ticks {
-            _ if state == RootState::Error && !self.runner.serves() => return Err(End::Root),
-            Some(ticks) if self.runner.tick_count() >= ticks => return Err(End::Ticks),
+            _ if state == RootState::Error && !self.mission.serves() => return Err(End::Root),
+            Some(ticks) if self.mission.tick_count() >= ticks => return Err(End::Ticks),
             None if is_over => return Err(End::Root),
             _ => {}
         }
@@ -222,9 +189,9 @@ impl Simulation {
         Ok(())
     }
 
-    /// When the runner or a server next has something to do.
+    /// When the mission or a server next has something to do.
     fn next_exchange(&self) -> Option<Duration> {
-        [self.runner.next_step().1, self.servers.next_time()].into_iter().flatten().min()
+        [self.mission.next_step().1, self.servers.next_time()].into_iter().flatten().min()
     }
 
     fn move_to(&mut self, time: Duration) {
@@ -235,67 +202,59 @@ impl Simulation {
         self.now = time.max(if is_stuck { self.now + NUDGE } else { self.now });
     }
 
-    /// Delivers what is due now, and steps the runner.
+    /// Delivers what is due now, and steps the mission.
     pub fn step(&mut self) -> Result<Moment, LoadError> {
-        let (clocks, ticks) = (self.clocks(), self.runner.tick_count());
+        let (clocks, ticks) = (self.clocks(), self.mission.tick_count());
         self.steps += 1;
-        self.runner.advance(clocks);
-        while let Some((stimulus, place)) = self.stimuli.pop_due(self.now, ticks + 1) {
-            self.apply(stimulus, clocks)
-                .map_err(|cause| Diagnostic::of_file("bad-scenario", &place, cause))?;
+        while let Some((input, place)) = self.stimuli.pop_due(self.now, ticks + 1) {
+            match (self.mission.apply(clocks, input.clone()), input) {
+                (Ok(()), _) => {}
+                (Err(refusal), Input::Operation(operation)) => {
+                    log::warn!("{operation:?} is refused: {refusal}");
+                }
+                (Err(refusal), _) => {
+                    return Err(Diagnostic::of_file("bad-scenario", &place, refusal).into());
+                }
+            }
         }
-        self.hear_servers();
+        self.deliver_replies();
         // The node ticks for each message, so one that is soon replaced is still seen.
         if let Some(bag) = &mut self.bag {
-            bag.play(self.now, |event| self.runner.handle(clocks, event))?;
+            bag.play(self.now, |event| self.mission.handle(clocks, event))?;
             self.steps_in_this_instant *=
                 u32::from(bag.next_time().is_none_or(|next| next > self.now));
         }
         // Only `ticks` starts a halted tree again unasked.
-        let stays_halted = self.ticks.is_none() && self.runner.state() == RootState::Halted;
+        let stays_halted = self.ticks.is_none() && self.mission.state() == RootState::Halted;
         match self.plain_period {
-            Some(_) if !stays_halted => self.runner.tick_exactly_once(clocks),
-            _ => self.runner.step(clocks),
+            Some(_) if !stays_halted => drop(self.mission.apply(clocks, Input::SinglePass)),
+            _ => self.mission.step(clocks),
         }
         Ok(self.conclude(ticks))
     }
 
     /// Servers that answer at once do so one message at a time, as over a network.
-    fn hear_servers(&mut self) {
+    fn deliver_replies(&mut self) {
         while let Some(event) = self.servers.pop_due(self.now) {
             let is_discovery = matches!(event, Event::ServerUp { .. });
-            self.runner.handle(self.clocks(), event);
+            self.mission.handle(self.clocks(), event);
             if !is_discovery {
                 break;
             }
         }
     }
 
-    fn apply(&mut self, stimulus: Stimulus, clocks: Clocks) -> Result<(), String> {
-        match stimulus {
-            Stimulus::Set(key, value) => return self.runner.write(&key, value),
-            Stimulus::Event(event) => self.runner.handle(clocks, event),
-            Stimulus::Order(Order::Halt) => self.runner.halt_tree(clocks),
-            Stimulus::Order(order) => {
-                self.runner
-                    .order(clocks, order)
-                    .unwrap_or_else(|refusal| log::warn!("{order:?} is refused: {refusal}"));
-            }
-        }
-        Ok(())
-    }
-
     /// Carries the step's commands out.
     fn conclude(&mut self, ticks_before: u64) -> Moment {
         let mut traffic = Vec::new();
-        for command in self.runner.take_commands().collect::<Vec<_>>() {
-            self.servers.obey(&command, self.now);
-            let is_news = match &command {
+        for command in self.mission.take_commands().collect::<Vec<_>>() {
+            self.servers.execute(&command, self.now);
+            let is_new = match &command {
                 Command::Cancel { goal, .. } => self.cancelled.insert(*goal),
                 Command::Forget { goal, .. } => self.cancelled.remove(goal),
                 Command::Publish { publisher, message } => {
                     for subscription in self.own_subscriptions(*publisher) {
-                        self.runner.handle(
+                        self.mission.handle(
                             self.clocks(),
                             Event::Received { subscription, message: message.clone() },
                         );
@@ -304,11 +263,13 @@ impl Simulation {
                 }
                 _ => true,
             };
-            traffic.extend(Occurrence::of(&command, self.runner.endpoints()).filter(|_| is_news));
+            traffic.extend(
+                Occurrence::of(&command, self.mission.endpoints().all()).filter(|_| is_new),
+            );
         }
-        self.runner.take_state_changes().for_each(drop);
-        let tick = Some(self.runner.tick_count()).filter(|ticks| *ticks > ticks_before);
-        let changes = self.runner.take_transitions().flatten().collect();
+        self.mission.take_state_changes().for_each(drop);
+        let tick = Some(self.mission.tick_count()).filter(|ticks| *ticks > ticks_before);
+        let changes = self.mission.take_transitions().flatten().collect();
         // Calls between ticks are listed with the next one.
         Moment {
             time: self.now,
@@ -319,20 +280,20 @@ impl Simulation {
         }
     }
 
-    /// On a graph, a node hears what it publishes itself.
+    /// On a graph, a node receives what it publishes itself.
     fn own_subscriptions(&self, publisher: EndpointId) -> Vec<EndpointId> {
-        let endpoints = self.runner.endpoints();
+        let endpoints = self.mission.endpoints().all();
         let (topic, type_name) =
-            (full_name(&endpoints[publisher.0].name), endpoints[publisher.0].role.type_name());
-        let hears = |(index, endpoint): (usize, &Endpoint)| match &endpoint.role {
-            Role::Subscription(schema, _)
+            (full_name(&endpoints[publisher.0].name), endpoints[publisher.0].kind.type_name());
+        let receives = |(index, endpoint): (usize, &Endpoint)| match &endpoint.kind {
+            EndpointKind::Subscription(schema, _)
                 if schema.name() == type_name && full_name(&endpoint.name) == topic =>
             {
                 Some(EndpointId(index))
             }
             _ => None,
         };
-        endpoints.iter().enumerate().filter_map(hears).collect()
+        endpoints.iter().enumerate().filter_map(receives).collect()
     }
 
     /// An expectation about such an event may have held for the wrong reason.
@@ -344,12 +305,12 @@ impl Simulation {
 
     /// Stops as the node does on a signal, and gives the server of each goal that is still active.
     pub fn shut_down(&mut self) -> Vec<String> {
-        let _ = self.runner.order(self.clocks(), Order::Shutdown);
+        let _ = self.mission.apply(self.clocks(), Input::Operation(Operation::Shutdown));
         loop {
-            self.hear_servers();
-            self.runner.step(self.clocks());
+            self.deliver_replies();
+            self.mission.step(self.clocks());
             self.conclude(u64::MAX);
-            match self.next_exchange().filter(|_| self.runner.exit_code().is_none()) {
+            match self.next_exchange().filter(|_| self.mission.exit_code().is_none()) {
                 Some(next) => self.move_to(next),
                 None => return self.servers.active_goals(),
             }

@@ -6,12 +6,13 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::scenario::Origin;
-use super::{find_endpoints, find_subscriptions, message_of};
+use super::origin::ScenarioOrigin;
+use super::{ScenarioError, find_endpoints, find_subscriptions, message_of};
+use crate::config::yaml;
 use crate::engine::Value;
 use crate::load::LoadError;
-use crate::robot::protocol::{Endpoint, Event, GoalId, Role};
-use crate::robot::{Order, yaml};
+use crate::mission::{Input, Operation};
+use crate::protocol::{Endpoint, EndpointKind, Event, GoalId};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -49,26 +50,20 @@ struct ServedGoal {
     message: Option<Value>,
 }
 
-pub(super) enum Stimulus {
-    Set(String, Value),
-    Event(Event),
-    Order(Order),
-}
-
-/// A stimulus, and the place in the file that asks for it.
-type Placed = (Stimulus, String);
+/// An input, and the place in the file that asks for it.
+type PlacedInput = (Input, String);
 
 #[derive(Default)]
 pub(super) struct Stimuli {
-    by_time: VecDeque<(Duration, Placed)>,
-    by_tick: VecDeque<(u64, Placed)>,
+    by_time: VecDeque<(Duration, PlacedInput)>,
+    by_tick: VecDeque<(u64, PlacedInput)>,
 }
 
 impl Stimuli {
     pub fn new(
         events: &[Spanned<TimedEvent>],
         endpoints: &[Endpoint],
-        origin: &Origin,
+        origin: &ScenarioOrigin,
     ) -> Result<Stimuli, LoadError> {
         let (mut stimuli, mut goals) = (Stimuli::default(), 0);
         for event in events {
@@ -76,7 +71,7 @@ impl Stimuli {
                 .value
                 .stimuli(endpoints, &mut goals)
                 .map_err(|cause| origin.error(event, cause))?;
-            let placed = made.into_iter().map(|stimulus| (stimulus, origin.place(event)));
+            let placed = made.into_iter().map(|input| (input, origin.place(event)));
             match (event.value.at_ms, event.value.before_tick) {
                 (Some(at), None) => {
                     stimuli.by_time.extend(placed.map(|placed| (Duration::from_millis(at), placed)))
@@ -107,8 +102,8 @@ impl Stimuli {
         timed.or(self.by_tick.front().map(|(_, placed)| placed)).map(|(_, place)| &**place)
     }
 
-    /// The next stimulus that is due at `now`, with `tick` about to run.
-    pub fn pop_due(&mut self, now: Duration, tick: u64) -> Option<Placed> {
+    /// The next input that is due at `now`, with `tick` about to run.
+    pub fn pop_due(&mut self, now: Duration, tick: u64) -> Option<PlacedInput> {
         let timed = self.by_time.pop_front_if(|(at, _)| *at <= now).map(|(_, placed)| placed);
         timed.or_else(|| {
             self.by_tick.pop_front_if(|(before, _)| *before <= tick).map(|(_, placed)| placed)
@@ -118,46 +113,53 @@ impl Stimuli {
 
 impl TimedEvent {
     /// `goals` counts the served goals so far.
-    fn stimuli(&self, endpoints: &[Endpoint], goals: &mut u128) -> Result<Vec<Stimulus>, String> {
-        let mut stimuli: Vec<_> =
-            self.set.iter().map(|(key, value)| Stimulus::Set(key.clone(), value.clone())).collect();
+    fn stimuli(
+        &self,
+        endpoints: &[Endpoint],
+        goals: &mut u128,
+    ) -> Result<Vec<Input>, ScenarioError> {
+        let mut stimuli: Vec<_> = self
+            .set
+            .iter()
+            .map(|(key, value)| Input::Set(vec![(key.clone(), value.clone())]))
+            .collect();
         if let Some(Publication { topic, message }) = &self.publish {
-            for (subscription, role) in find_subscriptions(endpoints, topic)? {
-                let Role::Subscription(schema, _) = role else { continue };
-                stimuli.push(Stimulus::Event(Event::Received {
+            for (subscription, kind) in find_subscriptions(endpoints, topic)? {
+                let EndpointKind::Subscription(schema, _) = kind else { continue };
+                stimuli.push(Input::Event(Event::Received {
                     subscription,
                     message: message_of(schema, message.as_ref())?,
                 }));
             }
         }
         if let Some(ServedGoal { action, message }) = &self.goal {
-            let is_server = |role: &Role| matches!(role, Role::ActionServer(_));
-            if let (server, Role::ActionServer(action)) =
+            let is_server = |kind: &EndpointKind| matches!(kind, EndpointKind::ActionServer(_));
+            if let (server, EndpointKind::ActionServer(action)) =
                 find_endpoints(endpoints, action, "served action", is_server)?[0]
             {
                 *goals += 1;
                 let (goal, message) =
                     (GoalId(goals.to_le_bytes()), message_of(&action.goal, message.as_ref())?);
-                stimuli.push(Stimulus::Event(Event::GoalRequested { server, goal, message }));
+                stimuli.push(Input::Event(Event::GoalRequested { server, goal, message }));
             }
         }
         match (self.cancel, *goals) {
             (true, 0) => return Err("`cancel` needs an earlier event with a `goal`".into()),
             (true, last) => stimuli
-                .push(Stimulus::Event(Event::CancelRequested { goal: GoalId(last.to_le_bytes()) })),
+                .push(Input::Event(Event::CancelRequested { goal: GoalId(last.to_le_bytes()) })),
             (false, _) => {}
         }
-        let orders = [
-            (self.halt, Order::Halt),
-            (self.start, Order::Start),
-            (self.pause, Order::Pause),
-            (self.resume, Order::Resume),
+        let operations = [
+            (self.halt, Operation::Halt),
+            (self.start, Operation::Start),
+            (self.pause, Operation::Pause),
+            (self.resume, Operation::Resume),
         ];
         stimuli.extend(
-            orders
+            operations
                 .into_iter()
                 .filter(|(is_given, _)| *is_given)
-                .map(|(_, order)| Stimulus::Order(order)),
+                .map(|(_, operation)| Input::Operation(operation)),
         );
         if stimuli.is_empty() { Err("this event does nothing".into()) } else { Ok(stimuli) }
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use crate::engine::{Encoded, NodeKind, OwnEntry, ScopeId, Shape, Status, Tree, Value};
-use crate::robot::{Change, NodeState};
+use crate::mission::{Change, NodeState};
 
 /// A tree with more nodes than Groot2 can number.
 #[derive(Debug, thiserror::Error)]

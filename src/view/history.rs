@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use foldhash::fast::FixedState;
 use serde::Serialize;
 
-use crate::robot::{NamedChange, Runner};
+use crate::mission::{Mission, NamedChange};
 
 /// A line in the list of transitions.
 #[derive(Clone, Serialize)]
@@ -32,9 +32,14 @@ pub(crate) struct History {
 }
 
 impl History {
-    /// `changes` are all that `runner` has made since the last call.
-    pub fn steps(&mut self, runner: &Runner, changes: &[NamedChange], time: Duration) -> Vec<Step> {
-        let (tick, generation) = (runner.tick_count(), runner.tree_generation());
+    /// `changes` are all that `mission` has made since the last call.
+    pub fn steps(
+        &mut self,
+        mission: &Mission,
+        changes: &[NamedChange],
+        time: Duration,
+    ) -> Vec<Step> {
+        let (tick, generation) = (mission.tick_count(), mission.tree_generation());
         if std::mem::replace(&mut self.generation, generation) != generation {
             self.latest.clear();
         }
@@ -57,7 +62,7 @@ impl History {
         });
         let steps = steps.collect();
         self.latest.extend(self.digests.drain().map(|(uid, digest)| (uid, (tick, digest))));
-        if !runner.keeps_ticking() {
+        if !mission.keeps_ticking() {
             self.latest.clear();
         }
         steps

@@ -144,7 +144,14 @@ fn a_port_that_groot2_left_blank_counts_as_not_given() {
 }
 
 #[test]
+fn a_list_reaches_a_script_as_a_list() {
+    let config = "nodes: {Count: {script: 'count := len(stops)', ports: {stops: {default: [a, b]}, count: {}}}}";
+    let folder = Folder::new(r#"<Count count="{count}"/>"#);
+    folder.write("config.yaml", config).test("config: config.yaml\nexpect: {blackboard: {count: 2}}").passes();
+}
+
+#[test]
 fn a_list_is_not_sent_as_text() {
     let config = "nodes: {Ask: {service: ask, type: demo/srv/Ask, set: {request.question: [a]}}}";
-    check(&Folder::new("<Ask/>"), config).is_refused(&["takes no list", "config.yaml:1"]);
+    check(&Folder::new("<Ask/>"), config).is_refused(&["cannot hold a list", "config.yaml:1"]);
 }

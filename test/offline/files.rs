@@ -109,6 +109,9 @@ fn a_parameter_file_is_read_as_the_node_reads_it() {
     for nested in ["blackboard.a: [[1]]", "blackboard:\n      a: {b: [{x: 1}]}"] {
         run(&section("/**", nested)).is_refused(&["params.yaml:", "holds only scalars"]);
     }
+    let repeated = |node| section(node, "rate: 1\n    serial: null\n    rate: 2");
+    assert_eq!(run(&format!("{}{own}", repeated("lidar"))).history("a"), ["0: 1"]);
+    run(&repeated("tickwood")).is_refused(&["params.yaml:5", "`rate` is given twice"]);
     run(&section("/**", "for_another_node: [{x: 1}]")).gives(0, &[]);
     let long = format!("{0}: {{{0}: 1}}", "a".repeat(600));
     run(&section("/**", &long)).is_refused(&["params.yaml:3", "the limit of 1024 bytes"]);

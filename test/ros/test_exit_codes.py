@@ -1,6 +1,7 @@
 """What the node does with files that it cannot use, and with a tree that errs."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -96,12 +97,12 @@ SECTION = "/**:\n  ros__parameters:\n"
 RUNAWAY = "".join(f"    a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(20))
 BROKEN_PARAMETERS = {
     "syntax": (f"{SECTION}    a: [}}\n", "broken.yaml:3"),
-    "no ros__parameters": ("/**:\n  tick_hz: 10.0\n", "before ros__parameters at line 2"),
-    "no value": (f"{SECTION}    tick_hz:\n", "No value at line 3"),
+    "no ros__parameters": ("/**:\n  tick_hz: 10.0\n", "broken.yaml:2"),
+    "no value": (f"{SECTION}    tick_hz:\n", "a value is missing"),
     "tab": (f"{SECTION}\ttick_hz: 1.0\n", "tab"),
     "repeated key": (f"{SECTION}    tick_hz: 1.0\n    tick_hz: 2.0\n", "broken.yaml:4"),
     "deep": (f"{SECTION}    a: {'{a: ' * 100_000}1{'}' * 100_000}\n", "more than 64 deep"),
-    "aliases": (f"{SECTION}    a0: &a0 x\n{RUNAWAY}", "aliases expand to more than 50000"),
+    "aliases": (f"{SECTION}    a0: &a0 x\n{RUNAWAY}", "does not read aliases"),
 }
 
 
@@ -112,10 +113,13 @@ def test_a_broken_parameter_file_is_refused_with_the_cause(ros, good_tree, text,
     assert_refused(node, "broken.yaml", cause)
 
 
-def test_a_pipe_is_refused_as_a_parameter_file(ros, good_tree):
-    os.mkfifo(ros.folder / "pipe")
-
-    assert_refused(Tickwood(ros, good_tree, "--params-file", "pipe"), "is a pipe")
+def test_a_parameter_file_is_read_only_once_so_a_pipe_will_do(ros):
+    os.mkfifo(pipe := ros.folder / "pipe")
+    checks = ros.write("tree.xml", tree('<ScriptCondition code="laps == 2"/>'))
+    node = Tickwood(ros, checks, "--params-file", pipe)
+    with ThreadPoolExecutor() as writer:
+        writer.submit(pipe.write_text, f"{SECTION}    blackboard.laps: 2\n")
+        assert node.wait() == 0
 
 
 def test_a_bad_parameter_value_is_refused_with_its_name(ros, good_tree):

@@ -227,13 +227,38 @@ def test_an_endpoint_that_cannot_be_opened_refuses_the_reload(ros, unbuilt_packa
     assert echo.through(String(data="new")).data == "new"
 
 
-def test_one_subscribed_type_past_the_limit_is_refused_with_the_number(ros):
-    names = [
-        f"{package}/msg/{path.stem}"
-        for package in ("std_msgs", "geometry_msgs", "sensor_msgs")
-        for path in sorted(Path(get_package_share_directory(package), "msg").glob("*.msg"))
+def interfaces(kind, *packages):
+    folders = {package: Path(get_package_share_directory(package), kind) for package in packages}
+    return [
+        f"{package}/{kind}/{path.stem}"
+        for package, folder in folders.items()
+        for path in sorted(folder.glob(f"*.{kind}"))
     ]
-    nodes = [f'<RosSubscribe topic="t{i}" type="{name}"/>' for i, name in enumerate(names[:65])]
-    node = run_tree(ros, f"<Sequence>{''.join(nodes)}</Sequence>")
-    assert node.wait() == 2
-    assert f"`{names[64]}` is one type too many: a node can use 64" in node.output
+
+
+def test_a_node_can_use_any_number_of_types(ros):
+    names = interfaces("msg", "std_msgs", "geometry_msgs", "sensor_msgs", "rcl_interfaces")
+    assert len(names) > 100
+    unused = "".join(f'<RosSubscribe topic="t{i}" type="{name}"/>' for i, name in enumerate(names))
+    last = f'<RosSubscribe topic="last" {TEXT} message.data="{{last}}" wait="true"/>'
+    ros.node.create_publisher(String, "last", LATCHED).publish(String(data="heard"))
+    node = run_tree(
+        ros,
+        f"<Sequence><ForceSuccess><Fallback>{unused}</Fallback></ForceSuccess>{last}</Sequence>",
+    )
+    node.wait_for_status("SUCCESS")
+    assert node.get("last") == "heard"
+
+
+def test_equal_messages_of_a_latched_publisher_each_count(ros):
+    publisher = ros.node.create_publisher(String, "bell", LATCHED)
+    publisher.publish(String(data="ring"))
+    hear = f'<RosSubscribe topic="bell" {TEXT} wait="true" fresh="{{fresh}}"/>'
+    count = f'<Sequence>{hear}<Script code="rings += 1; fresh = true"/></Sequence>'
+    node = run_tree(
+        ros, f'<Repeat num_cycles="-1">{count}</Repeat>', blackboard={"rings": 0, "fresh": False}
+    )
+    for rings in (1, 2, 3):
+        ros.wait_until(lambda rings=rings: node.get("rings") >= rings, f"ring {rings}")
+        assert node.get("rings") == rings
+        publisher.publish(String(data="ring"))

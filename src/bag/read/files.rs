@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::Deserialize;
 
 use super::BagError;
-use crate::robot::yaml::{self, Booleans};
+use crate::config::yaml;
 
 const METADATA: &str = "metadata.yaml";
 
@@ -64,7 +64,7 @@ fn listed_names(metadata: &Path) -> Result<Vec<String>, String> {
     if !metadata.is_file() {
         return Ok(Vec::new());
     }
-    let (metadata, _) = yaml::read::<Metadata>(&metadata.to_string_lossy(), Booleans::Strict)
+    let (metadata, _) = yaml::read::<Metadata>(&metadata.to_string_lossy())
         .map_err(|error| String::from_iter(error.diagnostics().iter().map(|one| &*one.message)))?;
     let paths = metadata.rosbag2_bagfile_information.relative_file_paths;
     let names = paths.iter().filter_map(|path| path.file_name()?.to_str());

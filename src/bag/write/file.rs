@@ -10,12 +10,12 @@ use mcap::records::MessageHeader;
 use mcap::{Compression, WriteOptions, Writer};
 
 use super::payloads::PayloadTopics;
-use super::status::StatusTopics;
+use super::status::RecordedStatus;
 use crate::bag::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC};
 use crate::engine::Result;
 use crate::message::Message;
-use crate::robot::protocol::Clocks;
-use crate::robot::{Entry, Input};
+use crate::mission::{Input, JournalEntry};
+use crate::protocol::Clocks;
 
 /// Their listeners ask for transient local, and would hear nothing of a player that did not offer it.
 const LATCHED_TOPICS: [&str; 4] =
@@ -41,7 +41,7 @@ pub(super) struct RecordingFile {
     /// By topic and type.
     channels: BTreeMap<(String, String), u16>,
     topics: PayloadTopics,
-    status: StatusTopics,
+    status: RecordedStatus,
     /// The system's time when the steady clock read 0.
     origin: Duration,
     /// `origin` is a guess until an entry has both clocks.
@@ -64,7 +64,7 @@ impl RecordingFile {
             file,
             channels: BTreeMap::new(),
             topics: PayloadTopics::default(),
-            status: StatusTopics::new()?,
+            status: RecordedStatus::new()?,
             origin,
             awaits_origin: false,
             last_time: origin.as_nanos() as u64,
@@ -102,7 +102,7 @@ impl RecordingFile {
         Ok(self.writer.write_to_known_channel(&header, message.cdr())?)
     }
 
-    pub fn append(&mut self, mut entry: Entry) -> Result<()> {
+    pub fn append(&mut self, mut entry: JournalEntry) -> Result<()> {
         let Clocks { ros, steady } = entry.clocks;
         if let Input::Load { settings, .. } = &entry.input {
             self.awaits_origin = !settings.use_sim_time;

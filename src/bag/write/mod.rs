@@ -15,7 +15,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use crate::engine::Result;
-use crate::robot::{Entry, Input, Runner};
+use crate::mission::{Input, JournalEntry, Mission};
 use file::RecordingFile;
 
 /// What is written reaches the disk this often, and so outlives a crash.
@@ -25,17 +25,17 @@ const SYNC_PERIOD: Duration = Duration::from_millis(500);
 const MAX_BACKLOG_BYTES: usize = 256 << 20;
 
 /// An entry with its weight, or `None` for the end.
-type Order = Option<(Entry, usize)>;
+type Queued = Option<(JournalEntry, usize)>;
 
 /// Dropping it waits for the file to be finished.
 pub(crate) struct Recorder {
-    sender: Sender<Order>,
+    sender: Sender<Queued>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Recorder {
-    /// Records `runner` to a file that must not exist yet.
-    pub fn start(path: &str, runner: &mut Runner) -> io::Result<Recorder> {
+    /// Records `mission` to a file that must not exist yet.
+    pub fn start(path: &str, mission: &mut Mission) -> io::Result<Recorder> {
         let file = match File::create_new(path) {
             // The thread reports it, as it would a disk that fills later.
             Err(full) if matches!(full.kind(), StorageFull | QuotaExceeded) => Err(full),
@@ -53,7 +53,7 @@ impl Recorder {
             }
         })?;
         let (name, entries) = (path.to_owned(), sender.clone());
-        runner.keep_journal(move |mut entry| {
+        mission.keep_journal(move |mut entry| {
             let weight = weight(&mut entry);
             if backlog.fetch_add(weight, Ordering::Relaxed) > MAX_BACKLOG_BYTES {
                 log::error!("the recording `{name}` ends here, and the mission goes on: the disk is 256 MiB behind");
@@ -80,15 +80,15 @@ fn sync_folder_of(file: &Path) {
 }
 
 /// About the memory that an entry holds on to.
-fn weight(entry: &mut Entry) -> usize {
+fn weight(entry: &mut JournalEntry) -> usize {
     const OF_A_TRANSITION: usize = 128;
     let transitions = entry.transitions.iter().map(Vec::len).sum::<usize>() * OF_A_TRANSITION;
-    size_of::<Entry>()
+    size_of::<JournalEntry>()
         + transitions
         + entry.messages_mut().map(|message| message.cdr().len()).sum::<usize>()
 }
 
-fn write(file: io::Result<File>, entries: Receiver<Order>, backlog: &AtomicUsize) -> Result<()> {
+fn write(file: io::Result<File>, entries: Receiver<Queued>, backlog: &AtomicUsize) -> Result<()> {
     let mut file = RecordingFile::new(file?)?;
     // When what has been written is due on the disk.
     let mut sync_at: Option<Instant> = None;

@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::bag::{HEARD, SENT, holds_payloads};
+use crate::bag::{RECEIVED, SENT, holds_payloads};
 use crate::message::Message;
-use crate::robot::EndpointName;
-use crate::robot::protocol::{CallId, Command, EndpointId, Event, GoalId};
+use crate::protocol::EndpointName;
+use crate::protocol::{CallId, Command, EndpointId, Event, GoalId};
 
 #[derive(Default)]
 pub(super) struct PayloadTopics {
@@ -39,8 +39,8 @@ impl PayloadTopics {
             Some(name) if part.is_empty() && holds_payloads(&format!("/{name}")) => {
                 format!("/{name}")
             }
-            Some(name) => format!("{HEARD}{name}{part}"),
-            None => format!("{HEARD}{}", message.schema().name()),
+            Some(name) => format!("{RECEIVED}{name}{part}"),
+            None => format!("{RECEIVED}{}", message.schema().name()),
         };
         Some((topic, message))
     }

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use crate::engine::{FieldPath, Result, Value};
 use crate::message::{Interfaces, Message, Schema};
-use crate::robot::{DiagnosticItem, Entry, NamedChange, NodeState};
+use crate::mission::{DiagnosticItem, JournalEntry, NamedChange, NodeState};
 
 type Topical = (&'static str, Message);
 
-pub(super) struct StatusTopics {
+pub(super) struct RecordedStatus {
     text: Arc<Schema>,
     diagnostics: Arc<Schema>,
     /// Each node's path, ID and latest state.
@@ -18,10 +18,10 @@ pub(super) struct StatusTopics {
     stamp: Duration,
 }
 
-impl StatusTopics {
+impl RecordedStatus {
     pub fn new() -> Result<Self> {
         let interfaces = Interfaces::from_env(&[])?;
-        Ok(StatusTopics {
+        Ok(RecordedStatus {
             text: interfaces.message("std_msgs/msg/String")?,
             diagnostics: interfaces.message("diagnostic_msgs/msg/DiagnosticArray")?,
             nodes: Vec::new(),
@@ -35,7 +35,7 @@ impl StatusTopics {
     }
 
     /// The messages that an entry brings, but for `nodes`.
-    pub fn follow(&mut self, entry: Entry) -> Result<Vec<Topical>> {
+    pub fn follow(&mut self, entry: JournalEntry) -> Result<Vec<Topical>> {
         let mut messages = Vec::new();
         self.stamp = entry.clocks.ros.unwrap_or_default();
         if let Some((description, names)) = entry.new_tree {

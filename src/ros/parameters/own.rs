@@ -1,9 +1,9 @@
 //! The node's own parameters, which are fixed at start.
 
 use crate::engine::{Dialect, Value, did_you_mean, nearest};
+use crate::mission::{OnFinish, Settings, Sources, tick_period};
 use crate::monitor::Ports;
-use crate::robot::{OnFinish, Settings, Sources, tick_period};
-use crate::ros::error::{Error, Result};
+use crate::ros::error::{Result, RosError};
 
 /// What the name of a parameter starts with if it is a root entry of the blackboard.
 pub(super) const BLACKBOARD: &str = "blackboard.";
@@ -114,7 +114,7 @@ impl OwnParameters {
 
     pub fn settings(&self) -> Result<Settings> {
         let refuse = |name, wanted| must_be(name, wanted, self.value(name));
-        let tree_file = self.text("tree_file").ok_or_else(|| Error::Parameter {
+        let tree_file = self.text("tree_file").ok_or_else(|| RosError::Parameter {
             name: "tree_file".into(),
             problem: "is required, as in `--ros-args -p tree_file:=mission.xml`".into(),
         })?;
@@ -179,7 +179,7 @@ fn like(default: &Value, value: &Value) -> Result<Value, &'static str> {
     }
 }
 
-fn must_be(name: &str, wanted: &str, value: &Value) -> Error {
+fn must_be(name: &str, wanted: &str, value: &Value) -> RosError {
     let problem = format!("must be {wanted}, not {}", value.describe());
-    Error::Parameter { name: name.into(), problem }
+    RosError::Parameter { name: name.into(), problem }
 }

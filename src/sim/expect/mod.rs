@@ -1,7 +1,7 @@
 //! A test's `expect`, judged as the run goes, so that a long run needs no more memory.
 
+mod active_paths;
 mod pattern;
-mod whereabouts;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
@@ -10,14 +10,15 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::scenario::Origin;
-use super::{Moment, Scenario, Simulation, full_name};
-use crate::engine::{Expression, Status, Value, listed};
+use super::origin::ScenarioOrigin;
+use super::{Moment, Scenario, ScenarioError, Simulation, full_name};
+use crate::config::yaml;
+use crate::engine::{Status, Value, listed};
 use crate::load::LoadError;
-use crate::robot::{NamedChange, RootState, Runner, yaml};
+use crate::mission::{Mission, NamedChange, RootState};
 use crate::script::Script;
+use active_paths::{ActivePaths, origin_of_failure, path_of};
 use pattern::{Happening, Pattern, WrittenPattern, fits};
-use whereabouts::{Whereabouts, origin_of_failure, path_of};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -63,7 +64,7 @@ const NEAR_MISSES: usize = 5;
 
 pub(crate) struct Judge<'a> {
     expect: &'a Expectations,
-    origin: &'a Origin,
+    origin: &'a ScenarioOrigin,
     in_order: VecDeque<Pattern>,
     /// What was like the next item of `in_order`, but not it.
     near_misses: VecDeque<String>,
@@ -71,7 +72,7 @@ pub(crate) struct Judge<'a> {
     never: Vec<Pattern>,
     /// With the generation of the tree that it is compiled for.
     always: Option<(Script, u64)>,
-    whereabouts: Whereabouts,
+    active_paths: ActivePaths,
     /// The time of the last step.
     time: Duration,
     /// When it became too late for the next item of `in_order`, and where the tree was.
@@ -83,7 +84,7 @@ pub(crate) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     /// It is an error to name what the tree does not have, since that could never happen.
-    pub fn new(scenario: &'a Scenario, runner: &mut Runner) -> Result<Judge<'a>, LoadError> {
+    pub fn new(scenario: &'a Scenario, mission: &mut Mission) -> Result<Judge<'a>, LoadError> {
         let (expect, origin) = (&scenario.expect, &scenario.origin);
         const STATES: [&str; 8] =
             ["SUCCESS", "FAILURE", "SKIPPED", "RUNNING", "PAUSED", "HALTED", "ERROR", "IDLE"];
@@ -96,7 +97,7 @@ impl<'a> Judge<'a> {
         let patterns = |written: &[Spanned<WrittenPattern>]| {
             let compile = |item: &Spanned<WrittenPattern>| {
                 item.value
-                    .compile(origin.place(item), runner, &nodes)
+                    .compile(origin.place(item), mission, &nodes)
                     .map_err(|cause| origin.error(item, cause))
             };
             written.iter().map(compile).collect::<Result<Vec<_>, _>>()
@@ -104,13 +105,13 @@ impl<'a> Judge<'a> {
         let (in_order, never) = (patterns(&expect.in_order)?, patterns(&expect.never)?);
         check_servers_are_there(scenario)?;
         if expect.status.is_some() || in_order.iter().chain(&never).any(Pattern::is_about_a_node) {
-            runner.watch_transitions(true);
+            mission.watch_transitions(true);
         }
         let compile = |text: &Spanned<String>| {
-            compile_always(&text.value, runner).map_err(|cause| origin.error(text, cause))
+            compile_always(&text.value, mission).map_err(|cause| origin.error(text, cause))
         };
         let always = expect.always.as_ref().map(compile).transpose()?;
-        let (near_misses, whereabouts, time, overdue, failure, unmet) = Default::default();
+        let (near_misses, active_paths, time, overdue, failure, unmet) = Default::default();
         Ok(Judge {
             expect,
             origin,
@@ -118,7 +119,7 @@ impl<'a> Judge<'a> {
             near_misses,
             never,
             always,
-            whereabouts,
+            active_paths,
             time,
             overdue,
             failure,
@@ -126,15 +127,15 @@ impl<'a> Judge<'a> {
         })
     }
 
-    pub fn observe(&mut self, moment: &Moment, runner: &mut Runner) {
+    pub fn observe(&mut self, moment: &Moment, mission: &mut Mission) {
         if let Some(next) = self.in_order.front().filter(|next| next.deadline() < moment.time) {
             let time = next.deadline().max(self.time);
-            self.overdue.get_or_insert_with(|| (time, self.whereabouts.active.clone()));
+            self.overdue.get_or_insert_with(|| (time, self.active_paths.active.clone()));
         }
         self.time = moment.time;
-        self.whereabouts.follow(runner);
-        if runner.state() == RootState::Done(Status::Failure) && moment.tick.is_some() {
-            self.failure = origin_of_failure(&moment.changes, runner).cloned();
+        self.active_paths.follow(mission);
+        if mission.state() == RootState::Done(Status::Failure) && moment.tick.is_some() {
+            self.failure = origin_of_failure(&moment.changes, mission).cloned();
         }
         // The host acts on a tick's commands after the tick.
         let happenings = moment
@@ -143,14 +144,14 @@ impl<'a> Judge<'a> {
             .map(Happening::Node)
             .chain(moment.traffic.iter().map(Happening::Traffic));
         for happening in happenings {
-            self.note(happening, moment.time, runner);
+            self.note(happening, moment.time, mission);
         }
         if moment.tick.is_some() {
-            self.check_always(moment.time, runner);
+            self.check_always(moment.time, mission);
         }
     }
 
-    fn note(&mut self, happening: Happening, time: Duration, runner: &Runner) {
+    fn note(&mut self, happening: Happening, time: Duration, mission: &Mission) {
         match self
             .in_order
             .front()
@@ -176,17 +177,17 @@ impl<'a> Judge<'a> {
             let (expected, instead) = (format!("never {pattern}"), vec![happening.to_string()]);
             let unmet = self.fail(pattern.place, expected, instead, time);
             if let Happening::Node(named) = happening {
-                unmet.active = Vec::from_iter(path_of(named, runner));
+                unmet.active = Vec::from_iter(path_of(named, mission));
             }
         }
     }
 
-    fn check_always(&mut self, time: Duration, runner: &mut Runner) {
+    fn check_always(&mut self, time: Duration, mission: &mut Mission) {
         let (Some(text), Some(compiled)) = (&self.expect.always, &mut self.always) else { return };
-        if compiled.1 != runner.tree_generation() {
-            *compiled = compile_always(&text.value, runner).unwrap_or_default();
+        if compiled.1 != mission.tree_generation() {
+            *compiled = compile_always(&text.value, mission).unwrap_or_default();
         }
-        let instead = match compiled.0.holds(runner.blackboard_mut()) {
+        let instead = match mission.holds(&compiled.0) {
             Ok(true) => return,
             Ok(false) => {
                 let words = text.value.split(|character: char| {
@@ -195,7 +196,7 @@ impl<'a> Judge<'a> {
                 let entry = |key| {
                     Some(format!(
                         "{key} was {}",
-                        runner.tree().blackboard().get::<Value>(key).ok()?.abridged()
+                        mission.tree().blackboard().get::<Value>(key).ok()?.abridged()
                     ))
                 };
                 std::iter::once("it was false".into()).chain(words.filter_map(entry)).collect()
@@ -213,14 +214,14 @@ impl<'a> Judge<'a> {
         instead: Vec<String>,
         time: Duration,
     ) -> &mut Unmet {
-        let active = self.whereabouts.active.clone();
+        let active = self.active_paths.active.clone();
         self.unmet.push_mut(Unmet { place, expected, instead, time, active })
     }
 
     /// Judges how the run ended. `why` says what stopped it.
     pub fn conclude(&mut self, simulation: &Simulation, why: &str) {
-        let (runner, time) = (&simulation.runner, simulation.now);
-        let (state, origin) = (runner.state(), self.origin);
+        let (mission, time) = (&simulation.mission, simulation.now);
+        let (state, origin) = (mission.state(), self.origin);
         let instead = || vec![format!("{}: {why}", state.as_str())];
         match &self.expect.status {
             Some(status) if status.value != state.as_str() => {
@@ -234,7 +235,7 @@ impl<'a> Judge<'a> {
                 );
                 if let Some(named) = &failure {
                     unmet.instead.push(format!("it began with {}", Happening::Node(named)));
-                    unmet.active = Vec::from_iter(path_of(named, runner));
+                    unmet.active = Vec::from_iter(path_of(named, mission));
                 }
             }
             None if state == RootState::Error => {
@@ -243,7 +244,7 @@ impl<'a> Judge<'a> {
             _ => {}
         }
         // `never` and `always` would hold of any tree that did not run.
-        if !self.expect.is_empty() && runner.tick_count() == 0 && state != RootState::Idle {
+        if !self.expect.is_empty() && mission.tick_count() == 0 && state != RootState::Idle {
             let instead = vec![format!("{why} while it waited for the config file's `topics`")];
             self.fail(String::new(), "the tree to be ticked".into(), instead, time);
         }
@@ -266,7 +267,7 @@ impl<'a> Judge<'a> {
             self.fail(never.place, expected, instead(), time);
         }
         for (key, expected) in &self.expect.blackboard {
-            let instead = match runner.tree().blackboard().get::<Value>(key) {
+            let instead = match mission.tree().blackboard().get::<Value>(key) {
                 Ok(found) if fits(&expected.value, &found) => continue,
                 Ok(found) => format!("it is {}", found.abridged()),
                 Err(error) => error.to_string(),
@@ -324,11 +325,12 @@ fn check_servers_are_there(scenario: &Scenario) -> Result<(), LoadError> {
     Ok(())
 }
 
-fn compile_always(text: &str, runner: &mut Runner) -> Result<(Script, u64), String> {
-    let script = Script::question(text, runner.blackboard_mut())?;
+fn compile_always(text: &str, mission: &mut Mission) -> Result<(Script, u64), ScenarioError> {
+    let script = mission.compile_condition(text).map_err(ScenarioError::Script)?;
     // Of several statements only the last would count, and only one fits between brackets.
     let bracketed = format!("({})", text.trim_end().trim_end_matches(';'));
-    Script::question(&bracketed, runner.blackboard_mut())
+    mission
+        .compile_condition(&bracketed)
         .map_err(|_| "`always` is one condition; join several with `&&`")?;
-    Ok((script, runner.tree_generation()))
+    Ok((script, mission.tree_generation()))
 }

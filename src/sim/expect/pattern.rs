@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::engine::{FieldPath, Step, Value, did_you_mean, listed, nearest};
+use crate::config::yaml;
+use crate::engine::{FieldPath, Step, Value, nearest};
 use crate::message::Schema;
-use crate::robot::protocol::{GoalEnd, Role};
-use crate::robot::{NamedChange, Runner, yaml};
-use crate::sim::{Occurrence, Traffic, find_endpoints, full_name};
+use crate::mission::{Mission, NamedChange};
+use crate::protocol::{EndpointKind, GoalEnd};
+use crate::sim::{Occurrence, ScenarioError, Traffic, find_endpoints, full_name};
 
 /// Reals this close are the same. A share of their size would be metres of a longitude, and half an
 /// hour of a time stamp.
@@ -65,7 +66,7 @@ impl fmt::Display for Happening<'_> {
     }
 }
 
-enum Subject {
+enum PatternSubject {
     /// With the status, or any.
     Node(Option<String>),
     Traffic(Traffic, Option<GoalEnd>),
@@ -73,20 +74,20 @@ enum Subject {
 
 pub(super) struct Pattern {
     pub place: String,
-    subject: Subject,
+    subject: PatternSubject,
     name: String,
     with: Vec<(FieldPath, Value)>,
     window: RangeInclusive<Duration>,
 }
 
-/// The type of the message in traffic of that kind, if `role` has such traffic.
-fn schema_of(kind: Traffic, role: &Role) -> Option<&Arc<Schema>> {
-    match (kind, role) {
-        (Traffic::Goal | Traffic::Cancel, Role::ActionClient(action)) => Some(&action.goal),
-        (Traffic::Call, Role::ServiceClient(service)) => Some(&service.request),
-        (Traffic::Publish, Role::Publisher(schema, _)) => Some(schema),
-        (Traffic::Feedback, Role::ActionServer(action)) => Some(&action.feedback),
-        (Traffic::Result, Role::ActionServer(action)) => Some(&action.result),
+/// The type of the message in traffic of that kind, if `endpoint` has such traffic.
+fn schema_of(kind: Traffic, endpoint: &EndpointKind) -> Option<&Arc<Schema>> {
+    match (kind, endpoint) {
+        (Traffic::Goal | Traffic::Cancel, EndpointKind::ActionClient(action)) => Some(&action.goal),
+        (Traffic::Call, EndpointKind::ServiceClient(service)) => Some(&service.request),
+        (Traffic::Publish, EndpointKind::Publisher(schema, _)) => Some(schema),
+        (Traffic::Feedback, EndpointKind::ActionServer(action)) => Some(&action.feedback),
+        (Traffic::Result, EndpointKind::ActionServer(action)) => Some(&action.result),
         _ => None,
     }
 }
@@ -121,13 +122,13 @@ impl WrittenPattern {
         self.goal.as_deref().or(self.cancel.as_deref()).or(self.call.as_deref())
     }
 
-    /// `nodes` has the runner's node names, once an item has needed them.
+    /// `nodes` has the mission's node names, once an item has needed them.
     pub fn compile(
         &self,
         place: String,
-        runner: &Runner,
+        mission: &Mission,
         nodes: &OnceCell<Vec<String>>,
-    ) -> Result<Pattern, String> {
+    ) -> Result<Pattern, ScenarioError> {
         let subjects = [
             (&self.goal, Some(Traffic::Goal)),
             (&self.cancel, Some(Traffic::Cancel)),
@@ -161,9 +162,11 @@ impl WrittenPattern {
             return Err(cause.into());
         }
         let (subject, with) = match kind {
-            Some(kind) => (Subject::Traffic(kind, self.outcome), self.fields(kind, name, runner)?),
+            Some(kind) => {
+                (PatternSubject::Traffic(kind, self.outcome), self.fields(kind, name, mission)?)
+            }
             None => {
-                (self.node_subject(name, nodes.get_or_init(|| runner.node_names()))?, Vec::new())
+                (self.node_subject(name, nodes.get_or_init(|| mission.node_names()))?, Vec::new())
             }
         };
         let window = Duration::from_millis(self.after_ms.unwrap_or(0))
@@ -171,41 +174,38 @@ impl WrittenPattern {
         Ok(Pattern { place, subject, name: name.clone(), with, window })
     }
 
-    fn node_subject(&self, name: &str, names: &[String]) -> Result<Subject, String> {
+    fn node_subject(&self, name: &str, names: &[String]) -> Result<PatternSubject, ScenarioError> {
         const WORDS: [&str; 4] = ["RUNNING", "SUCCESS", "FAILURE", "HALTED"];
         if self.status.as_deref().is_some_and(|status| !WORDS.contains(&status)) {
-            return Err(format!("a node's `status` is one of {}", listed(WORDS)));
+            return Err(
+                "a node's `status` is one of `RUNNING`, `SUCCESS`, `FAILURE` and `HALTED`".into()
+            );
         }
         if !names.iter().any(|path| ends_in(path, name)) {
-            return Err(format!(
-                "the tree has no node `{name}`{}",
-                did_you_mean(nearest(name, names.iter().map(String::as_str)))
-            ));
+            let similar = nearest(name, names.iter().map(String::as_str));
+            return Err(ScenarioError::unknown("node", name, similar));
         }
-        Ok(Subject::Node(self.status.clone()))
+        Ok(PatternSubject::Node(self.status.clone()))
     }
 
     fn fields(
         &self,
         kind: Traffic,
         name: &str,
-        runner: &Runner,
-    ) -> Result<Vec<(FieldPath, Value)>, String> {
+        mission: &Mission,
+    ) -> Result<Vec<(FieldPath, Value)>, ScenarioError> {
         let what =
             ["action", "action", "service", "publisher on", "served action", "served action"]
                 [kind as usize];
-        let found =
-            find_endpoints(runner.endpoints(), name, what, |role| schema_of(kind, role).is_some())?;
+        let found = find_endpoints(mission.endpoints().all(), name, what, |endpoint| {
+            schema_of(kind, endpoint).is_some()
+        })?;
         let field = |(schema, (path, value)): (&Arc<Schema>, (&String, &Value))| {
             schema.field(&FieldPath::from(&**path))?.convert(value)?;
             Ok((FieldPath::from(&**path), as_held(schema, path, value)))
         };
         let schemas = schema_of(kind, found[0].1).into_iter().cycle();
-        schemas
-            .zip(&self.with)
-            .map(field)
-            .collect::<Result<_, crate::FieldError>>()
-            .map_err(|error| error.to_string())
+        schemas.zip(&self.with).map(field).collect()
     }
 }
 
@@ -219,16 +219,16 @@ impl Pattern {
     }
 
     pub fn is_about_a_node(&self) -> bool {
-        matches!(self.subject, Subject::Node(_))
+        matches!(self.subject, PatternSubject::Node(_))
     }
 
     /// Whether `happening` has this pattern's subject, whatever else it has.
     pub fn is_about(&self, happening: Happening) -> bool {
         match (&self.subject, happening) {
-            (Subject::Node(_), Happening::Node(NamedChange { path, id, change })) => {
+            (PatternSubject::Node(_), Happening::Node(NamedChange { path, id, change })) => {
                 (ends_in(path, &self.name) || *id == self.name) && change.word() != "IDLE"
             }
-            (Subject::Traffic(kind, _), Happening::Traffic(occurrence)) => {
+            (PatternSubject::Traffic(kind, _), Happening::Traffic(occurrence)) => {
                 *kind == occurrence.kind && full_name(&occurrence.name) == full_name(&self.name)
             }
             _ => false,
@@ -238,12 +238,12 @@ impl Pattern {
     /// How a happening that this [is about](Self::is_about) differs from it, if it does.
     pub fn mismatch(&self, happening: Happening, time: Duration) -> Option<String> {
         match (&self.subject, happening) {
-            (Subject::Node(Some(status)), Happening::Node(named))
+            (PatternSubject::Node(Some(status)), Happening::Node(named))
                 if named.change.word() != status =>
             {
                 return Some(happening.to_string());
             }
-            (Subject::Traffic(_, Some(end)), Happening::Traffic(found))
+            (PatternSubject::Traffic(_, Some(end)), Happening::Traffic(found))
                 if found.outcome != Some(*end) =>
             {
                 return Some(happening.to_string());
@@ -270,10 +270,10 @@ impl Pattern {
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.subject {
-            Subject::Node(status) => {
+            PatternSubject::Node(status) => {
                 write!(f, "node {} {}", self.name, status.as_deref().unwrap_or("to run"))?
             }
-            Subject::Traffic(kind, outcome) => {
+            PatternSubject::Traffic(kind, outcome) => {
                 Occurrence {
                     kind: *kind,
                     name: self.name.clone(),

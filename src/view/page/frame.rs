@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::engine::{OwnEntry, ScopeId, Tree, Value};
-use crate::robot::{LiveGoal, NodeState, Runner};
+use crate::mission::{Mission, NodeState};
+use crate::robot::LiveGoal;
 use crate::view::blackboards;
 use crate::view::history::Step;
 
@@ -85,7 +86,7 @@ pub(super) struct Goal {
 }
 
 impl From<LiveGoal> for Goal {
-    fn from(LiveGoal { server, stage, id, owner, message }: LiveGoal) -> Self {
+    fn from(LiveGoal { server, progress: stage, id, owner, message }: LiveGoal) -> Self {
         let message = message.map(|message| Value::from(message).abridged_to::<VALUE_BYTES>());
         Goal { server, stage, id: id.map(|id| id.to_string()), uid: owner, message }
     }
@@ -109,7 +110,7 @@ pub(crate) struct Frame<'a> {
     pub(super) steps: Vec<Step>,
 }
 
-/// A runner's state, copied cheaply so that another thread can make the frame.
+/// A mission's state, copied cheaply so that another thread can make the frame.
 pub(crate) struct Snapshot {
     pub outline: Arc<Outline>,
     state: &'static str,
@@ -120,13 +121,13 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn of(runner: &Runner, outline: Arc<Outline>, steps: Vec<Step>) -> Self {
+    pub fn of(mission: &Mission, outline: Arc<Outline>, steps: Vec<Step>) -> Self {
         Snapshot {
             outline,
-            state: runner.state().as_str(),
-            nodes: runner.node_states().to_vec(),
-            entries: runner.tree().blackboard().own_entries(),
-            goals: runner.live_goals(),
+            state: mission.state().as_str(),
+            nodes: mission.node_states().to_vec(),
+            entries: mission.tree().blackboard().own_entries(),
+            goals: mission.live_goals(),
             steps,
         }
     }

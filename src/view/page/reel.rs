@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Outline;
 use super::frame::{Entry, Frame, Goal};
 use crate::engine::{ScopeId, Stamp};
-use crate::robot::{NamedChange, NodeState, RootState, Runner};
+use crate::mission::{Mission, NamedChange, NodeState, RootState};
 use crate::view::history::History;
 
 /// While nothing else happens in a running tree, its values are sampled this often. An hour with
@@ -27,9 +27,9 @@ pub(crate) struct Reel {
 }
 
 impl Reel {
-    pub fn new(runner: &Runner) -> Self {
+    pub fn new(mission: &Mission) -> Self {
         Reel {
-            outline: Outline::of(runner.tree()),
+            outline: Outline::of(mission.tree()),
             generation: None,
             state: "",
             nodes: Vec::new(),
@@ -41,52 +41,57 @@ impl Reel {
     }
 
     /// The text to add between [`OPENING`](super::OPENING) and [`CLOSING`](super::CLOSING).
-    pub fn advance(&mut self, runner: &Runner, changes: &[NamedChange], time: Duration) -> String {
-        self.frame(runner, changes, time, false)
+    pub fn advance(
+        &mut self,
+        mission: &Mission,
+        changes: &[NamedChange],
+        time: Duration,
+    ) -> String {
+        self.frame(mission, changes, time, false)
     }
 
     /// The frame that ends the timeline.
-    pub fn finish(&mut self, runner: &Runner, time: Duration) -> String {
-        self.frame(runner, &[], time, true)
+    pub fn finish(&mut self, mission: &Mission, time: Duration) -> String {
+        self.frame(mission, &[], time, true)
     }
 
     fn frame(
         &mut self,
-        runner: &Runner,
+        mission: &Mission,
         changes: &[NamedChange],
         time: Duration,
         is_last: bool,
     ) -> String {
         let is_first = self.generation.is_none();
-        let generation = runner.tree_generation();
+        let generation = mission.tree_generation();
         let whole = self.generation.replace(generation) != Some(generation);
         let mut is_other_tree = is_first;
         if whole {
-            let before = std::mem::replace(&mut self.outline, Outline::of(runner.tree()));
+            let before = std::mem::replace(&mut self.outline, Outline::of(mission.tree()));
             is_other_tree |= before != self.outline;
-            self.nodes = vec![NodeState::default(); runner.node_states().len()];
+            self.nodes = vec![NodeState::default(); mission.node_states().len()];
             self.entries.clear();
         }
-        let state = runner.state().as_str();
-        let goals: Vec<_> = runner.live_goals().into_iter().map(Goal::from).collect();
-        let nodes = self.changed_nodes(runner);
-        let steps = self.history.steps(runner, changes, time);
+        let state = mission.state().as_str();
+        let goals: Vec<_> = mission.live_goals().into_iter().map(Goal::from).collect();
+        let nodes = self.changed_nodes(mission);
+        let steps = self.history.steps(mission, changes, time);
         let goals = (std::mem::replace(&mut self.goals, goals.clone()) != goals).then_some(goals);
         let is_still = std::mem::replace(&mut self.state, state) == state
             && !(whole || is_last)
             && nodes.is_empty()
             && goals.is_none()
             && steps.is_empty();
-        let is_running = runner.state() == RootState::Running;
+        let is_running = mission.state() == RootState::Running;
         if is_still && is_running && time < self.sampled_at + VALUE_PERIOD {
             return String::new();
         }
-        let entries = self.changed_entries(runner);
+        let entries = self.changed_entries(mission);
         if is_still && entries.is_empty() {
             return String::new();
         }
         self.sampled_at = time;
-        let at = Some((time.as_secs_f64(), runner.tick_count()));
+        let at = Some((time.as_secs_f64(), mission.tick_count()));
         let tree = is_other_tree.then_some(&self.outline);
         let frame = Frame { at, whole, tree, state, nodes, entries, goals, steps };
         // No text of a user's can then end the element that holds the frames.
@@ -94,8 +99,8 @@ impl Reel {
         if is_first { json } else { format!(",\n{json}") }
     }
 
-    fn changed_nodes(&mut self, runner: &Runner) -> Vec<(usize, &'static str, Option<Arc<str>>)> {
-        let pairs = (1..).zip(self.nodes.iter_mut().zip(runner.node_states()));
+    fn changed_nodes(&mut self, mission: &Mission) -> Vec<(usize, &'static str, Option<Arc<str>>)> {
+        let pairs = (1..).zip(self.nodes.iter_mut().zip(mission.node_states()));
         let changed = pairs.filter(|(_, (shown, state))| **shown != **state);
         let changed = changed.map(|(uid, (shown, state))| {
             shown.clone_from(state);
@@ -104,9 +109,9 @@ impl Reel {
         changed.collect()
     }
 
-    fn changed_entries(&mut self, runner: &Runner) -> Vec<Entry> {
+    fn changed_entries(&mut self, mission: &Mission) -> Vec<Entry> {
         let (mut before, mut changed) = (std::mem::take(&mut self.entries), Vec::new());
-        for own in runner.tree().blackboard().own_entries() {
+        for own in mission.tree().blackboard().own_entries() {
             let Some((_, stamp)) = own.held else { continue };
             let place = (own.scope, own.key.clone());
             let entry = match before.remove(&place) {

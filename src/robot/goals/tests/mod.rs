@@ -79,7 +79,7 @@ fn a_goal_that_nobody_halts_stays_active() {
     assert_eq!(world.active_goals().len(), 1);
 }
 
-/// The answer to a cancel that overtook its goal must not be taken for news of a restart.
+/// The answer to a cancel that overtook its goal must not be taken for a sign of a restart.
 #[test]
 fn a_stale_unknown_goal_answer_does_not_end_a_goal() {
     use Step::*;

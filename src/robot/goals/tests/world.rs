@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::message::{Interfaces, Message};
-use crate::robot::Timeouts;
-use crate::robot::clock::Now;
-use crate::robot::goals::{Goals, Route, Ticket};
-use crate::robot::protocol::{CancelAnswer, Command, EndpointId, Event, GoalEnd, GoalId};
+use crate::protocol::{CancelAnswer, Command, EndpointId, Event, GoalEnd, GoalId};
+use crate::robot::goals::{Goals, RequestId};
+use crate::robot::requester::Requester;
+use crate::robot::{Now, Timeouts};
 
 pub const NODES: usize = 3;
 pub const SERVERS: usize = 2;
@@ -62,7 +62,7 @@ pub struct World {
     goals: Goals,
     now: Now,
     is_paused: bool,
-    tickets: [Option<Ticket>; NODES],
+    requests: [Option<RequestId>; NODES],
     servers: [Server; SERVERS],
     /// Each packet with the server that it goes to or comes from.
     network: Vec<(usize, Packet)>,
@@ -79,7 +79,7 @@ impl World {
             goals: Goals::new(0),
             now: Now::default(),
             is_paused: false,
-            tickets: [None; NODES],
+            requests: [None; NODES],
             servers: Default::default(),
             network: Vec::new(),
             known: BTreeSet::new(),
@@ -92,7 +92,7 @@ impl World {
     }
 
     pub fn remembered_goals(&self) -> usize {
-        self.known.len() + self.goals.flights.newest_first().count()
+        self.known.len() + self.goals.sent.newest_first().count()
     }
 
     pub fn nodes_still_waiting(&self) -> usize {
@@ -135,18 +135,18 @@ impl World {
             Step::Tick(_) | Step::Update(_) if self.is_paused => {}
             Step::Tick(node) => self.tick(node),
             Step::Halt(node) => {
-                if let Some(ticket) = self.tickets[node].take() {
-                    self.goals.withdraw(ticket, now, &mut out);
+                if let Some(request) = self.requests[node].take() {
+                    self.goals.withdraw(request, now, &mut out);
                 }
             }
             Step::Forget(node) => {
-                self.tickets[node] = None;
-                let is_running = |owner| self.tickets[owner as usize].is_some();
+                self.requests[node] = None;
+                let is_running = |owner| self.requests[owner as usize].is_some();
                 self.goals.withdraw_orphans(is_running, now, &mut out);
             }
             Step::Update(node) => {
-                if let Some(ticket) = self.tickets[node] {
-                    self.goals.update(ticket, self.message.clone());
+                if let Some(request) = self.requests[node] {
+                    self.goals.update(request, self.message.clone());
                 }
             }
             Step::PauseOrResume => {
@@ -206,13 +206,14 @@ impl World {
     }
 
     fn tick(&mut self, node: usize) {
-        self.tickets[node] = match self.tickets[node] {
-            Some(ticket) => self.goals.take_ending(ticket).is_none().then_some(ticket),
+        self.requests[node] = match self.requests[node] {
+            Some(request) => self.goals.take_ending(request).is_none().then_some(request),
             None => {
                 let client = EndpointId(node % SERVERS);
-                let route = Route { client, server: "server".into(), owner: node as u32 };
+                let requester =
+                    Requester { client, server: "server".into(), owner: Some(node as u32) };
                 let timeouts = Timeouts { work: Duration::from_secs(8), ..Timeouts::default() };
-                Some(self.goals.request(route, self.message.clone(), timeouts, self.now))
+                Some(self.goals.request(requester, self.message.clone(), timeouts, self.now))
             }
         };
     }

@@ -1,0 +1,14 @@
+//! The YAML files that set a mission up: the config file, with its declared nodes, and ROS's
+//! parameter files.
+
+mod declared;
+mod file;
+mod libraries;
+mod parameter_file;
+mod parameter_value;
+mod port_types;
+pub(crate) mod yaml;
+
+pub(crate) use file::{Config, OnBusy, ServeSection, TopicSection};
+pub(crate) use parameter_file::{ParameterFile, ParameterSection, applies_to};
+pub(crate) use parameter_value::parse_parameter_value;

@@ -1,0 +1,131 @@
+//! The tree that a mission has now, with the robot lent to it and a tracker watching it.
+
+use std::task::Waker;
+
+use super::NamedChange;
+use super::tracker::Tracker;
+use super::transition_log::LogPublisher;
+use crate::engine::{TickError, Tree};
+use crate::robot::Robot;
+
+pub(super) struct ActiveTree {
+    pub tree: Tree,
+    pub generation: u64,
+    pub states_version: u64,
+    pub transitions: Vec<Vec<NamedChange>>,
+    keeps_transitions: bool,
+    logs: Vec<LogPublisher>,
+    waker: Option<Waker>,
+}
+
+impl ActiveTree {
+    pub fn new(mut tree: Tree, robot: Robot) -> Self {
+        *tree.resource() = Some(Box::new(robot));
+        tree.observe(Tracker::new(tree.nodes().count()));
+        ActiveTree {
+            tree,
+            generation: 0,
+            states_version: 0,
+            transitions: Vec::new(),
+            keeps_transitions: false,
+            logs: Vec::new(),
+            waker: None,
+        }
+    }
+
+    /// The tree that is replaced must have been halted.
+    pub fn replace(&mut self, mut tree: Tree) {
+        self.robot_mut().disown_requests();
+        *tree.resource() = self.tree.resource().take();
+        tree.observe(Tracker::default());
+        self.waker.iter().for_each(|waker| tree.set_waker(waker.clone()));
+        self.tree = tree;
+        self.generation += 1;
+        self.forget_states();
+    }
+
+    /// Shows every node as IDLE again.
+    pub fn forget_states(&mut self) {
+        *self.tracker_mut() = Tracker::new(self.tree.nodes().count());
+        self.keep_transitions(self.keeps_transitions);
+        self.states_version += 1;
+    }
+
+    /// Logs an error and makes it its node's reason. It is no transition, so no observer knows of it.
+    pub fn report(&mut self, error: &TickError) {
+        log::error!("{error}");
+        let state = &mut self.tracker_mut().states[error.uid as usize - 1];
+        state.reason = Some(error.cause.to_string().into());
+        self.states_version += 1;
+    }
+
+    pub fn robot_mut(&mut self) -> &mut Robot {
+        self.tree.context_mut().resource_mut().expect("a mission lends its tree the robot")
+    }
+
+    pub fn robot(&self) -> &Robot {
+        self.tree.context().resource().expect("a mission lends its tree the robot")
+    }
+
+    /// Lends the robot out of the tree, to work on both.
+    pub fn with_robot<T>(&mut self, work: impl FnOnce(&mut Tree, &mut Robot) -> T) -> T {
+        let mut lent = self.tree.resource().take();
+        let robot = lent
+            .as_mut()
+            .and_then(|robot| robot.downcast_mut())
+            .expect("a mission lends its tree the robot");
+        let result = work(&mut self.tree, robot);
+        *self.tree.resource() = lent;
+        result
+    }
+
+    pub fn tracker(&self) -> &Tracker {
+        self.tree.observer().expect("a mission gives its tree a tracker")
+    }
+
+    fn tracker_mut(&mut self) -> &mut Tracker {
+        self.tree.observer_mut().expect("a mission gives its tree a tracker")
+    }
+
+    /// Ticks or halts the tree, and then cancels what nodes that no longer run have left behind.
+    pub fn with_tree<T>(&mut self, work: impl FnOnce(&mut Tree) -> T) -> T {
+        let result = work(&mut self.tree);
+        self.settle();
+        result
+    }
+
+    fn settle(&mut self) {
+        self.with_robot(|tree, robot| {
+            let tracker = tree.observer::<Tracker>();
+            robot.withdraw_orphans(|uid| tracker.is_some_and(|tracker| tracker.is_running(uid)));
+        });
+        self.states_version += u64::from(self.tracker_mut().settle());
+        let changes = std::mem::take(&mut self.tracker_mut().changes);
+        for index in (0..self.logs.len()).filter(|_| !changes.is_empty()) {
+            let command = self.logs[index].command(&changes, &self.tree, self.robot().now);
+            self.robot_mut().commands.extend(command);
+        }
+        if self.keeps_transitions && !changes.is_empty() {
+            let named = changes.into_iter().filter_map(|change| {
+                let node = self.tree.node(change.uid)?;
+                Some(NamedChange { path: node.path(), id: node.id().into(), change })
+            });
+            self.transitions.push(named.collect());
+        }
+    }
+
+    pub fn keep_transitions(&mut self, is_wanted: bool) {
+        self.keeps_transitions = is_wanted;
+        self.tracker_mut().keeps_changes = is_wanted || !self.logs.is_empty();
+    }
+
+    pub fn set_logs(&mut self, logs: &[LogPublisher]) {
+        self.logs = logs.to_vec();
+        self.keep_transitions(self.keeps_transitions);
+    }
+
+    pub fn set_waker(&mut self, waker: Waker) {
+        self.tree.set_waker(waker.clone());
+        self.waker = Some(waker);
+    }
+}

@@ -1,0 +1,197 @@
+//! The one way into a running mission, which the journal watches.
+
+use super::journal::FilesRead;
+use super::served_actions::loaded_trees;
+use super::{Input, JournalEntry, Mission, Project, ProjectFiles, Refusal, entries};
+use crate::load::{Checks, Files, Report};
+use crate::protocol::{Clocks, Command, EndpointName, Event};
+use crate::robot::Endpoints;
+
+/// How long the mission's lists were before an input.
+#[derive(Default)]
+struct Marks {
+    endpoints: usize,
+    transitions: usize,
+    commands: usize,
+    states: usize,
+    generation: Option<u64>,
+}
+
+impl Mission {
+    /// The one way to change a running mission.
+    pub fn apply(&mut self, clocks: Clocks, input: Input) -> Result<(), Refusal> {
+        if let Input::Reload(Some(read)) = input {
+            return self.reload(clocks, read.files, |_| Ok(()));
+        }
+        let (marks, ticks) = (self.marks(), self.schedule.tick_count);
+        let mut noted = marks.is_some().then(|| input.clone());
+        self.advance(clocks);
+        let outcome = self.take(input);
+        if let Some(Input::Step { ticked }) = &mut noted {
+            *ticked = self.schedule.tick_count > ticks;
+        }
+        self.conclude(clocks, noted.zip(marks));
+        outcome
+    }
+
+    /// [`Self::apply`] for an event, which is never refused.
+    pub fn handle(&mut self, clocks: Clocks, event: Event) {
+        let _ = self.apply(clocks, Input::Event(event));
+    }
+
+    /// [`Self::apply`] for a step, which is never refused.
+    pub fn step(&mut self, clocks: Clocks) {
+        let _ = self.apply(clocks, Input::Step { ticked: false });
+    }
+
+    /// [`Self::apply`] for a reload, which reads all files but `files` again. Nothing changes unless
+    /// they load and `open` takes their endpoints.
+    pub fn reload<E: From<Refusal>>(
+        &mut self,
+        clocks: Clocks,
+        files: Files,
+        open: impl FnOnce(&Endpoints) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.exit_code.is_some() {
+            return Err(Refusal::Exiting.into());
+        }
+        let (sources, mut report) = (&self.settings.sources, Report::default());
+        let (kept, endpoints) =
+            (Some(self.active.tree.blackboard()), self.active.robot().endpoints().for_reload());
+        let loaded =
+            ProjectFiles::read(&self.base, sources, files, &mut report).and_then(|files| {
+                Project::load(
+                    &self.base,
+                    sources,
+                    files,
+                    kept,
+                    Checks::default(),
+                    endpoints,
+                    &mut report,
+                )
+            });
+        let (loaded, warnings) = report.into_result(loaded).map_err(Refusal::from)?;
+        open(&loaded.endpoints)?;
+        warnings.iter().for_each(|warning| warning.log());
+
+        let marks = self.marks();
+        self.advance(clocks);
+        self.replace_project(loaded);
+        let noted = marks.map(|marks| (Input::Reload(Some(self.files_read())), marks));
+        self.conclude(clocks, noted);
+        Ok(())
+    }
+
+    fn take(&mut self, input: Input) -> Result<(), Refusal> {
+        match input {
+            Input::Event(event) => self.take_event(event),
+            Input::Operation(operation) => self.operate(operation)?,
+            Input::Set(values) => {
+                entries::set_all(self.active.tree.blackboard_mut(), &values)?;
+                for (key, _) in &values {
+                    self.unused_entries.warn_if_unused(key, &self.project.used_keys);
+                }
+                self.schedule.needs_tick = true;
+            }
+            Input::Step { ticked } => {
+                self.schedule.needs_tick |= ticked;
+                self.take_step();
+            }
+            Input::SinglePass => self.take_single_pass(),
+            Input::Load { .. } | Input::Reload(_) | Input::Time => {}
+        }
+        Ok(())
+    }
+
+    fn take_event(&mut self, event: Event) {
+        let endpoints = self.active.robot().endpoints();
+        if event.endpoint().is_some_and(|endpoint| !endpoints.is_open(endpoint))
+            && !matches!(event, Event::GoalRequested { .. })
+        {
+            return;
+        }
+        match event {
+            Event::GoalRequested { server, goal, message } => self.take_goal(server, goal, message),
+            Event::CancelRequested { goal } => {
+                let why = "the goal was cancelled";
+                if self.served.running() == Some(goal) {
+                    self.interrupt(true, why);
+                } else {
+                    self.served.cancel_queued(goal, why, &mut self.active.robot_mut().commands);
+                }
+            }
+            Event::Requested { server, call, .. } => {
+                let response =
+                    loaded_trees(&endpoints.all()[server.0].kind, self.project.tree_ids());
+                let respond = response.map(|response| Command::Respond { server, call, response });
+                self.active.robot_mut().commands.extend(respond);
+            }
+            Event::Received { subscription, ref message } => {
+                self.topics.receive(subscription, message, self.active.tree.blackboard_mut());
+                self.active.robot_mut().handle(event);
+            }
+            _ => self.active.robot_mut().handle(event),
+        }
+        self.schedule.needs_tick = true;
+    }
+
+    /// Hands `journal` the load, and from now on every input. It must come before any.
+    pub fn keep_journal(&mut self, journal: impl FnMut(JournalEntry) -> bool + Send + 'static) {
+        self.journal = Some(Box::new(journal));
+        self.active.keep_transitions(true);
+        let load =
+            Input::Load { settings: Box::new(self.settings.clone()), read: self.files_read() };
+        self.conclude(Clocks::default(), Some((load, Marks::default())));
+    }
+
+    /// Whether the host wants transitions from [`Self::take_transitions`].
+    pub fn watch_transitions(&mut self, is_wanted: bool) {
+        self.is_watched = is_wanted;
+        self.active.keep_transitions(is_wanted || self.journal.is_some());
+    }
+
+    fn files_read(&self) -> FilesRead {
+        let definitions = self.active.robot().endpoints().interfaces.used_definitions();
+        FilesRead { files: self.project.files.clone(), definitions }
+    }
+
+    /// `None` if there is no journal.
+    fn marks(&self) -> Option<Marks> {
+        self.journal.is_some().then(|| Marks {
+            endpoints: self.active.robot().endpoints().all().len(),
+            transitions: self.active.transitions.len(),
+            commands: self.active.robot().commands.len(),
+            states: self.states.changes.len(),
+            generation: Some(self.active.generation),
+        })
+    }
+
+    /// Ends an input, and writes it down with all that has come of it since the marks.
+    fn conclude(&mut self, clocks: Clocks, noted: Option<(Input, Marks)>) {
+        self.active.robot_mut().close_dropped_endpoints(|server| self.served.has_goal_on(server));
+        let Some((input, since)) = noted else { return };
+        let transitions = match self.is_watched {
+            true => self.active.transitions[since.transitions..].to_vec(),
+            false => self.active.transitions.split_off(since.transitions),
+        };
+        let (tree, robot) = (&self.active.tree, self.active.robot());
+        let names = || tree.nodes().map(|(node, _)| (node.path(), node.id().to_owned())).collect();
+        let entry = JournalEntry {
+            clocks,
+            input,
+            endpoints: robot.endpoints().all()[since.endpoints..]
+                .iter()
+                .map(EndpointName::of)
+                .collect(),
+            transitions,
+            commands: robot.commands[since.commands..].to_vec(),
+            states: self.states.changes[since.states..].to_vec(),
+            new_tree: (since.generation != Some(self.active.generation))
+                .then(|| (self.project.registry.describe(tree), names())),
+        };
+        if !self.journal.as_mut().is_some_and(|journal| journal(entry)) {
+            self.journal = None;
+            self.watch_transitions(self.is_watched);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! All that can change a running mission, and the record of what came of it. A mission that is
+//! given the same inputs at the same times does the same again.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{NamedChange, RootState, Settings};
+use crate::engine::Value;
+use crate::load::Files;
+use crate::message::Message;
+use crate::protocol::stored::exact_values;
+use crate::protocol::{Clocks, Command, EndpointName, Event};
+
+/// A step must follow every other input, for the tree to see it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Input {
+    /// The first entry of a journal. Given to a mission, it only lets time pass.
+    Load {
+        settings: Box<Settings>,
+        read: FilesRead,
+    },
+    Event(Event),
+    #[serde(rename = "order")]
+    Operation(Operation),
+    /// Sets root entries by their dotted keys, all or none.
+    Set(#[serde(with = "exact_values")] Vec<(String, Value)>),
+    /// `None` for one that failed, which only lets time pass.
+    Reload(Option<FilesRead>),
+    /// Ticks if a tick is due or something has happened, and sends what the nodes asked for.
+    Step {
+        /// In a journal, whether it did tick. It then does so again, for a node may have woken
+        /// the tree from another thread.
+        ticked: bool,
+    },
+    /// A step of exactly one pass over the tree, which it starts if that is not running.
+    SinglePass,
+    /// Only lets time pass.
+    Time,
+}
+
+/// What an operator can ask.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Operation {
+    Start,
+    Halt,
+    Pause,
+    Resume,
+    /// Halts the tree, and exits with 0 once halted goals have ended.
+    Shutdown,
+}
+
+/// All that a load read from the disk.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FilesRead {
+    pub files: Files,
+    /// The text of each ROS type, by name.
+    pub definitions: BTreeMap<String, String>,
+}
+
+/// An input with the clocks that it read and all that came of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct JournalEntry {
+    pub clocks: Clocks,
+    pub input: Input,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub endpoints: Vec<EndpointName>,
+    /// A list for each tick or halt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub transitions: Vec<Vec<NamedChange>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<Command>,
+    #[serde(skip)]
+    pub states: Vec<RootState>,
+    /// If the tree was replaced: its description, and each node's path and ID.
+    #[serde(skip)]
+    pub new_tree: Option<(String, Vec<(String, String)>)>,
+}
+
+impl JournalEntry {
+    /// The event's message, then those of the commands.
+    pub fn messages_mut(&mut self) -> impl Iterator<Item = &mut Message> {
+        let received =
+            if let Input::Event(event) = &mut self.input { event.message_mut() } else { None };
+        received.into_iter().chain(self.commands.iter_mut().filter_map(Command::message_mut))
+    }
+}
+
+/// Takes each entry without blocking, and says whether it wants more.
+pub(super) type Journal = Box<dyn FnMut(JournalEntry) -> bool + Send>;

@@ -1,0 +1,158 @@
+//! The `topics` of the config file, whose newest messages are kept on the root blackboard.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::config::{Config, TopicSection};
+use crate::engine::{Blackboard, ScopeId, listed};
+use crate::load::{Diagnostic, Report};
+use crate::message::{Message, Schema};
+use crate::protocol::{EndpointId, EndpointKind};
+use crate::robot::{Endpoints, Robot};
+
+#[derive(Clone)]
+pub(super) struct KeptTopic {
+    pub key: String,
+    pub schema: Arc<Schema>,
+    subscription: EndpointId,
+    /// Zero is no limit.
+    max_age: Duration,
+    wait: Duration,
+}
+
+impl KeptTopic {
+    pub fn declare_all(
+        config: &Config,
+        endpoints: &mut Endpoints,
+        report: &mut Report,
+    ) -> Vec<Self> {
+        let declare = |(key, topic): (&String, &TopicSection)| {
+            Self::declare(key, topic, config, endpoints).map_err(|error| report.add(*error)).ok()
+        };
+        config.topics.iter().filter_map(declare).collect()
+    }
+
+    fn declare(
+        key: &str,
+        section: &TopicSection,
+        config: &Config,
+        endpoints: &mut Endpoints,
+    ) -> Result<Self, Box<Diagnostic>> {
+        let TopicSection { topic, type_name, qos, max_age_ms, wait_ms } = section;
+        let schema = endpoints.interfaces.message(&type_name.value);
+        let schema = schema.map_err(|cause| config.error("unknown-type", type_name, cause))?;
+        let subscription = endpoints
+            .declare(&topic.value, EndpointKind::Subscription(schema.clone(), *qos))
+            .map_err(|cause| config.error("bad-name", topic, cause))?;
+        let (max_age, wait) = (Duration::from_millis(*max_age_ms), Duration::from_millis(*wait_ms));
+        Ok(KeptTopic { key: key.into(), schema, subscription, max_age, wait })
+    }
+
+    fn name<'a>(&self, robot: &'a Robot) -> &'a str {
+        &robot.endpoints().all()[self.subscription.0].name
+    }
+
+    fn newest<'a>(&self, robot: &'a Robot) -> Option<&'a (Message, Duration)> {
+        robot.state_of(self.subscription).newest.as_ref()
+    }
+
+    fn is_set(&self, blackboard: &Blackboard) -> bool {
+        blackboard.stamp(&self.key).is_some()
+    }
+
+    fn set(&self, message: &Message, blackboard: &mut Blackboard) {
+        let slot = blackboard.resolve(ScopeId::ROOT, &self.key);
+        blackboard.replace(slot, message.clone().into());
+    }
+
+    /// The first robot time at which the entry's message is too old.
+    fn expiry(&self, robot: &Robot, blackboard: &Blackboard) -> Option<Duration> {
+        let can_expire = !self.max_age.is_zero() && self.is_set(blackboard);
+        let (_, came_at) = self.newest(robot).filter(|_| can_expire)?;
+        Some(came_at.saturating_add(self.max_age).saturating_add(Duration::from_nanos(1)))
+    }
+}
+
+/// The first tick waits for each topic's first message.
+#[derive(Clone, Copy, PartialEq)]
+enum FirstMessages {
+    NotAwaited,
+    /// On the steady clock.
+    AwaitedSince(Duration),
+    Over,
+}
+
+pub(super) struct KeptTopics {
+    topics: Vec<KeptTopic>,
+    wait: FirstMessages,
+}
+
+impl KeptTopics {
+    /// Fills the entries of topics that had a message before a reload.
+    pub fn new(topics: &[KeptTopic], robot: &Robot, blackboard: &mut Blackboard) -> Self {
+        let kept = KeptTopics { topics: topics.to_vec(), wait: FirstMessages::NotAwaited };
+        for topic in topics {
+            if let Some((message, _)) = topic.newest(robot).filter(|_| !topic.is_set(blackboard)) {
+                kept.receive(topic.subscription, message, blackboard);
+            }
+        }
+        kept
+    }
+
+    pub fn receive(
+        &self,
+        subscription: EndpointId,
+        message: &Message,
+        blackboard: &mut Blackboard,
+    ) {
+        for topic in self.topics.iter().filter(|topic| topic.subscription == subscription) {
+            topic.set(message, blackboard);
+        }
+    }
+
+    /// Unsets the entries whose message is too old, and says whether there were any.
+    pub fn expire(&self, robot: &Robot, blackboard: &mut Blackboard) -> bool {
+        let mut has_expired = false;
+        for topic in &self.topics {
+            if topic.expiry(robot, blackboard).is_some_and(|expiry| robot.now.robot >= expiry) {
+                let (key, name, limit) = (&topic.key, topic.name(robot), topic.max_age.as_millis());
+                log::warn!("`{key}` is unset: nothing has come on `{name}` for {limit} ms");
+                blackboard.remove(key);
+                has_expired = true;
+            }
+        }
+        has_expired
+    }
+
+    pub fn next_expiry(&self, robot: &Robot, blackboard: &Blackboard) -> Duration {
+        let expiries = self.topics.iter().filter_map(|topic| topic.expiry(robot, blackboard));
+        expiries.min().unwrap_or(Duration::MAX)
+    }
+
+    fn silent(&self, robot: &Robot) -> impl Iterator<Item = &KeptTopic> {
+        self.topics.iter().filter(|topic| topic.newest(robot).is_none())
+    }
+
+    /// The steady time until which the first tick waits, if it does.
+    pub fn wait_end(&self, robot: &Robot) -> Option<Duration> {
+        let FirstMessages::AwaitedSince(since) = self.wait else { return None };
+        let ends = self.silent(robot).map(|topic| since.saturating_add(topic.wait));
+        ends.max().filter(|end| *end > robot.now.steady)
+    }
+
+    /// Whether the first tick must wait. The first call begins the wait.
+    pub fn holds_tick(&mut self, robot: &Robot) -> bool {
+        if self.wait == FirstMessages::NotAwaited {
+            self.wait = FirstMessages::AwaitedSince(robot.now.steady);
+        }
+        if self.wait != FirstMessages::Over && self.wait_end(robot).is_none() {
+            self.wait = FirstMessages::Over;
+            let awaited = self.silent(robot).filter(|topic| !topic.wait.is_zero());
+            let names = listed(awaited.map(|topic| topic.name(robot)));
+            if !names.is_empty() {
+                log::warn!("starting, though no message has come on {names}");
+            }
+        }
+        self.wait != FirstMessages::Over
+    }
+}

@@ -1,0 +1,35 @@
+//! Runs a tree for a host: its schedule, the operator's requests, served goals, kept topics and the
+//! journal.
+//!
+//! A [`Mission`] reads no clock and does no I/O but for reading its files. The host gives it the
+//! time and an [`Input`], and takes [commands](crate::protocol::Command) and changes of state.
+
+mod active_tree;
+mod clock;
+mod diagnostic_item;
+mod entries;
+mod inputs;
+mod journal;
+mod kept_topics;
+mod outputs;
+mod project;
+mod project_files;
+mod refusal;
+mod root_state;
+mod run;
+mod schedule;
+mod served_actions;
+mod served_goals;
+mod settings;
+mod tracker;
+mod transition_log;
+
+pub(crate) use diagnostic_item::DiagnosticItem;
+pub(crate) use journal::{Input, JournalEntry, Operation};
+pub(crate) use project::Project;
+pub(crate) use project_files::ProjectFiles;
+pub(crate) use refusal::Refusal;
+pub(crate) use root_state::RootState;
+pub(crate) use run::Mission;
+pub(crate) use settings::{OnFinish, Settings, Sources, tick_period};
+pub(crate) use tracker::{Change, FAILURE_LOG_TARGET, NamedChange, NodeState};

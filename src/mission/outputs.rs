@@ -1,0 +1,147 @@
+//! What a host can learn of a mission. Nothing here changes what the mission does.
+
+use std::task::Waker;
+use std::time::Duration;
+
+use super::{Mission, NamedChange, NodeState, RootState};
+use crate::engine::{Expression, Result, Tree};
+use crate::protocol::Command;
+use crate::robot::{CancelState, Cancels, Endpoints, LiveGoal};
+use crate::script::Script;
+
+impl Mission {
+    pub fn take_commands(&mut self) -> impl Iterator<Item = Command> {
+        self.active.robot_mut().commands.drain(..)
+    }
+
+    /// Each state since the last call, the first IDLE included.
+    pub fn take_state_changes(&mut self) -> impl Iterator<Item = RootState> {
+        self.states.changes.drain(..)
+    }
+
+    /// The transitions since the last call: a list for each tick or halt that had any.
+    pub fn take_transitions(&mut self) -> impl Iterator<Item = Vec<NamedChange>> {
+        self.active.transitions.drain(..)
+    }
+
+    /// Has `waker` called, from any thread, when a node wants a step.
+    pub fn set_waker(&mut self, waker: Waker) {
+        self.active.set_waker(waker);
+    }
+
+    /// The readings of the ROS clock and of the steady one, at either of which to step again.
+    pub fn next_step(&self) -> (Option<Duration>, Option<Duration>) {
+        let (robot, tree, never) = (self.active.robot(), &self.active.tree, Duration::MAX);
+        let (mut steady, goal_timer) = robot.next_deadlines();
+        let mut due = if self.schedule.will_start { self.schedule.next_tick } else { never };
+        if self.state() == RootState::Running {
+            if let Some(end) = self.topics.wait_end(robot) {
+                steady = steady.min(end);
+            } else {
+                let timer = tree.next_timer().unwrap_or(never).min(goal_timer);
+                let regular = if self.schedule.needs_tick {
+                    robot.now.robot
+                } else {
+                    self.schedule.next_tick
+                };
+                due = regular.min(timer.saturating_add(robot.now.robot - robot.now.tree));
+            }
+        }
+        self.clock.readings_at(due.min(self.topics.next_expiry(robot, tree.blackboard())), steady)
+    }
+
+    /// The code to exit with, once the run is over and halted goals have ended or had their time.
+    pub fn exit_code(&self) -> Option<u8> {
+        self.exit_code.filter(|_| !self.served.holds_end() && !self.has_pending_cancels())
+    }
+
+    pub fn has_pending_cancels(&self) -> bool {
+        self.active.robot().goals.cancels() == Cancels::Pending
+    }
+
+    pub fn live_goals(&self) -> Vec<LiveGoal> {
+        self.active.robot().goals.live()
+    }
+
+    pub fn endpoints(&self) -> &Endpoints {
+        self.active.robot().endpoints()
+    }
+
+    pub fn state(&self) -> RootState {
+        self.states.current
+    }
+
+    /// Whether the tree goes on being ticked if nobody asks for anything.
+    pub fn keeps_ticking(&self) -> bool {
+        self.state() == RootState::Running || self.schedule.will_start
+    }
+
+    pub fn tree(&self) -> &Tree {
+        &self.active.tree
+    }
+
+    pub fn tick_count(&self) -> u64 {
+        self.schedule.tick_count
+    }
+
+    /// Whether the config file has a `serve` section.
+    pub fn serves(&self) -> bool {
+        !self.project.servers.is_empty()
+    }
+
+    /// Whether an accepted goal is still to be run, or its end to be told.
+    pub fn has_goal_to_answer(&self) -> bool {
+        self.served.holds_end() || self.served.has_queue()
+    }
+
+    /// The path and the ID of each node, those of the trees that goals may run included.
+    pub fn node_names(&self) -> Vec<String> {
+        let own = self.tree().nodes().flat_map(|(node, _)| [node.path(), node.id().into()]);
+        own.chain(self.project.served_nodes.iter().cloned()).collect()
+    }
+
+    /// The topics on which libraries publish the transitions.
+    pub fn log_topics(&self) -> impl Iterator<Item = &str> {
+        self.project.logs.iter().map(|log| &*self.endpoints().all()[log.publisher.0].name)
+    }
+
+    /// Changes whenever the tree is replaced.
+    pub fn tree_generation(&self) -> u64 {
+        self.active.generation
+    }
+
+    /// The tree as XML, with its subtrees expanded.
+    pub fn description(&self) -> String {
+        self.project.registry.describe(self.tree())
+    }
+
+    /// Each node's latest state, in the order of [`Tree::nodes`].
+    pub fn node_states(&self) -> &[NodeState] {
+        &self.active.tracker().states
+    }
+
+    /// What became of the last goal that a node had cancelled, until it sends another.
+    pub fn cancel_state(&self, uid: u32) -> Option<CancelState> {
+        self.active.robot().goals.cancel_states().of(uid)
+    }
+
+    /// Changes whenever [`Self::node_states`] or [`Self::cancel_state`] does.
+    pub fn node_states_version(&self) -> u64 {
+        self.active.states_version + self.active.robot().goals.cancel_states().version
+    }
+
+    /// Warns, once for each entry, if no tree would see a value of that key.
+    pub fn warn_if_unused(&mut self, key: &str) {
+        self.unused_entries.warn_if_unused(key, &self.project.used_keys);
+    }
+
+    /// Compiles a condition on the root blackboard, which is good until the tree is replaced. It
+    /// cannot assign.
+    pub fn compile_condition(&mut self, text: &str) -> Result<Script> {
+        Ok(Script::question(text, self.active.tree.blackboard_mut())?)
+    }
+
+    pub fn holds(&mut self, condition: &Script) -> Result<bool> {
+        condition.holds(self.active.tree.blackboard_mut())
+    }
+}

@@ -1,0 +1,121 @@
+//! A mission's files, read and parsed once.
+
+use std::collections::BTreeMap;
+
+use super::{Sources, entries};
+use crate::config::Config;
+use crate::engine::{Blackboard, Port};
+use crate::load::{Diagnostic, Documents, Files, LoadError, Registry, Report, Subject};
+use crate::ros_nodes;
+
+pub(crate) struct ProjectFiles {
+    /// The text of all that was read.
+    pub(super) files: Files,
+    pub(super) config: Option<Config>,
+    /// `None` if the tree file cannot be read, which has been reported.
+    pub(super) documents: Option<Documents>,
+    /// The nodes of the registry that take the place of the config file's.
+    pub replaced_ids: Vec<String>,
+}
+
+impl ProjectFiles {
+    /// `files` are taken as read, and `base` has the libraries on offer. `None` if the config file
+    /// is broken, without which the trees would show only false errors.
+    pub fn read(
+        base: &Registry,
+        sources: &Sources,
+        mut files: Files,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let config = match &sources.config_file {
+            Some(name) => Some(read_config(base, name, &mut files, report)?),
+            None => None,
+        };
+        let tree_file = Subject::File(&sources.tree_file);
+        let documents = Documents::read(tree_file, &sources.model_files, &mut files, report);
+        Some(ProjectFiles { files, config, documents, replaced_ids: Vec::new() })
+    }
+
+    /// `base` with the nodes that talk to ROS, and those of the config file if there is one.
+    pub fn registry_of(base: &Registry, config_file: Option<&str>) -> Result<Registry, LoadError> {
+        let mut report = Report::default();
+        let config = config_file
+            .and_then(|name| read_config(base, name, &mut Files::default(), &mut report));
+        let registry = registry(base, config.as_ref(), &[], &mut report);
+        Ok(report.into_result(Some(registry))?.0)
+    }
+
+    pub(super) fn registry(&self, base: &Registry, report: &mut Report) -> Registry {
+        registry(base, self.config.as_ref(), &self.replaced_ids, report)
+    }
+
+    /// By ID, the ports that the config file and each `TreeNodesModel` give the replaced nodes.
+    pub fn replaced_ports(&self, base: &Registry) -> BTreeMap<String, Vec<Port>> {
+        if self.replaced_ids.is_empty() {
+            return BTreeMap::new();
+        }
+        // What is wrong with the config file is left for the load to report.
+        let declared = registry(base, self.config.as_ref(), &[], &mut Report::default());
+        let own_ports = |id: &String| declared.model(id).map(|model| model.ports.clone());
+        let ports =
+            self.replaced_ids.iter().map(|id| (id.clone(), own_ports(id).unwrap_or_default()));
+        let mut ports = BTreeMap::from_iter(ports);
+        for model in self.documents.iter().flat_map(Documents::models) {
+            if let Some(ports) = ports.get_mut(&model.id) {
+                ports.extend(model.ports.iter().cloned());
+            }
+        }
+        ports
+    }
+
+    /// The root blackboard at the start: the config file's values, and over them the parameters.
+    pub(super) fn first_values(&self, sources: &Sources, report: &mut Report) -> Blackboard {
+        let mut blackboard = Blackboard::new();
+        for (config, (key, value)) in self
+            .config
+            .iter()
+            .flat_map(|config| config.blackboard.iter().map(move |entry| (config, entry)))
+        {
+            if let Err(cause) = entries::preset(&mut blackboard, key, &value.value) {
+                report.add(config.error("bad-value", value, cause));
+            }
+        }
+        let mut refused = Vec::from_iter(&sources.parameters);
+        refused.retain(|(key, value)| entries::preset(&mut blackboard, key, value).is_err());
+        // A list grows an item at a time, and `ros2 param dump` puts item 10 before item 2.
+        refused.sort_by_cached_key(|(key, _)| Vec::from_iter(key.split('.').map(|s| (s.len(), s))));
+        for (key, value) in refused {
+            if let Err(cause) = entries::preset(&mut blackboard, key, value) {
+                report.add(Diagnostic::of_file(
+                    "bad-value",
+                    &format!("parameter blackboard.{key}"),
+                    cause,
+                ));
+            }
+        }
+        blackboard
+    }
+}
+
+fn read_config(
+    base: &Registry,
+    name: &str,
+    files: &mut Files,
+    report: &mut Report,
+) -> Option<Config> {
+    Config::parse(Subject::File(name).source(files, report)?, base, report)
+}
+
+fn registry(
+    base: &Registry,
+    config: Option<&Config>,
+    replaced_ids: &[String],
+    report: &mut Report,
+) -> Registry {
+    let mut registry = base.clone();
+    if let Some(config) = config {
+        config.register(&mut registry, |id| replaced_ids.iter().any(|other| other == id), report);
+    }
+    ros_nodes::register(&mut registry);
+    registry
+}

@@ -1,0 +1,38 @@
+//! Why a mission does not do what it is asked. The text goes back to whoever asked.
+
+use super::entries::EntryError;
+use crate::load::LoadError;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("the node is exiting")]
+    Exiting,
+    #[error("the tree is running already")]
+    RunningAlready,
+    #[error("the tree is paused already")]
+    PausedAlready,
+    #[error("the tree is paused; resume or halt it")]
+    StartWhilePaused,
+    #[error("the tree is not running")]
+    NotRunning,
+    #[error("the tree is not paused")]
+    NotPaused,
+    #[error("there is no main tree: send a goal, or set `main_tree`")]
+    NoMainTree,
+    #[error("there is no tree `{id}`{suggestion}")]
+    NoSuchTree { id: String, suggestion: String },
+    #[error("a goal is being served")]
+    Serving,
+    #[error("the config file no longer serves it")]
+    NotServed,
+    #[error("a tree is running")]
+    Busy,
+    #[error("the tree is paused")]
+    Paused,
+    #[error("1,000 goals are waiting")]
+    QueueFull,
+    #[error(transparent)]
+    Entry(#[from] EntryError),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+}

@@ -1,0 +1,337 @@
+//! The mission itself: how its parts work together to start, tick, halt and serve.
+
+use std::time::Duration;
+
+use super::active_tree::ActiveTree;
+use super::clock::MissionClock;
+use super::entries::UnusedEntries;
+use super::journal::Journal;
+use super::kept_topics::KeptTopics;
+use super::project::LoadedProject;
+use super::root_state::RootStates;
+use super::schedule::Schedule;
+use super::served_actions::RunSlots;
+use super::served_goals::{AcceptedGoal, ServedGoals};
+use super::{OnFinish, Operation, Project, ProjectFiles, Refusal, RootState, Settings};
+use crate::config::OnBusy;
+use crate::engine::{Status, TickError, Tree};
+use crate::load::{Checks, Files, LoadError, Registry, Report};
+use crate::message::{ActionType, Interfaces, Message};
+use crate::protocol::{Clocks, Command, EndpointId, GoalEnd, GoalId};
+use crate::robot::{Endpoints, Robot};
+
+pub(crate) struct Mission {
+    /// The program's own nodes, to which a reload adds the config file's again.
+    pub(super) base: Registry,
+    pub(super) settings: Settings,
+    pub(super) project: Project,
+    pub(super) active: ActiveTree,
+    pub(super) clock: MissionClock,
+    pub(super) schedule: Schedule,
+    pub(super) states: RootStates,
+    pub(super) topics: KeptTopics,
+    pub(super) served: ServedGoals,
+    pub(super) unused_entries: UnusedEntries,
+    pub(super) exit_code: Option<u8>,
+    pub(super) journal: Option<Journal>,
+    /// Whether the host takes transitions.
+    pub(super) is_watched: bool,
+}
+
+impl Mission {
+    /// Reads the files, of which `files` are taken as read. Warnings go to the log.
+    pub fn load(
+        base: Registry,
+        settings: Settings,
+        files: Files,
+        interfaces: Interfaces,
+    ) -> Result<Mission, LoadError> {
+        let mut report = Report::default();
+        let files = ProjectFiles::read(&base, &settings.sources, files, &mut report);
+        Mission::new(base, settings, files, interfaces, report)
+    }
+
+    /// The same for files that have been read. `report` has what was wrong with them.
+    pub fn new(
+        base: Registry,
+        settings: Settings,
+        files: Option<ProjectFiles>,
+        interfaces: Interfaces,
+        mut report: Report,
+    ) -> Result<Mission, LoadError> {
+        let (sources, endpoints) = (&settings.sources, Endpoints::new(interfaces));
+        let loaded = files.and_then(|files| {
+            Project::load(&base, sources, files, None, Checks::default(), endpoints, &mut report)
+        });
+        let (LoadedProject { project, mut tree, endpoints }, warnings) =
+            report.into_result(loaded)?;
+        warnings.iter().for_each(|warning| warning.log());
+        let mut unused_entries = UnusedEntries::default();
+        for (key, _) in &sources.parameters {
+            unused_entries.warn_if_unused(key, &project.used_keys);
+        }
+        let robot = Robot::new(endpoints, settings.goal_seed);
+        let topics = KeptTopics::new(&project.topics, &robot, tree.blackboard_mut());
+        let mut active = ActiveTree::new(tree, robot);
+        active.set_logs(&project.logs);
+        let will_start = settings.autostart && project.servers.is_empty();
+        Ok(Mission {
+            active,
+            clock: MissionClock::new(settings.use_sim_time),
+            schedule: Schedule::new(settings.tick_period, will_start),
+            states: RootStates::new(),
+            topics,
+            served: ServedGoals::default(),
+            unused_entries,
+            exit_code: None,
+            journal: None,
+            is_watched: false,
+            base,
+            settings,
+            project,
+        })
+    }
+
+    /// Reads the clocks. The tree's timers fire now, so that a `Timeout` cancels on time.
+    pub(super) fn advance(&mut self, clocks: Clocks) {
+        let now = self.clock.advance(clocks, self.states.current == RootState::Paused);
+        self.active.robot_mut().now = now;
+        if let Err(error) = self.active.with_tree(|tree| tree.advance(now.tree)) {
+            self.fail(&error);
+        }
+    }
+
+    pub(super) fn operate(&mut self, operation: Operation) -> Result<(), Refusal> {
+        let (state, will_start) = (self.states.current, self.schedule.will_start);
+        match (operation, state) {
+            (Operation::Shutdown, _) => {
+                self.halt("the node is shutting down");
+                self.exit_code.get_or_insert(0);
+            }
+            _ if self.exit_code.is_some() => return Err(Refusal::Exiting),
+            (Operation::Start, RootState::Running) => return Err(Refusal::RunningAlready),
+            (Operation::Start, RootState::Paused) => return Err(Refusal::StartWhilePaused),
+            (Operation::Start, _) => self.start_main_tree()?,
+            (Operation::Halt, _)
+                if state.is_under_way() || will_start || self.served.has_queue() =>
+            {
+                self.halt("the tree was halted");
+            }
+            (Operation::Pause, _) if state == RootState::Running || will_start => {
+                self.schedule.will_start = false;
+                self.set_state(RootState::Paused);
+                self.active.robot_mut().pause();
+            }
+            (Operation::Resume, RootState::Paused) => self.begin(),
+            (Operation::Resume, _) => return Err(Refusal::NotPaused),
+            (Operation::Pause, RootState::Paused) => return Err(Refusal::PausedAlready),
+            (Operation::Halt | Operation::Pause, _) => return Err(Refusal::NotRunning),
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_step(&mut self) {
+        self.schedule.needs_tick |= self.expire() | self.active.tree.take_wake_up();
+        let is_due = self.clock.now().robot >= self.schedule.next_tick;
+        if self.schedule.will_start && is_due {
+            self.begin();
+        }
+        self.serve_next();
+        if self.states.current == RootState::Running
+            && !self.topics.holds_tick(self.active.robot())
+            && (self.schedule.needs_tick || is_due)
+        {
+            self.tick(Tree::tick_through_yields);
+            // What is still awake has had its extra ticks, and waits for the next regular one.
+            self.schedule.needs_tick = self.active.tree.take_wake_up_from_outside();
+        }
+        self.schedule.needs_tick |= self.active.robot_mut().dispatch();
+        self.serve_next();
+    }
+
+    pub(super) fn take_single_pass(&mut self) {
+        self.expire();
+        if !matches!(self.states.current, RootState::Error | RootState::Paused) {
+            self.begin();
+            self.tick(Tree::tick);
+            self.active.robot_mut().dispatch();
+        }
+    }
+
+    /// Acts on the limits that have passed, and says whether the tree needs a tick.
+    fn expire(&mut self) -> bool {
+        self.active.with_robot(|tree, robot| {
+            robot.expire() | self.topics.expire(robot, tree.blackboard_mut())
+        })
+    }
+
+    fn tick(&mut self, tick: fn(&mut Tree, Duration) -> Result<Status, TickError>) {
+        let now = self.clock.now();
+        self.schedule.count_tick(now.robot);
+        let ticked = self.active.with_tree(|tree| tick(tree, now.tree));
+        if let Some(feedback) = self.served.feedback(self.active.tree.blackboard()) {
+            self.active.robot_mut().commands.push(feedback);
+        }
+        match ticked {
+            Ok(Status::Running) => {}
+            Ok(status) => {
+                self.finish(
+                    RootState::Done(status),
+                    &format!("Tree finished with status: {status}"),
+                );
+            }
+            Err(error) => self.fail(&error),
+        }
+    }
+
+    fn start_main_tree(&mut self) -> Result<(), Refusal> {
+        if !self.project.has_main_tree() {
+            return Err(Refusal::NoMainTree);
+        }
+        if self.served.holds_end() || self.served.has_queue() {
+            return Err(Refusal::Serving);
+        }
+        if self.project.servers.is_empty() {
+            self.active.forget_states();
+        } else {
+            self.rebuild(None)?;
+        }
+        self.begin();
+        Ok(())
+    }
+
+    /// Builds a tree afresh on the root blackboard, in place of one that is not running.
+    fn rebuild(
+        &mut self,
+        served: Option<(&str, &ActionType)>,
+    ) -> Result<Option<RunSlots>, Refusal> {
+        let (tree, slots) = self.active.with_robot(|old, robot| {
+            robot
+                .edit_endpoints(|endpoints| self.project.build(served, old.blackboard(), endpoints))
+        })?;
+        self.active.replace(tree);
+        Ok(slots)
+    }
+
+    fn begin(&mut self) {
+        (self.schedule.will_start, self.schedule.needs_tick) = (false, true);
+        self.set_state(RootState::Running);
+    }
+
+    fn fail(&mut self, error: &TickError) {
+        self.active.report(error);
+        self.finish(RootState::Error, &error.to_string());
+    }
+
+    /// The tree has ended by itself.
+    fn finish(&mut self, state: RootState, why: &str) {
+        self.set_state(state);
+        if self.served.running().is_some() {
+            return self.served.end(state, false, why, self.active.tree.blackboard());
+        }
+        match self.settings.on_finish {
+            OnFinish::Repeat => self.schedule.will_start = state != RootState::Error,
+            OnFinish::Exit if self.project.servers.is_empty() => {
+                self.exit_code = Some(state.exit_code());
+            }
+            OnFinish::Exit | OnFinish::Idle => {}
+        }
+    }
+
+    /// Halts the tree, and aborts the served goals that run or wait.
+    fn halt(&mut self, why: &str) {
+        self.served.abort_queue(why, &mut self.active.robot_mut().commands);
+        self.interrupt(false, why);
+    }
+
+    /// Halts the tree, and ends the served goal that it runs for.
+    pub(super) fn interrupt(&mut self, is_cancel: bool, why: &str) {
+        let was_under_way =
+            std::mem::take(&mut self.schedule.will_start) || self.states.current.is_under_way();
+        let halted = self.active.with_tree(|tree| tree.halt());
+        if let Err(error) = &halted {
+            self.active.report(error);
+        }
+        if was_under_way {
+            self.set_state(if halted.is_ok() { RootState::Halted } else { RootState::Error });
+        }
+        self.served.end(RootState::Halted, is_cancel, why, self.active.tree.blackboard());
+    }
+
+    fn set_state(&mut self, state: RootState) {
+        if self.states.set(state) == RootState::Paused {
+            self.active.robot_mut().resume();
+        }
+    }
+
+    pub(super) fn take_goal(&mut self, endpoint: EndpointId, goal: GoalId, message: Message) {
+        let admitted = match self.project.servers.iter().find(|server| server.endpoint == endpoint)
+        {
+            _ if self.exit_code.is_some() => Err(Refusal::Exiting),
+            Some(server) => self.served.admit(server, self.states.current).map(|()| server.clone()),
+            None => Err(Refusal::NotServed),
+        };
+        let robot = self.active.robot_mut();
+        robot.commands.push(Command::AnswerGoal {
+            server: endpoint,
+            goal,
+            accept: admitted.is_ok(),
+        });
+        match admitted {
+            Ok(server) => {
+                if server.on_busy == OnBusy::Preempt {
+                    self.halt("a newer goal took its place");
+                }
+                self.schedule.will_start = false;
+                self.served.enqueue(AcceptedGoal { server, goal, message });
+            }
+            Err(why) => {
+                let name = &robot.endpoints().all()[endpoint.0].name;
+                log::warn!("rejected goal {goal} on `{name}`: {why}");
+            }
+        }
+    }
+
+    /// Tells the client of the last goal's end once the robot has stopped, and starts the next.
+    fn serve_next(&mut self) {
+        self.served.release_end(self.active.robot_mut());
+        while !self.states.current.is_under_way()
+            && let Some(next) = self.served.take_next()
+        {
+            let execute = Command::ExecuteGoal { server: next.server.endpoint, goal: next.goal };
+            self.active.robot_mut().commands.push(execute);
+            match self.rebuild(Some((&next.tree(), &next.server.action))) {
+                Ok(slots) => {
+                    let slots = slots.expect("a served tree has a goal's entries");
+                    self.active.with_robot(|tree, robot| {
+                        self.served.start(next, slots, robot, tree.blackboard_mut());
+                    });
+                    self.begin();
+                }
+                Err(why) => {
+                    let end = next.end_unstarted(GoalEnd::Aborted, &why.to_string());
+                    self.active.robot_mut().commands.push(end);
+                }
+            }
+        }
+    }
+
+    pub(super) fn replace_project(
+        &mut self,
+        LoadedProject { project, mut tree, endpoints }: LoadedProject,
+    ) {
+        let was_running = self.served.running().is_none()
+            && (self.states.current == RootState::Running || self.schedule.will_start);
+        self.halt("the tree was reloaded");
+        // The halt's own scripts may have written entries since the new tree took its copy.
+        tree.blackboard_mut().take_root_entries(self.active.tree.blackboard());
+        self.active.robot_mut().edit_endpoints(|old| *old = endpoints);
+        self.topics = KeptTopics::new(&project.topics, self.active.robot(), tree.blackboard_mut());
+        self.active.set_logs(&project.logs);
+        self.active.replace(tree);
+        self.project = project;
+        if was_running && self.project.has_main_tree() {
+            self.begin();
+        }
+    }
+}

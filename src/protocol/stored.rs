@@ -1,0 +1,139 @@
+//! How the parts of a recording's entries are written, where serde's own way would lose something.
+
+/// 128 bits as 32 hexadecimal digits. Most readers of JSON would round such a number.
+pub(crate) mod hex {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(number: &u128, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{number:032x}"))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u128, D::Error> {
+        u128::from_str_radix(&String::deserialize(deserializer)?, 16)
+            .map_err(serde::de::Error::custom)
+    }
+}
+
+/// A goal's ID, as the log spells it.
+pub(super) mod hex_bytes {
+    use serde::{Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8; 16], serializer: S) -> Result<S::Ok, S::Error> {
+        super::hex::serialize(&u128::from_be_bytes(*bytes), serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[u8; 16], D::Error> {
+        super::hex::deserialize(deserializer).map(u128::to_be_bytes)
+    }
+}
+
+/// Parameters, with the infinities and NaN that JSON lacks.
+pub(crate) mod exact_values {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::engine::Value;
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Exact {
+        Real(String),
+        List(Vec<Exact>),
+        #[serde(untagged)]
+        Plain(Value),
+    }
+
+    impl Exact {
+        fn of(value: &Value) -> Exact {
+            match value {
+                Value::Real(real) => Exact::Real(format!("{real:?}")),
+                Value::List(items) => Exact::List(items.iter().map(Exact::of).collect()),
+                plain => Exact::Plain(plain.clone()),
+            }
+        }
+
+        fn value(self) -> Result<Value, std::num::ParseFloatError> {
+            match self {
+                Exact::Real(text) => text.parse().map(Value::Real),
+                Exact::List(items) => items
+                    .into_iter()
+                    .map(Exact::value)
+                    .collect::<Result<Vec<_>, _>>()
+                    .map(Value::from),
+                Exact::Plain(plain) => Ok(plain),
+            }
+        }
+    }
+
+    pub fn serialize<S: Serializer>(
+        entries: &[(String, Value)],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(entries.iter().map(|(key, value)| (key, Exact::of(value))))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<(String, Value)>, D::Error> {
+        let entries = Vec::<(String, Exact)>::deserialize(deserializer)?.into_iter();
+        entries
+            .map(|(key, exact)| Ok((key, exact.value().map_err(serde::de::Error::custom)?)))
+            .collect()
+    }
+}
+
+/// A message is stored as CDR beside its entry, which names only its type. Reading an entry gives
+/// a stand-in, for the reader of the recording to replace.
+pub(super) mod detached {
+    use std::sync::LazyLock;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::message::{Interfaces, Message};
+
+    static STAND_IN: LazyLock<Message> = LazyLock::new(|| {
+        Message::default(
+            &Interfaces::default()
+                .message("builtin_interfaces/msg/Time")
+                .expect("this type is always known"),
+        )
+    });
+
+    /// A message, or perhaps one.
+    pub trait Detachable: Sized {
+        fn message(&self) -> Option<&Message>;
+        fn stand_in(is_there: bool) -> Self;
+    }
+
+    impl Detachable for Message {
+        fn message(&self) -> Option<&Message> {
+            Some(self)
+        }
+
+        fn stand_in(_: bool) -> Self {
+            STAND_IN.clone()
+        }
+    }
+
+    impl Detachable for Option<Message> {
+        fn message(&self) -> Option<&Message> {
+            self.as_ref()
+        }
+
+        fn stand_in(is_there: bool) -> Self {
+            is_there.then(|| STAND_IN.clone())
+        }
+    }
+
+    pub fn serialize<S: Serializer>(
+        field: &impl Detachable,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        field.message().map(|message| message.schema().name()).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>, T: Detachable>(
+        deserializer: D,
+    ) -> Result<T, D::Error> {
+        Ok(T::stand_in(Option::<String>::deserialize(deserializer)?.is_some()))
+    }
+}

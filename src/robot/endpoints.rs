@@ -1,0 +1,168 @@
+//! The list of endpoints, to which nodes add theirs as they are built.
+//!
+//! A reload builds on a copy of the list, so one that fails leaves nothing behind.
+
+use std::mem::discriminant;
+
+use crate::engine::{Result, Setup};
+use crate::message::Interfaces;
+use crate::protocol::{Endpoint, EndpointId, EndpointKind, Qos};
+
+#[derive(Debug, thiserror::Error)]
+#[error("this node talks to ROS, so it needs `tickwood::ros::main` or `tickwood::cli::main`")]
+pub(crate) struct NoHost;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum EndpointError {
+    #[error("`{name}` is no ROS name: {cause}")]
+    BadName { name: String, cause: &'static str },
+    #[error("`{name}` is in use with the type {type_name}")]
+    OtherType { name: String, type_name: String },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Usage {
+    /// With how many of its last messages a node wants.
+    Used {
+        recent: usize,
+    },
+    /// A reload has left it out. It stays open until its goals have ended.
+    Dropped,
+    Closed,
+}
+
+#[derive(Clone)]
+pub(crate) struct Endpoints {
+    pub interfaces: Interfaces,
+    all: Vec<Endpoint>,
+    usage: Vec<Usage>,
+    /// The subscriptions to `/tf` and `/tf_static`, if a node looks up frames.
+    pub(super) tf: Option<[EndpointId; 2]>,
+    /// Grows whenever an endpoint is added or closed.
+    version: u64,
+}
+
+impl Endpoints {
+    pub fn new(interfaces: Interfaces) -> Self {
+        Endpoints { interfaces, all: Vec::new(), usage: Vec::new(), tf: None, version: 0 }
+    }
+
+    /// The list that the host lends to the node that is being built.
+    pub fn of<'a>(setup: &'a mut Setup) -> Result<&'a mut Self, NoHost> {
+        setup.resource().ok_or(NoHost)
+    }
+
+    /// A copy in which only those count as used that are declared again.
+    pub fn for_reload(&self) -> Self {
+        let drop = |usage: &Usage| if *usage == Usage::Closed { *usage } else { Usage::Dropped };
+        Endpoints { usage: self.usage.iter().map(drop).collect(), tf: None, ..self.clone() }
+    }
+
+    /// The endpoint of that name and kind, added unless a node or an earlier tree has it already.
+    pub fn declare(&mut self, name: &str, kind: EndpointKind) -> Result<EndpointId, EndpointError> {
+        check_name(name).map_err(|cause| EndpointError::BadName { name: name.into(), cause })?;
+        let namesakes = || {
+            self.open().filter(|(_, known)| {
+                known.name == name && discriminant(&known.kind) == discriminant(&kind)
+            })
+        };
+        let has_type = |known: &Endpoint| known.kind.type_name() == kind.type_name();
+        if let Some((_, known)) =
+            namesakes().find(|(id, known)| self.is_used(*id) && !has_type(known))
+        {
+            let type_name = known.kind.type_name().into();
+            return Err(EndpointError::OtherType { name: name.into(), type_name });
+        }
+        let same = namesakes().find(|(_, known)| has_type(known) && known.kind.qos() == kind.qos());
+        let id = same.map_or(EndpointId(self.all.len()), |(id, _)| id);
+        if id.0 == self.all.len() {
+            self.all.push(Endpoint { name: name.into(), kind });
+            self.usage.push(Usage::Dropped);
+            self.version += 1;
+        }
+        self.keep_messages(id, 0);
+        Ok(id)
+    }
+
+    pub(super) fn declare_tf(&mut self) -> Result<()> {
+        let schema = self.interfaces.message("tf2_msgs/msg/TFMessage")?;
+        let moving = self.declare("/tf", EndpointKind::Subscription(schema.clone(), Qos::Auto))?;
+        let fixed = self.declare("/tf_static", EndpointKind::Subscription(schema, Qos::Latched))?;
+        self.tf = Some([moving, fixed]);
+        Ok(())
+    }
+
+    pub(super) fn keep_messages(&mut self, id: EndpointId, count: usize) {
+        self.usage[id.0] = Usage::Used { recent: count.max(self.messages_kept(id)) };
+    }
+
+    pub(super) fn messages_kept(&self, id: EndpointId) -> usize {
+        if let Usage::Used { recent } = self.usage[id.0] { recent } else { 0 }
+    }
+
+    /// By ID, the closed ones too.
+    pub fn all(&self) -> &[Endpoint] {
+        &self.all
+    }
+
+    /// Those that the host should have on the graph.
+    pub fn open(&self) -> impl Iterator<Item = (EndpointId, &Endpoint)> {
+        (0..).map(EndpointId).zip(&self.all).filter(|(id, _)| self.is_open(*id))
+    }
+
+    pub fn is_open(&self, id: EndpointId) -> bool {
+        self.usage.get(id.0).is_some_and(|usage| *usage != Usage::Closed)
+    }
+
+    pub fn is_used(&self, id: EndpointId) -> bool {
+        matches!(self.usage[id.0], Usage::Used { .. })
+    }
+
+    /// Those that are open, but that no tree uses any more.
+    pub(super) fn dropped(&self) -> Vec<EndpointId> {
+        self.open().map(|(id, _)| id).filter(|id| !self.is_used(*id)).collect()
+    }
+
+    pub(super) fn close(&mut self, id: EndpointId) {
+        self.usage[id.0] = Usage::Closed;
+        self.version += 1;
+    }
+
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+}
+
+/// ROS's rules for the name of a topic, service or action, so that `check` finds a bad one.
+fn check_name(name: &str) -> Result<(), &'static str> {
+    const SUBSTITUTIONS: [&str; 3] = ["{node}", "{ns}", "{namespace}"];
+    let relative = name.strip_prefix("~/").or(name.strip_prefix('/')).unwrap_or(name);
+    for part in relative.split('/').filter(|_| name != "~") {
+        if part.is_empty() {
+            return Err("it has an empty part");
+        }
+        if part.starts_with(|first: char| first.is_ascii_digit()) {
+            return Err("a part begins with a digit");
+        }
+        let mut plain =
+            SUBSTITUTIONS.iter().fold(part.to_owned(), |part, it| part.replace(it, "_"));
+        plain.retain(|character| !character.is_ascii_alphanumeric() && character != '_');
+        if plain.contains(['{', '}']) {
+            return Err("ROS replaces only `{node}`, `{ns}` and `{namespace}`");
+        }
+        if !plain.is_empty() {
+            return Err("it may hold only the letters a to z, digits, `_` and `/`");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_name_may_hold_only_the_substitutions_that_ros_has() {
+    for name in ["~", "~/a_1", "/a/{node}_b", "{ns}/a", "{namespace}/{node}"] {
+        assert_eq!(check_name(name), Ok(()), "{name}");
+    }
+    for name in ["/{robot}/odom", "a/{node", "a}", "a/{}", "a/{n{ns}s}", "~a", "a/", "a/1"] {
+        assert!(check_name(name).is_err(), "{name}");
+    }
+}

@@ -1,0 +1,141 @@
+//! What a node holds to read and write topics.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Endpoints, Robot};
+use crate::engine::{Context, Result, Setup};
+use crate::message::{Message, Schema};
+use crate::protocol::{Command, EndpointId, EndpointKind, Qos};
+
+/// Keeps the newest message of a topic, from when the tree loads.
+///
+/// ```
+/// use tickwood::prelude::*;
+/// use tickwood::robot::{Qos, Subscription};
+/// use tickwood::{Behavior, Model, NodeKind};
+///
+/// struct LidarIsAlive(Subscription);
+///
+/// impl Condition for LidarIsAlive {
+///     fn check(&mut self, cx: &Context) -> Result<bool> {
+///         Ok(self.0.newest(cx).is_some_and(|scan| scan.age < Duration::from_millis(500)))
+///     }
+/// }
+///
+/// let mut registry = Registry::new();
+/// registry.builder(Model::new("LidarIsAlive", NodeKind::Condition), |setup| {
+///     let scans = Subscription::new(setup, "scan", "sensor_msgs/msg/LaserScan", Qos::Auto)?;
+///     Ok(Behavior::condition(LidarIsAlive(scans)))
+/// })?;
+/// # Ok::<(), tickwood::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Subscription {
+    subscription: EndpointId,
+    schema: Arc<Schema>,
+}
+
+/// The newest message of a [`Subscription`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Received<'a> {
+    /// The message.
+    pub message: &'a Message,
+    /// The time since it came, on the tree's clock. Pauses count.
+    pub age: Duration,
+    /// How many have come, this one included.
+    pub count: u64,
+}
+
+impl Subscription {
+    /// Loads the type and subscribes.
+    pub fn new(setup: &mut Setup, topic: &str, type_name: &str, qos: Qos) -> Result<Self> {
+        let endpoints = Endpoints::of(setup)?;
+        let schema = endpoints.interfaces.message(type_name)?;
+        Ok(Subscription {
+            subscription: endpoints
+                .declare(topic, EndpointKind::Subscription(schema.clone(), qos))?,
+            schema,
+        })
+    }
+
+    /// The topic's type.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// Also keeps that many of the last messages, for [`recent`](Self::recent).
+    pub fn keeping(self, setup: &mut Setup, count: usize) -> Result<Self> {
+        Endpoints::of(setup)?.keep_messages(self.subscription, count);
+        Ok(self)
+    }
+
+    /// The messages that are [kept](Self::keeping), newest first.
+    pub fn recent<'a>(&self, cx: &'a Context) -> impl Iterator<Item = &'a Message> + use<'a> {
+        let state = cx.resource::<Robot>().map(|robot| robot.state_of(self.subscription));
+        state.into_iter().flat_map(|state| &state.recent)
+    }
+
+    /// The newest message, if any has come.
+    pub fn newest<'a>(&self, cx: &'a Context) -> Option<Received<'a>> {
+        let robot = cx.resource::<Robot>()?;
+        let state = robot.state_of(self.subscription);
+        let (message, came_at) = state.newest.as_ref()?;
+        Some(Received { message, age: robot.now.robot - *came_at, count: state.message_count })
+    }
+}
+
+/// Publishes on a topic.
+///
+/// ```
+/// use tickwood::message::Message;
+/// use tickwood::prelude::*;
+/// use tickwood::robot::{Publisher, Qos};
+/// use tickwood::{Behavior, Model, NodeKind};
+///
+/// struct Brake(Publisher);
+///
+/// impl SyncAction for Brake {
+///     fn run(&mut self, cx: &mut Context) -> Result<bool> {
+///         self.0.publish(cx, Message::default(self.0.schema()))?;
+///         Ok(true)
+///     }
+/// }
+///
+/// let mut registry = Registry::new();
+/// registry.builder(Model::new("Brake", NodeKind::Action), |setup| {
+///     let speeds = Publisher::new(setup, "cmd_vel", "geometry_msgs/msg/Twist", Qos::Reliable)?;
+///     Ok(Behavior::sync_action(Brake(speeds)))
+/// })?;
+/// # Ok::<(), tickwood::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Publisher {
+    publisher: EndpointId,
+    schema: Arc<Schema>,
+}
+
+impl Publisher {
+    /// Loads the type and advertises the topic.
+    pub fn new(setup: &mut Setup, topic: &str, type_name: &str, qos: Qos) -> Result<Self> {
+        let endpoints = Endpoints::of(setup)?;
+        let schema = endpoints.interfaces.message(type_name)?;
+        Ok(Publisher {
+            publisher: endpoints.declare(topic, EndpointKind::Publisher(schema.clone(), qos))?,
+            schema,
+        })
+    }
+
+    /// The topic's type.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// Publishes `message` once the tick is over.
+    pub fn publish(&self, cx: &mut Context, message: Message) -> Result<()> {
+        let message = message.conformed_to(&self.schema)?;
+        Robot::of(cx)?.commands.push(Command::Publish { publisher: self.publisher, message });
+        Ok(())
+    }
+}

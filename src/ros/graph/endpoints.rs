@@ -1,0 +1,282 @@
+//! Keeps the endpoints on the graph in step with the mission's list, and passes traffic to them.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::action_client::LiveActionClient;
+use super::action_server::LiveActionServer;
+use super::publisher::LivePublisher;
+use super::service_client::LiveServiceClient;
+use super::service_server::LiveServiceServer;
+use super::subscription::LiveSubscription;
+use crate::protocol::{Clocks, Command, Endpoint, EndpointId, EndpointKind, Event};
+use crate::robot::Endpoints;
+use crate::ros::error::{Result, RosError};
+use crate::ros::rcl::{LINGER, MessageSupport, RclNode, ServiceSupport};
+
+/// How long an endpoint that closes waits for a served goal's client to ask for its result.
+const RESULT_WAIT: Duration = Duration::from_secs(1);
+
+enum Live {
+    ActionClient(Box<LiveActionClient>),
+    ActionServer(Box<LiveActionServer>),
+    ServiceClient(Box<LiveServiceClient>),
+    ServiceServer(Box<LiveServiceServer>),
+    Subscription(Box<LiveSubscription>),
+    Publisher(LivePublisher),
+    /// It could not be opened, at a time when it could not be refused either.
+    Failed,
+}
+
+struct LiveEndpoint {
+    live: Live,
+    full_name: String,
+    type_name: String,
+    /// When the mission closed it.
+    closed_at: Option<Duration>,
+}
+
+impl LiveEndpoint {
+    /// When all that it has to send by `since` will have had its time.
+    fn quiet_at(&self, since: Duration) -> Duration {
+        match &self.live {
+            Live::Subscription(_) | Live::Failed => since,
+            Live::ActionServer(server) => {
+                server.results_delivered_by(RESULT_WAIT).max(since) + LINGER
+            }
+            _ => since + LINGER,
+        }
+    }
+
+    /// The middleware lets a name have only one type in a process.
+    fn is_in_the_way_of(&self, full_name: &str, endpoint: &Endpoint) -> bool {
+        self.full_name == full_name && self.type_name != endpoint.kind.type_name()
+    }
+}
+
+/// All times are on the steady clock.
+pub(crate) struct LiveEndpoints {
+    node: RclNode,
+    all: BTreeMap<EndpointId, LiveEndpoint>,
+    /// That of the mission's list, when it was last followed.
+    version: u64,
+    pub events: Vec<Event>,
+    /// When the latest endpoint was opened.
+    pub opened_at: Duration,
+}
+
+impl LiveEndpoints {
+    pub fn new(node: &RclNode) -> Self {
+        let (all, events) = (BTreeMap::new(), Vec::new());
+        LiveEndpoints { node: node.clone(), all, version: 0, events, opened_at: Duration::ZERO }
+    }
+
+    /// Opens all of `list` that are new, or none. One that a dropped endpoint is in the way of is
+    /// only checked, and left for [`Self::follow`].
+    pub fn open_all(&mut self, list: &Endpoints, now: Duration) -> Result<()> {
+        let known: Vec<_> = self.all.keys().copied().collect();
+        let mut new = list.open().filter(|(id, _)| !known.contains(id));
+        let opened = new.try_for_each(|(id, endpoint)| self.open(id, endpoint, list, now));
+        opened.inspect_err(|_| self.all.retain(|id, _| known.contains(id)))
+    }
+
+    /// Closes what the mission has closed, and opens what it has added while it runs.
+    pub fn follow(&mut self, list: &Endpoints, now: Duration) {
+        let is_new = std::mem::replace(&mut self.version, list.version()) != list.version();
+        for (_, closed) in self.all.iter_mut().filter(|(id, _)| is_new && !list.is_open(**id)) {
+            closed.closed_at.get_or_insert(now);
+        }
+        self.all.retain(|_, it| it.closed_at.is_none_or(|since| now < it.quiet_at(since)));
+        for (id, endpoint) in list.open().take_while(|_| is_new) {
+            if !self.all.contains_key(&id)
+                && let Err(error) = self.open(id, endpoint, list, now)
+            {
+                // The tree is running already. Its nodes will find no server or message.
+                log::error!("{error}");
+                let (live, full_name, type_name) = (Live::Failed, String::new(), String::new());
+                self.all.insert(id, LiveEndpoint { live, full_name, type_name, closed_at: None });
+            }
+        }
+    }
+
+    fn open(
+        &mut self,
+        id: EndpointId,
+        endpoint: &Endpoint,
+        list: &Endpoints,
+        now: Duration,
+    ) -> Result<()> {
+        let mut open = || {
+            let full_name = self.node.resolve(&endpoint.name)?;
+            let is_in_the_way = |other: &LiveEndpoint| other.is_in_the_way_of(&full_name, endpoint);
+            self.all.retain(|_, other| other.closed_at.is_none() || !is_in_the_way(other));
+            if self.all.iter().any(|(id, other)| !list.is_used(*id) && is_in_the_way(other)) {
+                return check_type_support(&endpoint.kind);
+            }
+            let (live, type_name) =
+                (self.live(id, endpoint, &full_name)?, endpoint.kind.type_name().into());
+            self.all.insert(id, LiveEndpoint { live, full_name, type_name, closed_at: None });
+            self.opened_at = now;
+            Ok(())
+        };
+        open().map_err(|cause| RosError::Endpoint {
+            name: endpoint.name.clone(),
+            cause: Box::new(cause),
+        })
+    }
+
+    fn live(
+        &self,
+        id: EndpointId,
+        Endpoint { name, kind }: &Endpoint,
+        full_name: &str,
+    ) -> Result<Live> {
+        let node = &self.node;
+        Ok(match kind {
+            EndpointKind::ActionClient(action) => {
+                self.warn_of_twins(name, full_name);
+                Live::ActionClient(LiveActionClient::open(node, id, name, action)?.into())
+            }
+            EndpointKind::ActionServer(action) => {
+                Live::ActionServer(LiveActionServer::open(node, id, name, action)?.into())
+            }
+            EndpointKind::ServiceClient(service) => {
+                Live::ServiceClient(LiveServiceClient::open(node, id, name, service)?.into())
+            }
+            EndpointKind::ServiceServer(service) => {
+                Live::ServiceServer(LiveServiceServer::open(node, id, name, service)?.into())
+            }
+            EndpointKind::Subscription(schema, qos) => {
+                Live::Subscription(LiveSubscription::open(node, id, name, schema, *qos)?.into())
+            }
+            EndpointKind::Publisher(schema, qos) => {
+                Live::Publisher(LivePublisher::open(node, name, schema, *qos)?)
+            }
+        })
+    }
+
+    /// The mission knows actions by their names as written, so it takes twins for two servers.
+    fn warn_of_twins(&self, name: &str, full_name: &str) {
+        for twin in self.all.values().filter(|other| other.full_name == full_name) {
+            if let (Live::ActionClient(twin), None) = (&twin.live, twin.closed_at) {
+                log::warn!(
+                    "`{}` and `{name}` are one action. Use one name, or a goal will not wait for \
+                     those halted under the other",
+                    twin.name
+                );
+            }
+        }
+    }
+
+    /// Takes one message from each endpoint that has any, so that a flood shuts nothing out.
+    pub fn receive(&mut self, now: Duration) {
+        for LiveEndpoint { live, .. } in self.all.values_mut() {
+            match live {
+                Live::ActionClient(client) => client.receive(now, &mut self.events),
+                Live::ActionServer(server) => server.receive(now, &mut self.events),
+                Live::ServiceClient(client) => client.receive(&mut self.events),
+                Live::ServiceServer(server) => server.receive(&mut self.events),
+                Live::Subscription(subscription) => subscription.receive(now, &mut self.events),
+                Live::Publisher(_) | Live::Failed => {}
+            }
+        }
+    }
+
+    /// Follows the servers and publishers that come and go, of which no message tells.
+    pub fn poll_graph(&mut self, now: Duration) {
+        for LiveEndpoint { live, .. } in self.all.values_mut() {
+            match live {
+                Live::ActionClient(client) => client.poll_graph(&self.node, &mut self.events),
+                Live::ActionServer(server) => server.drop_expired_results(now),
+                Live::ServiceClient(client) => client.poll_graph(&mut self.events),
+                Live::Subscription(subscription) => subscription.poll_graph(&self.node, now),
+                Live::ServiceServer(_) | Live::Publisher(_) | Live::Failed => {}
+            }
+        }
+    }
+
+    pub fn execute(&mut self, mut command: Command, now: Clocks) {
+        let (Some(LiveEndpoint { live, .. }), events) =
+            (self.all.get_mut(command.endpoint_mut()), &mut self.events)
+        else {
+            return;
+        };
+        match (live, command) {
+            (Live::ActionClient(client), Command::SendGoal { goal, message, .. }) => {
+                client.send_goal(goal, message, &self.node, events);
+            }
+            (Live::ActionClient(client), Command::Cancel { goal, .. }) => {
+                client.cancel(goal, events)
+            }
+            (Live::ActionClient(client), Command::Forget { goal, .. }) => client.forget(goal),
+            (Live::ServiceClient(client), Command::Call { call, request, .. }) => {
+                client.call(call, request, events);
+            }
+            (Live::ServiceClient(client), Command::ForgetCall { call, .. }) => client.forget(call),
+            (Live::Publisher(publisher), Command::Publish { message, .. }) => {
+                publisher.publish(&message);
+            }
+            (Live::ActionServer(server), Command::AnswerGoal { goal, accept, .. }) => {
+                server.answer(goal, accept, now.ros.unwrap_or_default());
+            }
+            (Live::ActionServer(server), Command::ExecuteGoal { goal, .. }) => server.execute(goal),
+            (Live::ActionServer(server), Command::SendFeedback { goal, feedback, .. }) => {
+                server.send_feedback(goal, &feedback);
+            }
+            (Live::ActionServer(server), Command::EndGoal { goal, end, result, .. }) => {
+                server.end(goal, end, &result, now.steady);
+            }
+            (Live::ServiceServer(server), Command::Respond { call, response, .. }) => {
+                server.respond(call, &response);
+            }
+            (Live::Failed, _) => {}
+            (_, command) => log::error!("a command does not suit its endpoint: {command:?}"),
+        }
+    }
+
+    /// Whether a goal or a call waits for its server to turn up in the graph.
+    pub fn awaits_server(&self) -> bool {
+        self.all.values().any(|endpoint| match &endpoint.live {
+            Live::ActionClient(client) => client.holds_goals(),
+            Live::ServiceClient(client) => client.holds_requests(),
+            _ => false,
+        })
+    }
+
+    /// When [`Self::receive`] or [`Self::follow`] has work that no message will prompt.
+    pub fn next_deadline(&self) -> Option<Duration> {
+        let deadline = |endpoint: &LiveEndpoint| match (&endpoint.live, endpoint.closed_at) {
+            (_, Some(since)) => Some(endpoint.quiet_at(since)),
+            (Live::ActionClient(client), None) => client.next_deadline(),
+            _ => None,
+        };
+        self.all.values().filter_map(deadline).min()
+    }
+
+    pub fn has_publisher_without_subscriber(&self) -> bool {
+        self.all.values().any(|it| matches!(&it.live, Live::Publisher(it) if it.reaches_nobody()))
+    }
+
+    /// When all that was sent by `since` will have had its time.
+    pub fn quiet_at(&self, since: Duration) -> Duration {
+        self.all
+            .values()
+            .map(|endpoint| endpoint.quiet_at(since))
+            .fold(since + LINGER, Duration::max)
+    }
+}
+
+fn check_type_support(kind: &EndpointKind) -> Result<()> {
+    match kind {
+        EndpointKind::ActionClient(action) | EndpointKind::ActionServer(action) => {
+            ServiceSupport::load(&action.send_goal.name)?;
+        }
+        EndpointKind::ServiceClient(service) | EndpointKind::ServiceServer(service) => {
+            ServiceSupport::load(&service.name)?;
+        }
+        EndpointKind::Subscription(schema, _) | EndpointKind::Publisher(schema, _) => {
+            MessageSupport::load(schema.name())?;
+        }
+    }
+    Ok(())
+}

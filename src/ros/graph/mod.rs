@@ -1,0 +1,12 @@
+//! The mission's endpoints on the live graph: its commands become traffic, and traffic its events.
+
+mod action;
+mod action_client;
+mod action_server;
+mod endpoints;
+mod publisher;
+mod service_client;
+mod service_server;
+mod subscription;
+
+pub(super) use endpoints::LiveEndpoints;

@@ -1,0 +1,211 @@
+//! A subscription that keeps its quality of service in step with the publishers'.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use r2r::QosProfile;
+use r2r::qos::{DurabilityPolicy, ReliabilityPolicy};
+
+use crate::message::{Message, Schema};
+use crate::protocol::{EndpointId, Event, Qos};
+use crate::ros::error::{Result, decoded};
+use crate::ros::rcl::{
+    LATCHED_QOS, MessageSupport, PublisherInfo, RclNode, RclSubscription, Sample,
+};
+
+/// As in tf2's own listener.
+const TF_DEPTH: usize = 100;
+
+/// How long a message that is passed over waits for its live copy, before it gets a warning.
+const COPY_WAIT: Duration = Duration::from_millis(50);
+
+/// How many publishers are remembered. They come and go, as with `ros2 topic pub`.
+const PUBLISHERS_KEPT: usize = 1000;
+
+/// The two policies that decide whether a publisher and a subscription connect.
+#[derive(Clone, Copy, PartialEq)]
+struct Policies {
+    reliable: bool,
+    latched: bool,
+}
+
+impl Policies {
+    /// `Auto` starts as a stock publisher does.
+    fn of(qos: Qos) -> Self {
+        Policies { reliable: qos != Qos::BestEffort, latched: qos == Qos::Latched }
+    }
+
+    fn offered_by(profile: &QosProfile) -> Self {
+        Policies {
+            reliable: profile.reliability != ReliabilityPolicy::BestEffort,
+            latched: profile.durability == DurabilityPolicy::TransientLocal,
+        }
+    }
+
+    /// The most that a subscription may ask for and still hear from both.
+    fn shared_with(self, other: Self) -> Self {
+        Policies {
+            reliable: self.reliable && other.reliable,
+            latched: self.latched && other.latched,
+        }
+    }
+
+    fn subscribe(self, node: &RclNode, name: &str, schema: &Schema) -> Result<RclSubscription> {
+        let profile = if self.latched { LATCHED_QOS } else { QosProfile::default() };
+        let profile = if self.reliable { profile } else { profile.best_effort() };
+        // Each publisher of tf has its own frames, so the newest message does not stand for the rest.
+        let is_tf = schema.name() == "tf2_msgs/msg/TFMessage";
+        let profile = if is_tf { profile.keep_last(TF_DEPTH) } else { profile };
+        Ok(RclSubscription::open(node, name, &MessageSupport::load(schema.name())?, profile)?)
+    }
+}
+
+pub(super) struct LiveSubscription {
+    id: EndpointId,
+    name: String,
+    full_name: String,
+    schema: Arc<Schema>,
+    is_auto: bool,
+    /// Those of `current`, which under `auto` is never latched.
+    policies: Policies,
+    current: RclSubscription,
+    /// What `current` replaces, kept until that has delivered, so that the change leaves no gap.
+    previous: Option<RclSubscription>,
+    /// A second subscription under `auto`, for what latched publishers sent before they were
+    /// matched, and whether it is reliable. It gets their live messages too.
+    history: Option<(RclSubscription, bool)>,
+    /// How often `current` has been replaced.
+    generation: usize,
+    /// The number of each publisher's last message, and the generation that brought it. `None` is
+    /// `history`.
+    delivered: BTreeMap<Vec<u8>, (u64, Option<usize>)>,
+    has_volatile_publisher: bool,
+    /// The publisher of a message in `history` that may be old, and when that came.
+    passed_over: Option<(Vec<u8>, Duration)>,
+    warnings: Vec<String>,
+}
+
+impl LiveSubscription {
+    pub fn open(
+        node: &RclNode,
+        id: EndpointId,
+        name: &str,
+        schema: &Arc<Schema>,
+        qos: Qos,
+    ) -> Result<Self> {
+        let policies = Policies::of(qos);
+        Ok(LiveSubscription {
+            id,
+            name: name.into(),
+            full_name: node.resolve(name)?,
+            schema: schema.clone(),
+            is_auto: qos == Qos::Auto,
+            policies,
+            current: policies.subscribe(node, name, schema)?,
+            previous: None,
+            history: None,
+            generation: 0,
+            delivered: BTreeMap::new(),
+            has_volatile_publisher: false,
+            passed_over: None,
+            warnings: Vec::new(),
+        })
+    }
+
+    pub fn receive(&mut self, now: Duration, events: &mut Vec<Event>) {
+        if let Some(sample) = self.previous.as_mut().and_then(RclSubscription::take) {
+            self.deliver(sample, Some(self.generation - 1), events);
+        } else if let Some(sample) = self.current.take() {
+            self.previous = None;
+            self.deliver(sample, Some(self.generation), events);
+        } else if let Some(sample) = self.history.as_mut().and_then(|(history, _)| history.take()) {
+            if self.delivered.is_empty() || !self.has_volatile_publisher {
+                self.deliver(sample, None, events);
+            } else if !self.delivered.contains_key(&sample.publisher) {
+                self.passed_over = Some((sample.publisher, now));
+            }
+        }
+    }
+
+    /// Delivers a message, unless another of the subscriptions has.
+    fn deliver(&mut self, sample: Sample, source: Option<usize>, events: &mut Vec<Event>) {
+        let Sample { cdr, publisher, number } = sample;
+        self.passed_over.take_if(|(sender, _)| *sender == publisher);
+        match self.delivered.get(&publisher) {
+            Some(&(last, its_source)) if its_source != source && number <= last => return,
+            None if self.delivered.len() == PUBLISHERS_KEPT => drop(self.delivered.pop_first()),
+            _ => {}
+        }
+        self.delivered.insert(publisher, (number, source));
+        if let Some(message) = decoded(&self.name, Message::from_cdr(&self.schema, cdr)) {
+            events.push(Event::Received { subscription: self.id, message });
+        }
+    }
+
+    /// Follows the publishers, and warns once of each that cannot be heard.
+    pub fn poll_graph(&mut self, node: &RclNode, now: Duration) {
+        let publishers = node.publishers_of(&self.full_name).unwrap_or_default();
+        if self.is_auto
+            && let Err(error) = self.follow(node, &publishers)
+        {
+            log::error!("cannot follow the QoS of `{}`: {error}", self.full_name);
+        }
+        if self.passed_over.take_if(|(_, since)| now >= *since + COPY_WAIT).is_some() {
+            log::warn!(
+                "a latched message on `{}` is passed over: a publisher that is not latched may \
+                 have sent a newer one",
+                self.full_name
+            );
+        }
+
+        let warnings = publishers.iter().filter_map(|publisher| {
+            let problem = self.mismatch(&publisher.type_name, &publisher.qos)?;
+            Some(format!("a publisher of `{}` {problem}", self.full_name))
+        });
+        let mut warnings: Vec<_> = warnings.collect();
+        warnings.sort();
+        warnings.dedup();
+        for warning in warnings.iter().filter(|warning| !self.warnings.contains(warning)) {
+            log::warn!("{warning}");
+        }
+        self.warnings = warnings;
+    }
+
+    fn follow(&mut self, node: &RclNode, publishers: &[PublisherInfo]) -> Result<()> {
+        let ours = publishers.iter().filter(|publisher| publisher.type_name == self.schema.name());
+        let offers = Vec::from_iter(ours.map(|publisher| Policies::offered_by(&publisher.qos)));
+        self.has_volatile_publisher = offers.iter().any(|offer| !offer.latched);
+        let latched = offers.iter().copied().filter(|offer| offer.latched);
+        if self.history.is_none()
+            && let Some(shared) = latched.reduce(Policies::shared_with)
+        {
+            self.history =
+                Some((shared.subscribe(node, &self.name, &self.schema)?, shared.reliable));
+        }
+        let reliable = offers.iter().all(|offer| offer.reliable);
+        if !offers.is_empty() && reliable != self.policies.reliable {
+            self.policies.reliable = reliable;
+            let next = self.policies.subscribe(node, &self.name, &self.schema)?;
+            self.previous = Some(std::mem::replace(&mut self.current, next));
+            self.generation += 1;
+        }
+        Ok(())
+    }
+
+    fn mismatch(&self, type_name: &str, profile: &QosProfile) -> Option<String> {
+        let (offered, ours) = (Policies::offered_by(profile), self.schema.name());
+        let has_reliable_history = matches!(self.history, Some((_, true)));
+        Some(if type_name != ours {
+            format!("cannot be heard: it sends `{type_name}`, not `{ours}`")
+        } else if self.policies.reliable && !offered.reliable {
+            "cannot be heard: its QoS is best effort, so use qos `auto` or `best_effort`".into()
+        } else if self.policies.latched && !offered.latched {
+            "cannot be heard: its QoS is not latched, so use qos `auto` or `reliable`".into()
+        } else if offered.latched && !offered.reliable && has_reliable_history {
+            "is best effort and an earlier one was not, so its latched message is missed".into()
+        } else {
+            return None;
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! Clients and servers of services. rcl takes only C structs here, so their bytes are converted.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::mem;
+
+use r2r::{QosProfile, WrappedServiceTypeSupport, WrappedTypesupport};
+use r2r_rcl::*;
+
+use super::entity::Entity;
+use super::error::{RclError, check};
+use super::node::RclNode;
+use super::topics::has_taken;
+use super::type_support::{MessageSupport, Native, ServiceSupport};
+
+/// Deeper than the usual 10, since a tree may start or halt many goals in one tick.
+const SERVICE_QOS: QosProfile = QosProfile::services_default().keep_last(256);
+
+/// The way back to the client that sent one request.
+pub(crate) type RequestHeader = rmw_request_id_t;
+
+type Take<H> =
+    unsafe extern "C" fn(*const H, *mut RequestHeader, *mut std::ffi::c_void) -> rcl_ret_t;
+
+/// Each request has a tag, which comes back with its response.
+pub(crate) struct RclClient<Tag> {
+    entity: Entity<rcl_client_t>,
+    support: ServiceSupport,
+    /// By sequence number.
+    awaited: BTreeMap<i64, Tag>,
+}
+
+impl<Tag> RclClient<Tag> {
+    pub fn open(node: &RclNode, name: &str, support: ServiceSupport) -> Result<Self, RclError> {
+        let entity = Entity::open(node, name, support.handle, SERVICE_QOS)?;
+        Ok(RclClient { entity, support, awaited: BTreeMap::new() })
+    }
+
+    pub fn is_server_available(&self) -> bool {
+        let (Entity { handle, node, .. }, mut is_available) = (&self.entity, false);
+        // SAFETY: the client is open on that node.
+        let code =
+            unsafe { rcl_service_server_is_available(node.handle(), handle, &mut is_available) };
+        check(code).is_ok() && is_available
+    }
+
+    pub fn send(&mut self, tag: Tag, cdr: &[u8]) -> Result<(), RclError> {
+        let (request, mut number) = (Native::from_cdr(&self.support.request, cdr)?, 0);
+        // SAFETY: the struct is of this service's request type.
+        check(unsafe { rcl_send_request(&self.entity.handle, request.as_ptr(), &mut number) })?;
+        self.awaited.insert(number, tag);
+        Ok(())
+    }
+
+    /// Stops waiting for the responses to some requests.
+    pub fn forget(&mut self, is_unwanted: impl Fn(&Tag) -> bool) {
+        self.awaited.retain(|_, tag| !is_unwanted(tag));
+    }
+
+    pub fn awaits_any(&self) -> bool {
+        !self.awaited.is_empty()
+    }
+
+    pub fn take(&mut self) -> Option<(Tag, Vec<u8>)> {
+        let (handle, response) = (&self.entity.handle, &self.support.response);
+        self.entity.pending.take_one(|| {
+            let (header, cdr) =
+                take(rcl_take_response, handle, response, RCL_RET_CLIENT_TAKE_FAILED)?;
+            Some((self.awaited.remove(&header.sequence_number)?, cdr))
+        })
+    }
+}
+
+pub(crate) struct RclService {
+    entity: Entity<rcl_service_t>,
+    support: ServiceSupport,
+}
+
+impl RclService {
+    pub fn open(node: &RclNode, name: &str, support: ServiceSupport) -> Result<Self, RclError> {
+        Ok(RclService { entity: Entity::open(node, name, support.handle, SERVICE_QOS)?, support })
+    }
+
+    pub fn take(&self) -> Option<(RequestHeader, Vec<u8>)> {
+        let (handle, request) = (&self.entity.handle, &self.support.request);
+        self.entity
+            .pending
+            .take_one(|| take(rcl_take_request, handle, request, RCL_RET_SERVICE_TAKE_FAILED))
+    }
+
+    pub fn respond(&self, mut header: RequestHeader, cdr: &[u8]) -> Result<(), RclError> {
+        let response = Native::from_cdr(&self.support.response, cdr)?;
+        // SAFETY: the struct is of this service's response type.
+        check(unsafe { rcl_send_response(&self.entity.handle, &mut header, response.as_ptr()) })
+    }
+}
+
+/// `support` is the type that `handle` receives.
+fn take<H>(
+    take: Take<H>,
+    handle: &H,
+    support: &MessageSupport,
+    none: u32,
+) -> Option<(RequestHeader, Vec<u8>)> {
+    let native = Native::new(support);
+    // SAFETY: all zeros is a valid header, and the struct is of the type that the handle receives.
+    let (code, header) = unsafe {
+        let mut header = mem::zeroed();
+        (take(handle, &mut header, native.as_ptr()), header)
+    };
+    let cdr = has_taken(code, none).then(|| native.to_cdr())?;
+    Some((header, cdr.map_err(|cause| log::error!("dropped a message: {cause}")).ok()?))
+}
+
+/// A service of a compiled-in type, which is answered at once.
+pub(crate) struct TypedService<T> {
+    name: String,
+    service: RclService,
+    service_type: PhantomData<fn(T)>,
+}
+
+impl<T: WrappedServiceTypeSupport> TypedService<T> {
+    pub fn open(node: &RclNode, name: &str) -> Result<Self, RclError> {
+        let service = RclService::open(node, name, ServiceSupport::of::<T>())?;
+        Ok(TypedService { name: name.into(), service, service_type: PhantomData })
+    }
+
+    /// Answers the oldest request, and says whether there was one.
+    pub fn serve(&self, answer: impl FnOnce(&T::Request) -> T::Response) -> bool {
+        let Some((header, cdr)) = self.service.take() else { return false };
+        let respond = || -> Result<(), RclError> {
+            let response = answer(&T::Request::from_serialized_bytes(&cdr)?);
+            self.service.respond(header, &response.to_serialized_bytes()?)
+        };
+        respond().unwrap_or_else(|cause| log::error!("cannot send on `{}`: {cause}", self.name));
+        true
+    }
+}

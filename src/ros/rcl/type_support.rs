@@ -1,0 +1,229 @@
+//! An interface package's C libraries, loaded at run time, and the middleware's conversion between
+//! their structs and CDR. No code here knows the layout of a struct.
+
+use std::any::type_name;
+use std::error::Error as _;
+use std::ffi::{CStr, c_void};
+use std::{ptr, slice};
+
+use libloading::{Library, library_filename};
+use r2r::{WrappedServiceTypeSupport, WrappedTypesupport};
+use r2r_rcl::*;
+
+use super::error::{RclError, rcl_cause};
+
+/// What the middleware needs to send or receive one message type.
+#[derive(Clone, Debug)]
+pub(crate) struct MessageSupport {
+    name: String,
+    pub(super) handle: &'static rosidl_message_type_support_t,
+    /// The handle for conversions to and from CDR.
+    codec: &'static rosidl_message_type_support_t,
+    create: unsafe extern "C" fn() -> *mut c_void,
+    destroy: unsafe extern "C" fn(*mut c_void),
+}
+
+impl MessageSupport {
+    /// `name` is such as `std_msgs/msg/String` or `nav2_msgs/action/Spin_FeedbackMessage`.
+    pub fn load(name: &str) -> Result<Self, RclError> {
+        let c_name = name.replace('/', "__");
+        let getter = format!("rosidl_typesupport_c__get_message_type_support_handle__{c_name}");
+        // SAFETY: these are the signatures that rosidl generates for these names.
+        unsafe {
+            let handle = handle(name, &getter)?;
+            Ok(MessageSupport {
+                name: name.into(),
+                handle,
+                codec: fast_dds_handle(handle).unwrap_or(handle),
+                create: function(name, "rosidl_generator_c", &format!("{c_name}__create"))?,
+                destroy: function(name, "rosidl_generator_c", &format!("{c_name}__destroy"))?,
+            })
+        }
+    }
+
+    /// For a type that is compiled in.
+    pub fn of<T: WrappedTypesupport>() -> Self {
+        extern "C" fn create<T: WrappedTypesupport>() -> *mut c_void {
+            T::create_msg().cast()
+        }
+        extern "C" fn destroy<T: WrappedTypesupport>(native: *mut c_void) {
+            T::destroy_msg(native.cast());
+        }
+        let (name, handle) = (type_name::<T>().into(), T::get_ts());
+        let codec = fast_dds_handle(handle).unwrap_or(handle);
+        MessageSupport { name, handle, codec, create: create::<T>, destroy: destroy::<T> }
+    }
+}
+
+/// The same for a service.
+#[derive(Clone, Debug)]
+pub(crate) struct ServiceSupport {
+    pub(super) handle: &'static rosidl_service_type_support_t,
+    pub(super) request: MessageSupport,
+    pub(super) response: MessageSupport,
+}
+
+impl ServiceSupport {
+    /// `name` is such as `std_srvs/srv/Trigger` or `nav2_msgs/action/Spin_SendGoal`.
+    pub fn load(name: &str) -> Result<Self, RclError> {
+        let c_name = name.replace('/', "__");
+        let getter = format!("rosidl_typesupport_c__get_service_type_support_handle__{c_name}");
+        Ok(ServiceSupport {
+            // SAFETY: rosidl generates a function of this name that returns a service's handle.
+            handle: unsafe { handle(name, &getter)? },
+            request: MessageSupport::load(&format!("{name}_Request"))?,
+            response: MessageSupport::load(&format!("{name}_Response"))?,
+        })
+    }
+
+    /// For a type that is compiled in.
+    pub fn of<T: WrappedServiceTypeSupport>() -> Self {
+        let (request, response) =
+            (MessageSupport::of::<T::Request>(), MessageSupport::of::<T::Response>());
+        ServiceSupport { handle: T::get_ts(), request, response }
+    }
+}
+
+/// # Safety
+/// `getter` takes nothing and returns the address of a static `T`.
+unsafe fn handle<T>(type_name: &str, getter: &str) -> Result<&'static T, RclError> {
+    // SAFETY: the caller's promise, and the library is never unloaded.
+    unsafe {
+        let get: unsafe extern "C" fn() -> &'static T =
+            function(type_name, "rosidl_typesupport_c", getter)?;
+        Ok(get())
+    }
+}
+
+/// Fast DDS's own handle for a type, if that is the middleware. Given the general one, it searches
+/// the type's library for its own again with every message.
+fn fast_dds_handle(
+    general: &'static rosidl_message_type_support_t,
+) -> Option<&'static rosidl_message_type_support_t> {
+    // SAFETY: the identifier is null or a static string. `func` is the lookup that the middleware
+    // itself calls, and gives null or a static of a library that is never unloaded.
+    unsafe {
+        let middleware = rmw_get_implementation_identifier();
+        if middleware.is_null() || CStr::from_ptr(middleware) != c"rmw_fastrtps_cpp" {
+            return None;
+        }
+        general.func?(general, c"rosidl_typesupport_fastrtps_c".as_ptr()).as_ref()
+    }
+}
+
+/// Finds `symbol` in the `library` of the type's package.
+///
+/// # Safety
+/// `F` is the type of that function.
+unsafe fn function<F: Copy>(type_name: &str, library: &str, symbol: &str) -> Result<F, RclError> {
+    let package = type_name.split('/').next().unwrap_or_default();
+    let missing = |error: libloading::Error| RclError::TypeSupport {
+        type_name: type_name.into(),
+        cause: error.source().map_or(error.to_string(), ToString::to_string),
+    };
+    // SAFETY: the caller's promise. A generated library does nothing on load but set up its own
+    // statics, and is never unloaded, so the function outlives the borrow.
+    unsafe {
+        let library = Library::new(library_filename(format!("{package}__{library}")));
+        let library = std::mem::ManuallyDrop::new(library.map_err(missing)?);
+        Ok(*library.get::<F>(symbol).map_err(missing)?)
+    }
+}
+
+/// A C struct whose fields only the middleware touches.
+pub(super) struct Native<'a> {
+    support: &'a MessageSupport,
+    pointer: *mut c_void,
+}
+
+impl<'a> Native<'a> {
+    pub fn new(support: &'a MessageSupport) -> Self {
+        // SAFETY: it takes nothing and only allocates.
+        let pointer = unsafe { (support.create)() };
+        assert!(!pointer.is_null(), "out of memory for a {}", support.name);
+        Native { support, pointer }
+    }
+
+    pub fn from_cdr(support: &'a MessageSupport, cdr: &[u8]) -> Result<Self, RclError> {
+        let native = Native::new(support);
+        // SAFETY: the struct is of this type. The middleware only reads the bytes, within their length.
+        native.check(unsafe { rmw_deserialize(&borrowed(cdr), support.codec, native.pointer) })?;
+        Ok(native)
+    }
+
+    pub fn to_cdr(&self) -> Result<Vec<u8>, RclError> {
+        let mut buffer = CdrBuffer::new();
+        // SAFETY: the struct is of this type, and the buffer has the allocator to grow with.
+        self.check(unsafe { rmw_serialize(self.pointer, self.support.codec, buffer.as_rcl()) })?;
+        Ok(buffer.bytes().to_vec())
+    }
+
+    pub fn as_ptr(&self) -> *mut c_void {
+        self.pointer
+    }
+
+    fn check(&self, code: rmw_ret_t) -> Result<(), RclError> {
+        match code {
+            0 => Ok(()),
+            _ => {
+                Err(RclError::Mismatch { type_name: self.support.name.clone(), cause: rcl_cause() })
+            }
+        }
+    }
+}
+
+impl Drop for Native<'_> {
+    fn drop(&mut self) {
+        // SAFETY: it came from this type's `create`, and is not used again.
+        unsafe { (self.support.destroy)(self.pointer) }
+    }
+}
+
+/// `cdr` for the middleware to read. It has no allocator, so nothing can resize or free it.
+pub(super) fn borrowed(cdr: &[u8]) -> rmw_serialized_message_t {
+    let allocator = rcutils_allocator_t {
+        allocate: None,
+        deallocate: None,
+        reallocate: None,
+        zero_allocate: None,
+        state: ptr::null_mut(),
+    };
+    let (buffer, length) = (cdr.as_ptr().cast_mut(), cdr.len());
+    rmw_serialized_message_t { buffer, buffer_length: length, buffer_capacity: length, allocator }
+}
+
+/// Bytes for the middleware to write, which it grows as it needs.
+pub(super) struct CdrBuffer(rmw_serialized_message_t);
+
+impl CdrBuffer {
+    pub fn new() -> Self {
+        /// The middleware leaves padding unwritten, so a new buffer is zeroed.
+        unsafe extern "C" fn grow(old: *mut c_void, size: usize, _: *mut c_void) -> *mut c_void {
+            // SAFETY: `old` is null or came from here.
+            unsafe { if old.is_null() { libc::calloc(size, 1) } else { libc::realloc(old, size) } }
+        }
+        // SAFETY: it only returns a value, whose functions are `malloc` and its kin.
+        let allocator = unsafe { rcutils_get_default_allocator() };
+        let allocator = rcutils_allocator_t { reallocate: Some(grow), ..allocator };
+        CdrBuffer(rmw_serialized_message_t { buffer: ptr::null_mut(), allocator, ..borrowed(&[]) })
+    }
+
+    pub fn as_rcl(&mut self) -> *mut rmw_serialized_message_t {
+        &mut self.0
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self.0.buffer_length {
+            0 => &[],
+            // SAFETY: the middleware has written that many.
+            length => unsafe { slice::from_raw_parts(self.0.buffer, length) },
+        }
+    }
+}
+
+impl Drop for CdrBuffer {
+    fn drop(&mut self) {
+        // SAFETY: it is null or came from `malloc`'s kin, and is not used again.
+        unsafe { libc::free(self.0.buffer.cast()) }
+    }
+}

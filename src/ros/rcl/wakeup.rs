@@ -1,0 +1,73 @@
+//! How other threads, the middleware's among them, tell the host that it has work.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::task::Wake;
+use std::time::Duration;
+
+/// What the host sleeps on. Parking the thread would not do: a node that blocks in its tick could
+/// use the wake-up up.
+#[derive(Default)]
+pub(crate) struct Wakeup {
+    is_due: Mutex<bool>,
+    condvar: Condvar,
+}
+
+impl Wakeup {
+    pub fn notify(&self) {
+        let mut is_due = self.is_due.lock().unwrap_or_else(PoisonError::into_inner);
+        if !std::mem::replace(&mut *is_due, true) {
+            drop(is_due);
+            self.condvar.notify_one();
+        }
+    }
+
+    /// Returns at once if there has been a notification since the last call.
+    pub fn wait(&self, limit: Duration) {
+        let is_due = self.is_due.lock().unwrap_or_else(PoisonError::into_inner);
+        let woken = self.condvar.wait_timeout_while(is_due, limit, |is_due| !*is_due);
+        *woken.unwrap_or_else(PoisonError::into_inner).0 = false;
+    }
+}
+
+/// How many things one source has for the host.
+pub(crate) struct Pending {
+    count: AtomicUsize,
+    wakeup: Arc<Wakeup>,
+}
+
+impl Pending {
+    pub fn new(wakeup: &Arc<Wakeup>) -> Arc<Self> {
+        Arc::new(Pending { count: AtomicUsize::new(0), wakeup: wakeup.clone() })
+    }
+
+    pub fn add(&self, count: usize) {
+        self.count.fetch_add(count, Ordering::Release);
+        self.wakeup.notify();
+    }
+
+    /// Whether there were any.
+    pub fn take_all(&self) -> bool {
+        self.count.swap(0, Ordering::Acquire) > 0
+    }
+
+    /// The first thing that `take` finds. The count may be too high, since a full queue drops its
+    /// oldest, and a client is told of the responses to others.
+    pub(super) fn take_one<T>(&self, mut take: impl FnMut() -> Option<T>) -> Option<T> {
+        while self.count.load(Ordering::Acquire) > 0 {
+            if let Some(taken) = take() {
+                // It stays counted, which brings the host back until nothing is left.
+                self.wakeup.notify();
+                return Some(taken);
+            }
+            self.count.fetch_sub(1, Ordering::AcqRel);
+        }
+        None
+    }
+}
+
+impl Wake for Pending {
+    fn wake(self: Arc<Self>) {
+        self.add(1);
+    }
+}

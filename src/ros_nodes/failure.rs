@@ -1,0 +1,24 @@
+//! Why a `Ros*` node fails. Each of these is a reason for FAILURE, and no error in the tick.
+
+use crate::engine::{Error, FieldError, PortError};
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum FailureReason {
+    #[error("cannot read a port: {0}")]
+    Port(#[from] PortError),
+    #[error("cannot read `{port}`: {cause}")]
+    Read { port: String, cause: PortError },
+    #[error("cannot write `{port}`: {cause}")]
+    Write { port: String, cause: Error },
+    #[error("cannot make the {message}: {cause}")]
+    Message { message: &'static str, cause: FieldError },
+    #[error("`before` failed: {0}")]
+    Before(Error),
+    /// With the reason of an outcome that is not accepted.
+    #[error("{0}")]
+    Ended(String),
+    #[error("`{condition}` does not hold")]
+    Unmet { condition: String },
+    #[error("`{condition}` cannot be judged: {cause}")]
+    Unjudged { condition: String, cause: Error },
+}
