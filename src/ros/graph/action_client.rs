@@ -23,6 +23,7 @@ use crate::ros::rcl::{
 
 pub(super) struct LiveActionClient {
     pub name: String,
+    full_name: String,
     action: Arc<ActionType>,
     follower: GoalFollower,
     identity: ServerIdentity,
@@ -41,12 +42,14 @@ impl LiveActionClient {
         name: &str,
         action: &Arc<ActionType>,
     ) -> Result<Self> {
-        let names = ActionNames::of(&node.resolve(name)?);
+        let full_name = node.resolve(name)?;
+        let names = ActionNames::of(&full_name);
         let client = |name, support| RclClient::open(node, name, support);
         let feedback = MessageSupport::load(action.feedback_message.name())?;
         let status = MessageSupport::of::<GoalStatusArray>();
         Ok(LiveActionClient {
             name: name.into(),
+            full_name,
             action: action.clone(),
             follower: GoalFollower::new(id, name),
             identity: ServerIdentity::default(),
@@ -100,7 +103,7 @@ impl LiveActionClient {
         let is_reachable = clients.iter().all(|client| client.is_server_available());
         let view = node.publishers_of(&self.status_topic).map_or(ServerView::Unsettled, |found| {
             let found = found.into_iter().map(|publisher| publisher.id).collect();
-            self.identity.view(&self.name, found, is_reachable)
+            self.identity.view(&self.full_name, found, is_reachable)
         });
         self.follower.see_server(view, events);
         self.send_requests(events);
