@@ -4,18 +4,26 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use super::assign::assignment;
+use super::calls;
 use super::code::{Code, Operand, read};
-use super::functions::Function;
+use super::error::Mistake;
+use super::functions::{Form, Function};
 use super::operators::{binary, compare, comparison, unary};
 use super::parts::Part;
 use super::syntax::{Assign, Binary, Expr, Place, Relation, Selector};
-use super::{Locals, Mistake, Script};
 use crate::engine::{
     Access, Blackboard, FieldPath, ScopeId, Slot, Status, Step, Value, did_you_mean, nearest,
 };
 
 /// A longer chain of operators runs as a loop, so that its length cannot overflow the stack.
 const MAX_NESTED_LINKS: usize = 8;
+
+/// Names that one script sees before those of the blackboard.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Locals<'a> {
+    pub slots: &'a [(&'a str, Slot)],
+    pub constants: &'a [(String, Value)],
+}
 
 pub(super) struct Compiler<'a> {
     blackboard: &'a mut Blackboard,
@@ -50,9 +58,9 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub fn script(&mut self, statements: &[Expr]) -> Script {
-        let statements = statements.iter().map(|statement| self.expression(statement)).collect();
-        Script { statements, scratch: self.taken.drain(..).chain(self.spare.drain(..)).collect() }
+    /// The private slots that it took, and the spare ones that it did not need.
+    pub fn take_scratch(&mut self) -> Box<[Slot]> {
+        self.taken.drain(..).chain(self.spare.drain(..)).collect()
     }
 
     fn scratch(&mut self) -> Slot {
@@ -65,7 +73,7 @@ impl<'a> Compiler<'a> {
         match expression {
             Expr::Literal(value) => self.constant(value.clone()),
             Expr::Place(place) => self.read(place),
-            Expr::Call(function, arguments) => function.compile(arguments, self),
+            Expr::Call(function, arguments) => self.call(*function, arguments),
             Expr::Unary(operator, operand) => unary(*operator, self.expression(operand)),
             Expr::Chain(first, links) => self.chain(first, links),
             Expr::Comparison(first, links) => self.comparison(first, links),
@@ -100,7 +108,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// The slot of the entry that `place` begins with.
-    pub fn slot(&mut self, place: &Place, access: Access) -> Slot {
+    fn slot(&mut self, place: &Place, access: Access) -> Slot {
         self.local(&place.name).unwrap_or_else(|| self.entry(&place.name, place, access))
     }
 
@@ -110,7 +118,7 @@ impl<'a> Compiler<'a> {
         slot
     }
 
-    pub fn part(&mut self, place: &Place, access: Access) -> Part {
+    fn part(&mut self, place: &Place, access: Access) -> Part {
         let (mut path, mut indexes) = (Vec::new(), Vec::new());
         for selector in &place.selectors {
             match selector {
@@ -159,6 +167,22 @@ impl<'a> Compiler<'a> {
             });
         }
         Code::Slot(self.slot(place, Access::Read))
+    }
+
+    /// The arguments have passed [`Function::check`].
+    fn call(&mut self, function: Function, arguments: &[Expr]) -> Code {
+        match (function.form, &arguments[0]) {
+            (Form::Has, Expr::Place(place)) if place.selectors.is_empty() => {
+                calls::has_entry(self.slot(place, Access::Probe))
+            }
+            (Form::Has, Expr::Place(place)) => calls::has_part(self.part(place, Access::Probe)),
+            (Form::Age, Expr::Place(place)) => calls::age(self.part(place, Access::Probe)),
+            (_, first) => {
+                let first = self.expression(first);
+                let rest = arguments[1..].iter().map(|next| self.expression(next)).collect();
+                calls::of_values(function, first, rest)
+            }
+        }
     }
 
     /// An operand may be an entry's slot. If what runs next can write that, take a copy first.

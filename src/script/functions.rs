@@ -1,19 +1,13 @@
-//! The functions that scripts can call.
-
-use super::code::{Code, Operand};
-use super::compile::Compiler;
-use super::operators::arithmetic;
-use super::syntax::Expr;
-use crate::engine::{Access, Value};
+//! The functions that scripts can call, and the arguments that each takes.
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Function {
-    name: &'static str,
-    form: Form,
+    pub name: &'static str,
+    pub form: Form,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Form {
+pub(super) enum Form {
     OfOne(fn(f64) -> f64),
     OfTwo(fn(f64, f64) -> f64),
     OfTwoOrMore(fn(f64, f64) -> f64),
@@ -50,66 +44,14 @@ impl Function {
         FUNCTIONS.into_iter().map(|(name, _)| name)
     }
 
-    pub fn check(self, arguments: &[Expr]) -> Result<(), String> {
+    /// Whether it takes `count` arguments, which may be just the name of one entry.
+    pub fn check(self, count: usize, is_one_entry: bool) -> Result<(), String> {
         let (fits, wanted) = match self.form {
-            Form::OfOne(_) | Form::IsNan | Form::Len => (arguments.len() == 1, "one argument"),
-            Form::OfTwo(_) => (arguments.len() == 2, "two arguments"),
-            Form::OfTwoOrMore(_) => (arguments.len() >= 2, "two arguments or more"),
-            Form::Has | Form::Age => {
-                (matches!(arguments, [Expr::Place(_)]), "an entry's name, without quotes")
-            }
+            Form::OfOne(_) | Form::IsNan | Form::Len => (count == 1, "one argument"),
+            Form::OfTwo(_) => (count == 2, "two arguments"),
+            Form::OfTwoOrMore(_) => (count >= 2, "two arguments or more"),
+            Form::Has | Form::Age => (is_one_entry, "an entry's name, without quotes"),
         };
         if fits { Ok(()) } else { Err(format!("`{}` takes {wanted}", self.name)) }
-    }
-
-    /// The arguments have passed [`Self::check`].
-    pub fn compile(self, arguments: &[Expr], compiler: &mut Compiler) -> Code {
-        let name = self.name;
-        match (self.form, &arguments[0]) {
-            (Form::Has, Expr::Place(place)) if place.selectors.is_empty() => {
-                let slot = compiler.slot(place, Access::Probe);
-                return Code::truth(move |b| Ok(b.value(slot).is_ok()));
-            }
-            (Form::Has, Expr::Place(place)) => {
-                let part = compiler.part(place, Access::Probe);
-                return Code::truth(move |b| part.exists(b));
-            }
-            (Form::Age, Expr::Place(place)) => {
-                let part = compiler.part(place, Access::Probe);
-                return Code::real(move |b| {
-                    let written = b.stamp_of(part.stamped(b)).map(|stamp| stamp.time);
-                    Ok(written
-                        .map_or(f64::INFINITY, |time| b.now().saturating_sub(time).as_secs_f64()))
-                });
-            }
-            _ => {}
-        }
-        let first = compiler.expression(&arguments[0]);
-        match self.form {
-            Form::OfOne(compute) => Code::real(move |b| first.number(b, name).map(compute)),
-            Form::OfTwo(compute) => {
-                arithmetic(first, compiler.expression(&arguments[1]), name, compute)
-            }
-            Form::OfTwoOrMore(compute) => {
-                let rest: Vec<_> =
-                    arguments[1..].iter().map(|next| compiler.expression(next)).collect();
-                Code::real(move |b| {
-                    let first = first.number(b, name)?;
-                    rest.iter()
-                        .try_fold(first, |so_far, next| Ok(compute(so_far, next.number(b, name)?)))
-                })
-            }
-            Form::IsNan => Code::truth(move |b| Ok(first.number(b, name)?.is_nan())),
-            Form::Len | Form::Has | Form::Age => Code::any(move |b| {
-                let operand = first.operand(b)?;
-                let length = match &*operand.value(b)? {
-                    Value::Text(text) => Some(text.chars().count()),
-                    other => other.item_count().or_else(|| Some(other.field_names()?.len())),
-                };
-                let length =
-                    length.ok_or_else(|| operand.unfit(b, name, "text, a list or a struct"))?;
-                Ok(Operand::Int(length as i64))
-            }),
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Mistake;
+use super::error::Mistake;
 use crate::engine::Value;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,8 +4,10 @@
 //! blackboard slots. Text, lists and messages stay in slots, so a run allocates nothing.
 
 mod assign;
+mod calls;
 mod code;
 mod compile;
+mod error;
 mod functions;
 mod lexer;
 mod numbers;
@@ -14,7 +16,6 @@ mod parser;
 mod parts;
 mod syntax;
 
-use std::ops::Range;
 use std::rc::Rc;
 
 use crate::engine::{
@@ -22,28 +23,10 @@ use crate::engine::{
 };
 use code::Code;
 use compile::Compiler;
+pub(crate) use compile::Locals;
+use error::Mistake;
 pub(crate) use operators::{EPSILON, text_as_number};
 use syntax::{Assign, Expr};
-
-/// Something wrong at a range of a script's bytes.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Mistake {
-    pub span: Range<usize>,
-    pub message: String,
-}
-
-impl Mistake {
-    fn new(span: Range<usize>, message: impl Into<String>) -> Self {
-        Mistake { span, message: message.into() }
-    }
-}
-
-/// Names that one script sees before those of the blackboard.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Locals<'a> {
-    pub slots: &'a [(&'a str, Slot)],
-    pub constants: &'a [(String, Value)],
-}
 
 /// What a script is run for.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,7 +80,7 @@ impl Script {
         };
         let mut compiler =
             Compiler::new(&mut setup.binder.blackboard, setup.scope, locals, Vec::new());
-        let script = compiler.script(&statements);
+        let script = Script::compile(&statements, &mut compiler);
         let Compiler { accesses, parts, doubts, .. } = compiler;
         for (slot, access, span) in accesses {
             setup.binder.note_access(slot, access, || place(span.clone()));
@@ -122,8 +105,8 @@ impl Script {
         if statements.is_empty() || statements.iter().any(Expr::assigns) {
             return Err("expected a condition, with no assignment in it".into());
         }
-        Ok(Compiler::new(blackboard, ScopeId::ROOT, Locals::default(), Vec::new())
-            .script(&statements))
+        let mut compiler = Compiler::new(blackboard, ScopeId::ROOT, Locals::default(), Vec::new());
+        Ok(Script::compile(&statements, &mut compiler))
     }
 
     /// Compiles `text` in this script's place, during a tick.
@@ -133,9 +116,14 @@ impl Script {
             format!("{script} is no script: {} at byte {}", mistake.message, mistake.span.start)
         })?;
         let (scope, spare) = (cx.node().scope(), std::mem::take(&mut self.scratch).into_vec());
-        *self =
-            Compiler::new(&mut cx.blackboard, scope, Locals::default(), spare).script(&statements);
+        let mut compiler = Compiler::new(&mut cx.blackboard, scope, Locals::default(), spare);
+        *self = Script::compile(&statements, &mut compiler);
         Ok(())
+    }
+
+    fn compile(statements: &[Expr], compiler: &mut Compiler) -> Script {
+        let statements = statements.iter().map(|one| compiler.expression(one)).collect();
+        Script { statements, scratch: compiler.take_scratch() }
     }
 
     #[inline(never)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Mistake;
+use super::error::Mistake;
 use super::functions::Function;
 use super::lexer::{Token, tokens};
 use super::syntax::{Assign, Binary, Expr, Place, Relation, Selector, Unary};
@@ -247,7 +247,7 @@ impl<'a> Parser<'a> {
             arguments.push(self.nested(Self::expression)?);
         }
         function
-            .check(&arguments)
+            .check(arguments.len(), matches!(*arguments, [Expr::Place(_)]))
             .map_err(|message| Mistake::new(self.span_from(start), message))?;
         Ok(Expr::Call(function, arguments))
     }
