@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::check::HEADER_SIZE;
-use super::{Message, Schema, literal};
+use super::instance::Message;
+use super::literal;
+use super::schema::Schema;
 use crate::engine::{FieldError, FieldPath, Step, Value};
 
 /// A service type.

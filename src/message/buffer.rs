@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::check::{HEADER_SIZE, check, number};
 use super::primitive::Primitive;
-use super::types::{Length, List, Type};
+use super::schema::{Length, List, Type};
 use crate::engine::FieldError;
 
 /// Walking this many items is as quick as looking one up.

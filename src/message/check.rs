@@ -1,7 +1,7 @@
 //! The one pass that holds foreign bytes against a type. All later reads rely on it.
 
 use super::primitive::Primitive;
-use super::types::{Length, List, Type};
+use super::schema::{Length, List, Type};
 use crate::engine::FieldError;
 
 pub(super) const HEADER_SIZE: usize = 4;

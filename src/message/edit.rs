@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::types::{Part, Type};
+use super::schema::{Part, Type};
 use crate::engine::{FieldError, Step, Value};
 
 /// What changes in one part of a message. `whole` applies first, then `yaw` or `parts`.

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::access::convert;
 use super::literal::{self, Scope};
-use super::schema::{Meaning, Schema};
-use super::types::{Part, Type};
-use super::write::{convert, misfit, within};
+use super::schema::{Meaning, Part, Schema, Type};
+use super::write::{misfit, within};
 use crate::engine::{FieldError, FieldPath, Step, Value};
 
 /// The type of one field of a message, from [`Schema::field`]. It displays as a `.msg` file would

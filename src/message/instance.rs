@@ -7,8 +7,7 @@ use std::sync::Arc;
 use super::buffer::Buffer;
 use super::edit::{Edit, UNCHANGED};
 use super::literal::Scope;
-use super::schema::Schema;
-use super::types::Type;
+use super::schema::{Schema, Type};
 use super::view::View;
 use super::write::{Source, canonical, encode};
 use crate::engine::{Encoded, FieldError, Step, Structured, Value};
@@ -101,7 +100,7 @@ impl Message {
         match edit.whole {
             _ if edit.is_empty() => Ok(self.clone()),
             Some(whole) if changes.len() == 1 => Message::from_value(&self.schema, whole),
-            _ => Message::encode(&self.schema, self.view.source(), &edit),
+            _ => Message::encode(&self.schema, Source::of(&self.view), &edit),
         }
     }
 

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
-use super::error::Fault;
+use super::action::{ActionType, ServiceType};
+use super::error::{Fault, InterfaceError};
 use super::name::{Kind, TypeName};
 use super::parse::{self, Base};
-use super::schema::{Field, Schema};
+use super::schema::{Field, Schema, Type};
 use super::sources::{Definition, Sources};
-use super::types::Type;
-use super::{ActionType, InterfaceError, ServiceType};
 
 const DEEPEST_NESTING: usize = 32;
 const LARGEST_DEFAULT: usize = 16 << 20;

@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::primitive::Primitive;
-use super::schema::{Meaning, Schema};
-use super::types::Type;
+use super::schema::{Meaning, Schema, Type};
 use crate::engine::{Value, did_you_mean, nearest};
 
 /// Where the name of a constant is looked up: in the message that has the field, then in the

@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod access;
 mod action;
 mod buffer;
 mod check;
@@ -33,7 +34,6 @@ mod schema;
 mod sources;
 #[cfg(test)]
 mod tests;
-mod types;
 mod view;
 mod write;
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use super::access::convert;
 use super::literal::Scope;
 use super::name::{Kind, TypeName, is_identifier};
 use super::primitive::Primitive;
-use super::types::{Length, List, Type};
-use super::write::convert;
+use super::schema::{Length, List, Type};
 use crate::engine::{FieldError, Value, did_you_mean, nearest};
 
 /// A field or a constant.

@@ -4,13 +4,12 @@ use std::fmt::Display;
 
 use super::buffer::Buffer;
 use super::check::HEADER_SIZE;
-use super::edit::{Edit, UNCHANGED};
+use super::edit::Edit;
 use super::literal::{self, Scope};
 use super::primitive::Primitive;
-use super::schema::{Meaning, Schema};
-use super::types::{Length, List, Type};
+use super::schema::{Length, List, Meaning, Schema, Type};
 use super::view::View;
-use crate::engine::{FieldError, Step, Structured, Value};
+use crate::engine::{FieldError, Step, Value};
 
 /// How many bytes of defaults one write may make up for the fields that a list's items leave out.
 /// It is more than the largest default message takes.
@@ -26,6 +25,12 @@ pub(super) enum Source<'a> {
     Value(&'a Value),
     /// The bytes at an offset. Their type is the same as the part's, but for a list's length.
     Encoded(&'a Buffer, &'a Type, usize),
+}
+
+impl<'a> Source<'a> {
+    pub fn of(view: &'a View) -> Self {
+        Source::Encoded(&view.buffer, &view.ty, view.at)
+    }
 }
 
 /// A value of type `ty`, from `source` with `edit` applied. Errors give paths that start with
@@ -90,7 +95,7 @@ impl Writer {
                 _ => ty.same_as(&view.ty),
             };
             if copies {
-                return self.fitted(ty, view.source(), edit, scope);
+                return self.fitted(ty, Source::of(view), edit, scope);
             }
         }
         let meaning = if let Type::Message(schema) = ty { schema.meaning } else { Meaning::Plain };
@@ -350,14 +355,4 @@ pub(super) fn within(step: impl Display, mut error: FieldError) -> FieldError {
         *field = format!("{step}.{field}").trim_matches('.').into();
     }
     error
-}
-
-/// `value` as a field of type `ty` would give it back.
-pub(super) fn convert(
-    ty: &Type,
-    value: &Value,
-    scope: Scope,
-    name: &str,
-) -> Result<Value, FieldError> {
-    View::whole(encode(ty, Source::Value(value), &UNCHANGED, scope, name)?).get(&[])
 }

@@ -4,7 +4,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::message::primitive::{Class, Primitive};
-use crate::message::types::{Length, Type};
+use crate::message::schema::{Length, Type};
 
 /// Three levels of messages, each with random fields of the levels below.
 fn schemas() -> impl Strategy<Value = Arc<Schema>> {
