@@ -1,12 +1,12 @@
 //! The clients that move the robot, and do more than map their ports.
 
-use super::Registered;
 use super::client::{self, Client, Field, Goal, plain, text};
 use super::lenient::optional;
 use super::types::NavPath;
+use crate::RegisterError;
 use crate::prelude::*;
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     client::register(registry, "FollowPath", |ports, _| FollowPath {
         ports,
         empty: NavPath::empty(),

@@ -1,8 +1,8 @@
 //! What the action clients share that do more than map their ports.
 
-use super::Registered;
 use super::lenient::{name, optional};
 use super::types::{field, with};
+use crate::RegisterError;
 use crate::message::Message;
 use crate::prelude::*;
 use crate::robot::{ActionClient, Ending, Outcome, Timeouts};
@@ -113,7 +113,7 @@ pub fn register<P: Ports, C: Client>(
     registry: &mut Registry,
     id: &str,
     build: fn(P, &mut Setup) -> C,
-) -> Registered {
+) -> Result<(), RegisterError> {
     registry.builder(Model::of::<(P, CommonPorts)>(id, NodeKind::Action), move |setup| {
         let (own, ports) = (build(setup.ports(), setup), setup.ports());
         let action = name(setup, "server_name", C::ACTION);

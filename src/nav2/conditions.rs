@@ -1,9 +1,9 @@
 //! The conditions on goals, time and error codes.
 
-use super::Registered;
 use super::goal_watch::{GoalPorts, GoalWatch, Streak};
 use super::lenient::{condition, optional};
 use super::types::NavPath;
+use crate::RegisterError;
 use crate::prelude::*;
 
 /// The error codes after which another try may go better.
@@ -16,7 +16,7 @@ const RECOVERABLE: [(&str, &[i32]); 3] = [
     ("WouldASmootherRecoveryHelp", &[500, 502, 503, 504]),
 ];
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     condition(registry, "GoalUpdated", |(Updated {}, ports): (_, GoalPorts), setup| {
         Ok(GoalUpdated { watch: GoalWatch::new(ports, setup), streak: Streak::default() })
     })?;

@@ -1,11 +1,11 @@
 //! `RecoveryNode`, `PipelineSequence` and `RoundRobin`. The engine resets the children of a control
 //! that finishes.
 
-use super::Registered;
+use crate::RegisterError;
 use crate::prelude::*;
 use crate::{Behavior, Model, NodeKind};
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     let recovery =
         Model::of::<RecoveryPorts>("RecoveryNode", NodeKind::Control).with_children(2..=2);
     registry.builder(recovery, |setup| {

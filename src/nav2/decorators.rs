@@ -1,13 +1,13 @@
 //! The decorators that are not gates.
 
-use super::Registered;
 use super::lenient::optional;
 use super::types::{NavPath, PoseStamped, distance, seconds};
+use crate::RegisterError;
 use crate::prelude::*;
 use crate::robot::{Qos, Subscription};
 use crate::{Behavior, Model, NodeKind};
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     registry.builder(Model::of::<UpdaterPorts>("GoalUpdater", NodeKind::Decorator), |setup| {
         let updates =
             Subscription::new(setup, "goal_update", "geometry_msgs/msg/PoseStamped", Qos::Auto)?;

@@ -1,16 +1,16 @@
 //! The leaves that ask tf where the robot is.
 
-use super::Registered;
 use super::goal_watch::Streak;
 use super::lenient::{action, condition, optional};
 use super::types::{PoseStamped, Poses, distance};
+use crate::RegisterError;
 use crate::Setup;
 use crate::prelude::*;
 use crate::robot::Transforms;
 
 const GOAL_REACHED_TOLERANCE: f64 = 0.25;
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     action(registry, "GetCurrentPose", |(ports, frames), setup| {
         Ok(GetCurrentPose { ports, robot: Robot::new(frames, setup)? })
     })?;

@@ -1,16 +1,16 @@
 //! The decorators that let their child start only now and then, and are RUNNING in between.
 
-use super::Registered;
 use super::conditions::laps;
 use super::frames::{FramePorts, Robot};
 use super::goal_watch::{GoalPorts, GoalWatch};
 use super::lenient::TfWait;
 use super::topics::Odometry;
 use super::types::distance;
+use crate::RegisterError;
 use crate::prelude::*;
 use crate::{Behavior, Model, NodeKind, Ports, Setup};
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     gate(registry, "RateController", |ports, _| {
         Ok(Rate { ports, period: 0.0, since: Duration::ZERO })
     })?;
@@ -59,7 +59,7 @@ fn gate<P: Ports, T: Trigger>(
     registry: &mut Registry,
     id: &str,
     build: fn(P, &mut Setup) -> Result<T>,
-) -> Registered {
+) -> Result<(), RegisterError> {
     registry.builder(Model::of::<P>(id, NodeKind::Decorator), move |setup| {
         Ok(Behavior::decorator(Gate {
             trigger: build(setup.ports(), setup)?,

@@ -1,7 +1,7 @@
 //! Nav2 carries on after an input that it cannot read, so here that is a FAILURE with a reason, and
 //! not an error that halts the tree.
 
-use super::Registered;
+use crate::RegisterError;
 use crate::prelude::*;
 use crate::robot::TransformError;
 use crate::{Behavior, Error, Model, NodeKind, PortError, Ports, Setup};
@@ -30,7 +30,7 @@ pub fn condition<P: Ports, N: Condition>(
     registry: &mut Registry,
     id: &str,
     build: impl Fn(P, &mut Setup) -> Result<N> + Send + Sync + 'static,
-) -> Registered {
+) -> Result<(), RegisterError> {
     registry.builder(Model::of::<P>(id, NodeKind::Condition), move |setup| {
         Ok(Behavior::condition(Lenient(build(setup.ports(), setup)?)))
     })
@@ -41,7 +41,7 @@ pub fn action<P: Ports, N: SyncAction>(
     registry: &mut Registry,
     id: &str,
     build: impl Fn(P, &mut Setup) -> Result<N> + Send + Sync + 'static,
-) -> Registered {
+) -> Result<(), RegisterError> {
     registry.builder(Model::of::<P>(id, NodeKind::Action), move |setup| {
         Ok(Behavior::action(Local { node: build(setup.ports(), setup)?, tf: TfWait::default() }))
     })

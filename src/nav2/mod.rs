@@ -22,8 +22,6 @@ mod types;
 use crate::robot::Library;
 use crate::{RegisterError, Registry};
 
-type Registered = Result<(), RegisterError>;
-
 /// The library `nav2`, which `tickwood::ros::main` and `tickwood::cli::main` offer by themselves.
 pub fn library() -> Library {
     Library::new("nav2", register)
@@ -35,7 +33,7 @@ pub fn library() -> Library {
         .with_log("behavior_tree_log", "nav2_msgs/msg/BehaviorTreeLog", tree_log::message)
 }
 
-fn register(registry: &mut Registry) -> Registered {
+fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     behaviors::register(registry)?;
     conditions::register(registry)?;
     controls::register(registry)?;

@@ -1,12 +1,12 @@
 //! The leaves that cut, join and pick from paths.
 
-use super::Registered;
 use super::lenient::{action, optional};
 use super::types::{NavPath, PoseStamped, distance, with};
+use crate::RegisterError;
 use crate::prelude::*;
 use crate::robot::Transforms;
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     action(registry, "TruncatePath", |node: TruncatePath, _| Ok(node))?;
     action(registry, "ConcatenatePaths", |node: ConcatenatePaths, _| Ok(node))?;
     action(registry, "GetPoseFromPath", |node: GetPoseFromPath, _| Ok(node))?;

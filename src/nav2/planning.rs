@@ -1,13 +1,13 @@
 //! The clients of the planner, the smoother and the route server.
 
-use super::Registered;
 use super::client::{self, Client, Field, Goal, plain, text};
 use super::lenient::optional;
 use super::types::{NavPath, PoseStamped, Poses, field, part, seconds};
+use crate::RegisterError;
 use crate::message::Message;
 use crate::prelude::*;
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     client::register(registry, "ComputePathToPose", |node: ComputePathToPose, _| node)?;
     client::register(registry, "ComputePathThroughPoses", |node: ComputePathThroughPoses, _| node)?;
     client::register(registry, "SmoothPath", |node: SmoothPath, _| node)?;

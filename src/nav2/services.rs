@@ -1,10 +1,10 @@
 //! The `Cancel*` nodes and `IsPathValid`, which in Nav2 block the tick until their reply.
 
-use super::Registered;
 use super::client::ServerTimeout;
 use super::goal_watch::Streak;
 use super::lenient::name;
 use super::types::{NavPath, field, with};
+use crate::RegisterError;
 use crate::message::{Message, stamp};
 use crate::prelude::*;
 use crate::robot::{Ending, ServiceClient};
@@ -26,7 +26,7 @@ const SPARED: Duration = Duration::from_millis(10);
 /// Each reply brings on a tick, so asking on every tick would never rest.
 const ASK_AGAIN_AFTER: Duration = Duration::from_millis(100);
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     for (id, action) in CANCELS {
         registry.builder(Model::of::<CancelPorts>(id, NodeKind::Action), move |setup| {
             let service = format!("{}/_action/cancel_goal", name(setup, "server_name", action));

@@ -1,8 +1,8 @@
 //! The leaves that listen to a topic: the selectors, the battery and the odometry.
 
-use super::Registered;
 use super::lenient::{condition, name, optional};
 use super::types::{field, part, seconds};
+use crate::RegisterError;
 use crate::message::Message;
 use crate::prelude::*;
 use crate::robot::{Qos, Subscription};
@@ -26,7 +26,7 @@ const ODOMETRY_KEPT: usize = 256;
 /// In metres a second squared. Brakes cannot do more, so it was a collision.
 const HARDEST_BRAKING: f64 = 10.0;
 
-pub fn register(registry: &mut Registry) -> Registered {
+pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     for (id, plugin) in SELECTORS {
         register_selector(registry, id, plugin)?;
     }
@@ -57,7 +57,7 @@ ports! {
     struct Stuck {}
 }
 
-fn register_selector(registry: &mut Registry, id: &str, plugin: &str) -> Registered {
+fn register_selector(registry: &mut Registry, id: &str, plugin: &str) -> Result<(), RegisterError> {
     let (topic, default, selected) =
         (format!("{plugin}_selector"), format!("default_{plugin}"), format!("selected_{plugin}"));
     let model = Model::new(id, NodeKind::Action)

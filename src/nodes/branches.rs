@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{BuiltIn, Origin};
+use super::built_in::{BuiltIn, Origin};
 use crate::engine::{
     Behavior, Blackboard, Children, Context, Control, Dialect, Direction, In, Kind, NodeKind, Port,
     PortValue, Result, Setup, Status, Value, entry_named, number_as_text,

@@ -1,6 +1,6 @@
 //! Nodes that give a fixed result, or change their child's.
 
-use super::{BuiltIn, Origin};
+use super::built_in::{BuiltIn, Origin};
 use crate::engine::{
     Behavior, Child, Context, Decorator, In, NodeKind, Result, Status, SyncAction,
 };

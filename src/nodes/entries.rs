@@ -1,6 +1,6 @@
 //! Nodes that write, remove, compare or watch blackboard entries.
 
-use super::{BuiltIn, Origin};
+use super::built_in::{BuiltIn, Origin};
 use crate::engine::{
     Access, Behavior, Child, Condition, Context, Decorator, Dialect, Direction, In, NodeKind, Port,
     PortError, PortValue, Result, Setup, Slot, Status, SyncAction, Value, entry_named,

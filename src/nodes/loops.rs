@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{BuiltIn, Origin};
+use super::built_in::{BuiltIn, Origin};
 use crate::engine::{
     Behavior, Child, Context, Decorator, Direction, In, Kind, NodeKind, Out, Port, PortValue,
     Result, Setup, Status, Step, Value, convert, entry_named, list_items,

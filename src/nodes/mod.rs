@@ -1,6 +1,7 @@
 //! The built-in nodes, a file for each family.
 
 mod branches;
+mod built_in;
 mod decorators;
 mod entries;
 mod loops;
@@ -10,53 +11,10 @@ mod scripts;
 mod sequences;
 mod timed;
 
+pub(crate) use built_in::{BuiltIn, Origin};
 pub(crate) use decorators::PassThrough;
 pub(crate) use loops::number_or_text;
 pub(crate) use scripts::{ScriptAction, ScriptCondition};
-
-use crate::engine::{Behavior, Model, NodeKind, Ports, Setup};
-
-/// Which versions of BehaviorTree.CPP have a node.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Origin {
-    Both,
-    V4,
-    /// With what version 4 has in its place.
-    V3(&'static str),
-    /// Neither, or not under this name: with the name that they use.
-    Misspelt(&'static str),
-    Tickwood,
-}
-
-pub(crate) struct BuiltIn {
-    pub model: Model,
-    pub origin: Origin,
-    pub build: fn(&mut Setup) -> Behavior,
-}
-
-impl BuiltIn {
-    fn new<P: Ports>(
-        id: &str,
-        kind: NodeKind,
-        origin: Origin,
-        build: fn(&mut Setup) -> Behavior,
-    ) -> Self {
-        BuiltIn { model: Model::of::<P>(id, kind), origin, build }
-    }
-
-    fn with(mut self, change: impl FnOnce(Model) -> Model) -> Self {
-        self.model = change(self.model);
-        self
-    }
-
-    fn described(self, text: &str) -> Self {
-        self.with(|model| model.described(text))
-    }
-
-    fn requiring(self, ports: &[&str]) -> Self {
-        self.with(|model| model.requiring(ports))
-    }
-}
 
 pub(crate) fn built_ins() -> impl Iterator<Item = BuiltIn> {
     let families = [

@@ -1,6 +1,6 @@
 //! Controls that run their children side by side.
 
-use super::{BuiltIn, Origin};
+use super::built_in::{BuiltIn, Origin};
 use crate::engine::{
     Behavior, Children, Context, Control, Dialect, In, NodeKind, Result, Setup, Status,
 };

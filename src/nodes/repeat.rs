@@ -1,6 +1,6 @@
 //! `Repeat` and its mirror, `RetryUntilSuccessful`.
 
-use super::{BuiltIn, Origin};
+use super::built_in::{BuiltIn, Origin};
 use crate::engine::{
     Behavior, Child, Context, Decorator, Dialect, In, NodeKind, Result, Setup, Status,
 };

@@ -1,6 +1,6 @@
 //! Nodes that run a script.
 
-use super::{BuiltIn, Origin};
+use super::built_in::{BuiltIn, Origin};
 use crate::engine::{
     Behavior, Child, Context, Decorator, Expression, In, NodeKind, Result, Setup, Status,
     SyncAction, entry_named,

@@ -2,7 +2,7 @@
 
 use std::hint::cold_path;
 
-use super::{BuiltIn, Origin};
+use super::built_in::{BuiltIn, Origin};
 use crate::engine::{
     Behavior, Child, Children, Context, Control, Dialect, In, NodeKind, Result, Setup, Status,
 };

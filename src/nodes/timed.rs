@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{BuiltIn, Origin};
+use super::built_in::{BuiltIn, Origin};
 use crate::engine::{Action, Behavior, Child, Context, Decorator, In, NodeKind, Result, Status};
 use crate::ports;
 

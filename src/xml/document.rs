@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Element, Fault, Source, read};
+use super::element::Element;
+use super::error::Fault;
+use super::read;
+use super::source::Source;
 
 #[derive(Debug)]
 pub(crate) struct Document {

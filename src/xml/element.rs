@@ -2,8 +2,8 @@
 
 use compact_str::CompactString;
 
-use super::Span;
 use super::escape::raw_offset;
+use super::source::Span;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Element {

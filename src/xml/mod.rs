@@ -5,6 +5,7 @@
 
 mod document;
 mod element;
+mod error;
 mod escape;
 mod read;
 mod source;
@@ -15,20 +16,4 @@ mod write;
 pub(crate) use document::Document;
 pub(crate) use element::{Attribute, Element};
 pub(crate) use read::MAX_NESTING;
-pub(crate) use source::{Source, SourceError};
-
-/// A range of bytes in a [`Source`].
-pub(crate) type Span = std::ops::Range<usize>;
-
-/// Something wrong with the markup.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Fault {
-    pub span: Span,
-    pub message: String,
-}
-
-impl Fault {
-    fn new(span: Span, message: impl Into<String>) -> Self {
-        Fault { span, message: message.into() }
-    }
-}
+pub(crate) use source::{Source, SourceError, Span};

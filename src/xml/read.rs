@@ -7,8 +7,10 @@ use quick_xml::Reader;
 use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
 
+use super::element::{Attribute, Element};
+use super::error::Fault;
 use super::escape::{raw_ampersand_after_entity, unescape};
-use super::{Attribute, Element, Fault, Span};
+use super::source::Span;
 
 /// How deep nodes may nest, in a file and with subtrees expanded.
 pub(crate) const MAX_NESTING: usize = 256;

@@ -8,6 +8,9 @@ use std::sync::{Arc, OnceLock};
 use quick_xml::events::Event;
 use serde::{Deserialize, Serialize};
 
+/// A range of bytes in a [`Source`].
+pub(crate) type Span = std::ops::Range<usize>;
+
 const MAX_BYTES: usize = 16 << 20;
 
 /// Why a file cannot be had as text.

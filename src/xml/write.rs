@@ -1,6 +1,6 @@
 //! Elements to text.
 
-use super::Element;
+use super::element::Element;
 use super::escape::escape;
 
 impl Element {

@@ -5,8 +5,10 @@ use std::io;
 
 use serde::Deserialize;
 
-use super::Topic;
 use crate::engine::Value;
+
+/// The most bytes in a message, once unpacked.
+pub(super) const LARGEST_MESSAGE: u64 = 256 << 20;
 
 /// Where blocks are ours to choose, one ends once it has this many bytes.
 pub(super) const BLOCK_SIZE: u64 = 1 << 20;
@@ -15,6 +17,20 @@ pub(super) const CUT_OFF: &str = "the recording was cut off, so its last message
 
 /// A topic's number within one file.
 pub(super) type ChannelId = i64;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Topic {
+    /// With a leading `/`.
+    pub name: String,
+    pub type_name: String,
+    /// How the messages are serialized. Only `cdr` can be read.
+    pub encoding: String,
+    /// Text for `Interfaces::add_definitions`, if the bag has it.
+    pub definition: Option<String>,
+    pub count: u64,
+    /// Whether a publisher was transient local.
+    pub latched: bool,
+}
 
 #[derive(Default)]
 pub(super) struct Contents {

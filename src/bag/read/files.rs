@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use serde::Deserialize;
 
-use super::BagError;
+use super::error::BagError;
 use crate::config::yaml;
 
 const METADATA: &str = "metadata.yaml";

@@ -5,10 +5,9 @@ use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Seek, SeekFrom};
 use std::path::Path;
 
-use super::Topic;
 use super::contents::{
-    BLOCK_SIZE, Block, CUT_OFF, ChannelId, ChannelSet, Contents, Sink, Span, Tally, definition,
-    is_latched,
+    BLOCK_SIZE, Block, CUT_OFF, ChannelId, ChannelSet, Contents, Sink, Span, Tally, Topic,
+    definition, is_latched,
 };
 use super::error::{invalid, too_large};
 use super::mcap_records::{BUFFER_SIZE, Section, checked, opcode};

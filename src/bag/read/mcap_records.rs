@@ -7,7 +7,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
-use super::LARGEST_MESSAGE;
+use super::contents::LARGEST_MESSAGE;
 use super::error::{invalid, too_large};
 
 pub(super) mod opcode {

@@ -9,10 +9,9 @@ use std::time::Duration;
 
 use zstd::zstd_safe::{self, DCtx};
 
-use super::contents::{ChannelId, ChannelSet, Sink, Span};
-use super::error::{invalid, too_large};
-use super::storage::{Reader, Storage, ZSTD_MAGIC};
-use super::{Bag, BagError, Entry, LARGEST_MESSAGE, Part};
+use super::contents::{ChannelId, ChannelSet, LARGEST_MESSAGE, Sink, Span, Topic};
+use super::error::{BagError, invalid, too_large};
+use super::storage::{Part, Reader, Storage, ZSTD_MAGIC};
 
 /// How many bytes of messages may wait for their turn. Only a bag that is far out of time order
 /// needs more than a few blocks.
@@ -20,6 +19,16 @@ const MOST_WAITING: u64 = 512 << 20;
 
 /// A file, and a block in it. Messages of the same time come in this order, then in the block's.
 type BlockId = (usize, usize);
+
+/// One message, not yet decoded.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Entry {
+    /// A place in the bag's topics.
+    pub topic: usize,
+    /// When the recorder received it, since the epoch.
+    pub time: Duration,
+    pub cdr: Vec<u8>,
+}
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Waiting {
@@ -36,7 +45,7 @@ impl Waiting {
     }
 }
 
-/// A stream of a bag's messages, from [`Bag::read`]. It ends after an error.
+/// A stream of a bag's messages, from [`Bag::read`](super::Bag::read). It ends after an error.
 pub(crate) struct Messages {
     parts: Arc<[Part]>,
     /// For each of the bag's topics.
@@ -54,16 +63,17 @@ pub(crate) struct Messages {
 
 impl Messages {
     pub(super) fn new(
-        bag: &Bag,
-        topics: &[usize],
+        parts: &Arc<[Part]>,
+        topics: &[Topic],
+        chosen: &[usize],
         window: impl RangeBounds<Duration>,
     ) -> Result<Messages, BagError> {
         let mut messages = Messages {
-            parts: Arc::clone(&bag.parts),
-            is_chosen: (0..bag.topics.len()).map(|topic| topics.contains(&topic)).collect(),
+            parts: Arc::clone(parts),
+            is_chosen: (0..topics.len()).map(|topic| chosen.contains(&topic)).collect(),
             window: nanoseconds(window),
             blocks: Vec::new(),
-            blocks_left: vec![0; bag.parts.len()],
+            blocks_left: vec![0; parts.len()],
             open: HashMap::new(),
             waiting: BinaryHeap::new(),
             waiting_size: 0,
@@ -74,7 +84,7 @@ impl Messages {
             messages.blocks_left[block.0] += 1;
         }
         messages.blocks.sort_unstable_by_key(|&block| Reverse(block));
-        for (place, topic) in bag.topics.iter().enumerate() {
+        for (place, topic) in topics.iter().enumerate() {
             if topic.latched && messages.is_chosen[place] {
                 messages.add_last_before_window(place)?;
             }

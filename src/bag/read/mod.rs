@@ -21,16 +21,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use contents::{Block, ChannelId};
+pub(crate) use contents::Topic;
 pub(crate) use error::BagError;
-pub(crate) use messages::Messages;
-use storage::Storage;
+pub(crate) use messages::{Entry, Messages};
+use storage::{Part, Storage};
 
 use crate::engine::nearest;
 use crate::message::Interfaces;
-
-/// The most bytes in a message, once unpacked.
-const LARGEST_MESSAGE: u64 = 256 << 20;
 
 /// An opened bag. Nothing is ever written into it.
 #[derive(Debug)]
@@ -44,40 +41,6 @@ pub(crate) struct Bag {
     pub end: Duration,
     /// What the user should know: that a file is cut off, missing or left out.
     pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Topic {
-    /// With a leading `/`.
-    pub name: String,
-    pub type_name: String,
-    /// How the messages are serialized. Only `cdr` can be read.
-    pub encoding: String,
-    /// Text for [`Interfaces::add_definitions`], if the bag has it.
-    pub definition: Option<String>,
-    pub count: u64,
-    /// Whether a publisher was transient local.
-    pub latched: bool,
-}
-
-/// One message, not yet decoded.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Entry {
-    /// A place in [`Bag::topics`].
-    pub topic: usize,
-    /// When the recorder received it, since the epoch.
-    pub time: Duration,
-    pub cdr: Vec<u8>,
-}
-
-/// One storage file.
-#[derive(Debug)]
-struct Part {
-    path: PathBuf,
-    /// `None` if it must be unpacked again to be read.
-    storage: Option<Arc<Storage>>,
-    topics: HashMap<ChannelId, usize>,
-    blocks: Vec<Block>,
 }
 
 impl Bag {
@@ -147,7 +110,7 @@ impl Bag {
             let (topic, encoding) = (topic.name.clone(), topic.encoding.clone());
             return Err(BagError::NotCdr { path: self.path.clone(), topic, encoding });
         }
-        Messages::new(self, topics, window)
+        Messages::new(&self.parts, &self.topics, topics, window)
     }
 }
 

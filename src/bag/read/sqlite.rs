@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags, Row};
 
-use super::contents::{BLOCK_SIZE, Block, Contents, Sink, Tally, definition, is_latched};
+use super::contents::{
+    BLOCK_SIZE, Block, Contents, LARGEST_MESSAGE, Sink, Tally, Topic, definition, is_latched,
+};
 use super::error::{invalid, too_large};
-use super::{LARGEST_MESSAGE, Topic};
 
 pub(super) const MAGIC: &[u8] = b"SQLite format 3\0";
 

@@ -1,12 +1,14 @@
 //! A storage file of either format, made ready to read without a write to its folder.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::contents::{Block, CUT_OFF, Contents, Sink};
+use super::contents::{Block, CUT_OFF, ChannelId, Contents, Sink};
 use super::error::{invalid, too_large};
 use super::mcap::{self, Mcap};
 use super::sqlite::{self, Sqlite};
@@ -15,6 +17,16 @@ pub(super) const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
 /// A packed file may unpack to this much, and a thousand times its own size besides.
 const ALWAYS_UNPACKED: u64 = 256 << 20;
+
+/// One storage file of an opened bag.
+#[derive(Debug)]
+pub(super) struct Part {
+    pub path: PathBuf,
+    /// `None` if it must be unpacked again to be read.
+    pub storage: Option<Arc<Storage>>,
+    pub topics: HashMap<ChannelId, usize>,
+    pub blocks: Vec<Block>,
+}
 
 #[derive(Debug)]
 pub(super) struct Storage {
