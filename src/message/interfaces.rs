@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
 use super::action::{ActionType, ServiceType};
-use super::error::{Fault, InterfaceError};
+use super::error::{DefinitionError, Fault, InterfaceError};
 use super::name::{Kind, TypeName};
 use super::parse::{self, Base};
 use super::schema::{Field, Schema, Type};
@@ -181,12 +181,13 @@ impl Loader {
         let (mut fields, mut constants, mut names) = (Vec::new(), Vec::new(), HashSet::new());
         let (mut declarations, mut weight) = (String::new(), 0_usize);
         for (line, text) in lines {
-            let invalid = |cause| Fault::Invalid { origin: origin.into(), line, cause };
+            let invalid =
+                |cause| Fault::Invalid { origin: origin.into(), line, cause: Box::new(cause) };
             let Some(declared) = parse::line(text, &name.package).map_err(invalid)? else {
                 continue;
             };
             if !names.insert(declared.name) {
-                return Err(invalid(format!("`{}` is declared twice", declared.name)));
+                return Err(invalid(DefinitionError::DeclaredTwice(declared.name.into())));
             }
             let ty = declared.ty(match &declared.base {
                 Base::Known(ty) => ty.clone(),
@@ -203,11 +204,11 @@ impl Loader {
             // An item of a default may take eight bytes for two characters.
             weight = weight.saturating_add(ty.weight()).saturating_add(4 * declared.value.len());
             if weight > LARGEST_DEFAULT {
-                let most = LARGEST_DEFAULT >> 20;
-                return Err(invalid(format!("an empty `{name}` would take more than {most} MiB")));
+                let (name, limit) = (name.to_string(), LARGEST_DEFAULT);
+                return Err(invalid(DefinitionError::TooLarge { name, limit }));
             }
             if fields.len() == MOST_FIELDS {
-                return Err(invalid(format!("a message has at most {MOST_FIELDS} fields")));
+                return Err(invalid(DefinitionError::TooManyFields { limit: MOST_FIELDS }));
             }
             let default = (!declared.value.is_empty()).then(|| declared.value(&ty));
             let default = default.transpose().map_err(invalid)?;
@@ -224,10 +225,11 @@ impl Loader {
         line: usize,
         outer: &mut Vec<TypeName>,
     ) -> Result<Arc<Schema>, Fault> {
-        let invalid = |cause| Fault::Invalid { origin: origin.into(), line, cause };
-        let too_deep = || invalid(format!("messages nest at most {DEEPEST_NESTING} deep"));
+        let invalid =
+            |cause| Fault::Invalid { origin: origin.into(), line, cause: Box::new(cause) };
+        let too_deep = || invalid(DefinitionError::TooDeep { limit: DEEPEST_NESTING });
         if outer.contains(name) {
-            return Err(invalid(format!("`{name}` contains itself")));
+            return Err(invalid(DefinitionError::ContainsItself(name.to_string())));
         }
         if outer.len() == DEEPEST_NESTING {
             return Err(too_deep());
@@ -257,7 +259,11 @@ fn section<'a>(
         return Err(Fault::Invalid {
             origin: definition.origin.clone(),
             line: extra.or(lines.last()).map_or(1, |(line, _)| *line),
-            cause: format!("`{}` needs {needed} lines of `---`, and has {found}", definition.name),
+            cause: Box::new(DefinitionError::Separators {
+                name: definition.name.to_string(),
+                needed,
+                found,
+            }),
         });
     }
     let position = suffixes.iter().position(|suffix| name.name.ends_with(suffix));

@@ -26,9 +26,23 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// What `text` means for a field of type `ty`, or else what such a field takes. The value may
-/// still not fit.
-pub(super) fn parse(ty: &Type, text: &str, scope: Scope) -> Result<Value, String> {
+/// Why a text means nothing for a field.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum LiteralError {
+    #[error("{}", takes(.0))]
+    Unfit(Type),
+    #[error("its JSON is wrong: {0}")]
+    Json(serde_json::Error),
+    #[error("{}, or `json:[...]`", takes(.0))]
+    Bracketed(Type),
+    #[error("{}{}", primitive.takes(), did_you_mean(nearest.as_ref()))]
+    NoConstant { primitive: Primitive, nearest: Option<String> },
+    #[error("in item {index}, {cause}")]
+    InItem { index: usize, cause: Box<LiteralError> },
+}
+
+/// What `text` means for a field of type `ty`. The value may still not fit.
+pub(super) fn parse(ty: &Type, text: &str, scope: Scope) -> Result<Value, LiteralError> {
     let json = text.trim_start().strip_prefix("json:");
     match (ty, json) {
         (Type::Text(_), _) => {
@@ -37,9 +51,9 @@ pub(super) fn parse(ty: &Type, text: &str, scope: Scope) -> Result<Value, String
             Ok(constant.map_or_else(|| text.into(), |(_, value)| value.clone()))
         }
         (_, Some(json)) => match serde_json::from_str(json) {
-            Ok(Value::Text(_)) => Err(takes(ty)),
+            Ok(Value::Text(_)) => Err(LiteralError::Unfit(ty.clone())),
             Ok(value) => Ok(value),
-            Err(error) => Err(format!("its JSON is wrong: {error}")),
+            Err(error) => Err(LiteralError::Json(error)),
         },
         (Type::Primitive(primitive), None) => match primitive.parse(text) {
             Some(value) => Ok(value),
@@ -48,11 +62,12 @@ pub(super) fn parse(ty: &Type, text: &str, scope: Scope) -> Result<Value, String
         (Type::List(_), None) if text.trim().is_empty() => Ok(Value::List(Arc::default())),
         // A list of strings would take this for its one item.
         (Type::List(_), None) if text.trim().starts_with('[') && text.trim().ends_with(']') => {
-            Err(format!("{}, or `json:[...]`", takes(ty)))
+            Err(LiteralError::Bracketed(ty.clone()))
         }
         (Type::List(list), None) => {
             let item = |(index, text)| {
-                parse(&list.item, text, scope).map_err(|cause| format!("in item {index}, {cause}"))
+                parse(&list.item, text, scope)
+                    .map_err(|cause| LiteralError::InItem { index, cause: cause.into() })
             };
             let items: Result<Vec<_>, _> =
                 text.split_terminator(';').enumerate().map(item).collect();
@@ -62,18 +77,18 @@ pub(super) fn parse(ty: &Type, text: &str, scope: Scope) -> Result<Value, String
             Meaning::Time | Meaning::Duration => Primitive::FLOAT64.parse(text),
             Meaning::Plain | Meaning::Quaternion => None,
         }
-        .ok_or_else(|| takes(ty)),
+        .ok_or_else(|| LiteralError::Unfit(ty.clone())),
     }
 }
 
-fn constant(primitive: Primitive, name: &str, scope: Scope) -> Result<Value, String> {
+fn constant(primitive: Primitive, name: &str, scope: Scope) -> Result<Value, LiteralError> {
     let mut constants = scope.constants();
     constants.retain(|(_, value)| value.as_f64().is_some());
     match constants.iter().find(|(candidate, _)| candidate == name) {
         Some((_, value)) => Ok(value.clone()),
         None => {
             let nearest = nearest(name, constants.iter().map(|(name, _)| name.as_str()));
-            Err(primitive.takes() + &did_you_mean(nearest))
+            Err(LiteralError::NoConstant { primitive, nearest: nearest.map(String::from) })
         }
     }
 }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::access::convert;
+use super::error::DefinitionError;
 use super::literal::Scope;
 use super::name::{Kind, TypeName, is_identifier};
 use super::primitive::Primitive;
 use super::schema::{Length, List, Type};
-use crate::engine::{FieldError, Value, did_you_mean, nearest};
+use crate::engine::{FieldError, Value, nearest};
 
 /// A field or a constant.
 pub(super) struct Declaration<'a> {
@@ -35,16 +36,19 @@ fn without_comment(line: &str) -> &str {
 }
 
 /// Reads a line of a file of `package`. A blank line or a comment gives `None`.
-pub(super) fn line<'a>(line: &'a str, package: &str) -> Result<Option<Declaration<'a>>, String> {
+pub(super) fn line<'a>(
+    line: &'a str,
+    package: &str,
+) -> Result<Option<Declaration<'a>>, DefinitionError> {
     let line = without_comment(line);
     if line.is_empty() {
         return Ok(None);
     }
     if line.contains(char::REPLACEMENT_CHARACTER) {
-        return Err("the line is not UTF-8".into());
+        return Err(DefinitionError::NotUtf8);
     }
     let Some((type_text, rest)) = line.split_once(char::is_whitespace) else {
-        return Err(format!("expected a type and a name, found {}", quoted(line)));
+        return Err(DefinitionError::NoName(line.into()));
     };
     let rest = rest.trim_start();
     let name_end = rest.find(|c: char| c.is_whitespace() || c == '=').unwrap_or(rest.len());
@@ -55,27 +59,27 @@ pub(super) fn line<'a>(line: &'a str, package: &str) -> Result<Option<Declaratio
     };
     let base = self::base(base, package)?;
     if !is_identifier(name) {
-        return Err(format!("{} is not a name: use letters, digits and `_`", quoted(name)));
+        return Err(DefinitionError::BadName(name.into()));
     }
     let constant = value.strip_prefix('=').map(str::trim_start);
     let (is_constant, value) = (constant.is_some(), constant.unwrap_or(value));
     if is_constant && (length.is_some() || matches!(base, Base::Named(_))) {
-        return Err(format!("the constant `{name}` must be a boolean, a number or a string"));
+        return Err(DefinitionError::CompoundConstant(name.into()));
     }
     if !value.is_empty() && matches!(base, Base::Named(_)) {
-        return Err(format!("`{name}` is a message, and cannot have a default"));
+        return Err(DefinitionError::MessageDefault(name.into()));
     }
     Ok(Some(Declaration { base, length, name, is_constant, value }))
 }
 
-fn base(text: &str, package: &str) -> Result<Base, String> {
+fn base(text: &str, package: &str) -> Result<Base, DefinitionError> {
     if let Some(primitive) = Primitive::named(text) {
         return Ok(Base::Known(Type::Primitive(primitive)));
     }
     let name = match text.split_once("<=").map_or((text, None), |(a, b)| (a, Some(b))) {
         ("string", bound) => return Ok(Base::Known(Type::Text(bound.map(size).transpose()?))),
         ("wstring", _) => {
-            return Err("`wstring` is not supported, as middlewares encode it differently".into());
+            return Err(DefinitionError::WideString);
         }
         ("time", None) => "builtin_interfaces/Time".into(),
         ("duration", None) => "builtin_interfaces/Duration".into(),
@@ -90,13 +94,13 @@ fn base(text: &str, package: &str) -> Result<Base, String> {
             "int" => Some("int32"),
             _ => nearest(text, Primitive::ALL.iter().map(|known| known.name).chain(["string"])),
         };
-        format!("{} is not a type{}", quoted(text), did_you_mean(nearest))
+        DefinitionError::BadType { text: text.into(), nearest }
     })
 }
 
 /// Reads what follows a `[`.
-fn length(brackets: &str) -> Result<Length, String> {
-    let inside = brackets.strip_suffix(']').ok_or("expected `]` at the end of the type")?;
+fn length(brackets: &str) -> Result<Length, DefinitionError> {
+    let inside = brackets.strip_suffix(']').ok_or(DefinitionError::UnclosedBracket)?;
     match inside.strip_prefix("<=") {
         Some(bound) => size(bound).map(Length::AtMost),
         None if inside.is_empty() => Ok(Length::Any),
@@ -104,10 +108,10 @@ fn length(brackets: &str) -> Result<Length, String> {
     }
 }
 
-fn size(text: &str) -> Result<usize, String> {
+fn size(text: &str) -> Result<usize, DefinitionError> {
     match text.parse::<u32>() {
         Ok(size @ 1..) => Ok(size as usize),
-        _ => Err(format!("{} is not a size from 1 to {}", quoted(text), u32::MAX)),
+        _ => Err(DefinitionError::BadSize(text.into())),
     }
 }
 
@@ -121,26 +125,26 @@ impl Declaration<'_> {
     }
 
     /// The constant's value or the field's default, which is of type `ty`.
-    pub fn value(&self, ty: &Type) -> Result<Value, String> {
+    pub fn value(&self, ty: &Type) -> Result<Value, DefinitionError> {
         convert(ty, &value(ty, self.value)?, Scope::default(), self.name).map_err(|error| {
             match error {
                 FieldError::DoesNotFit { value, cause, .. } => {
-                    format!("{value} does not fit: {cause}")
+                    DefinitionError::DoesNotFit { value, cause }
                 }
-                other => other.to_string(),
+                other => DefinitionError::Field(other),
             }
         })
     }
 }
 
-fn value(ty: &Type, text: &str) -> Result<Value, String> {
+fn value(ty: &Type, text: &str) -> Result<Value, DefinitionError> {
     match ty {
         Type::Primitive(primitive) => primitive
             .parse(text)
-            .ok_or_else(|| format!("{} does not fit: {}", quoted(text), primitive.takes())),
+            .ok_or_else(|| DefinitionError::BadScalar { text: text.into(), primitive: *primitive }),
         Type::List(list) => {
             let inside = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
-            let mut rest = inside.ok_or("a list's default is written `[a, b, c]`")?.trim();
+            let mut rest = inside.ok_or(DefinitionError::BadList)?.trim();
             let mut items = Vec::new();
             while !rest.is_empty() {
                 let quoted_part = quoted_length(rest).unwrap_or(0);
@@ -156,7 +160,7 @@ fn value(ty: &Type, text: &str) -> Result<Value, String> {
                 Ok(inside.replace(&format!("\\{quote}"), quote).into())
             }
             Some(_) if text.ends_with(&text[..1]) => {
-                Err(format!("a quote inside {} needs a `\\` before it", quoted(text)))
+                Err(DefinitionError::UnescapedQuote(text.into()))
             }
             _ => Ok(text.into()),
         },
@@ -168,12 +172,4 @@ fn quoted_length(text: &str) -> Option<usize> {
     let bytes = text.as_bytes();
     let quote = *bytes.first().filter(|first| matches!(first, b'"' | b'\''))?;
     bytes.windows(2).position(|pair| pair[1] == quote && pair[0] != b'\\').map(|at| at + 2)
-}
-
-/// In backticks, and short enough for a message.
-fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("`{}…`", &text[..end]),
-        None => format!("`{text}`"),
-    }
 }

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::error::Fault;
+use super::error::{DefinitionError, Fault};
 use super::name::{Kind, TypeName};
 use super::parse::is_separator;
 use crate::engine::nearest;
@@ -118,7 +118,7 @@ impl Sources {
             .or_else(|| built_in().map(Ok))
             .unwrap_or_else(|| Err(self.why_missing(&file)))?;
         if definition.text.len() > LARGEST_DEFINITION {
-            let cause = format!("a definition has at most {} MiB", LARGEST_DEFINITION >> 20);
+            let cause = Box::new(DefinitionError::TooLong { limit: LARGEST_DEFINITION });
             return Err(Fault::Invalid { origin: definition.origin, line: 1, cause });
         }
         Ok(definition)

@@ -340,8 +340,8 @@ fn grown_length(ty: &Type, list: &List, given: usize, edit: &Edit) -> Result<usi
 }
 
 #[cold]
-pub(super) fn misfit(value: &Value, cause: impl Into<String>) -> FieldError {
-    does_not_fit(value.describe(), cause.into())
+pub(super) fn misfit(value: &Value, cause: impl Display) -> FieldError {
+    does_not_fit(value.describe(), cause.to_string())
 }
 
 /// The field is filled in as the error passes outwards.

@@ -14,3 +14,20 @@ impl Mistake {
         Mistake { span, message: message.into() }
     }
 }
+
+/// A function is called with arguments that it does not take.
+#[derive(Debug, thiserror::Error)]
+#[error("`{function}` takes {wanted}")]
+pub(super) struct ArgumentError {
+    pub function: &'static str,
+    pub wanted: &'static str,
+}
+
+/// Why a text cannot be asked of a blackboard.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum QuestionError {
+    #[error("{}", .0.message)]
+    Syntax(Mistake),
+    #[error("expected a condition, with no assignment in it")]
+    NotACondition,
+}

@@ -1,5 +1,7 @@
 //! The functions that scripts can call, and the arguments that each takes.
 
+use super::error::ArgumentError;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Function {
     pub name: &'static str,
@@ -45,13 +47,13 @@ impl Function {
     }
 
     /// Whether it takes `count` arguments, which may be just the name of one entry.
-    pub fn check(self, count: usize, is_one_entry: bool) -> Result<(), String> {
+    pub fn check(self, count: usize, is_one_entry: bool) -> Result<(), ArgumentError> {
         let (fits, wanted) = match self.form {
             Form::OfOne(_) | Form::IsNan | Form::Len => (count == 1, "one argument"),
             Form::OfTwo(_) => (count == 2, "two arguments"),
             Form::OfTwoOrMore(_) => (count >= 2, "two arguments or more"),
             Form::Has | Form::Age => (is_one_entry, "an entry's name, without quotes"),
         };
-        if fits { Ok(()) } else { Err(format!("`{}` takes {wanted}", self.name)) }
+        if fits { Ok(()) } else { Err(ArgumentError { function: self.name, wanted }) }
     }
 }

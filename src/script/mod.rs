@@ -24,7 +24,7 @@ use crate::engine::{
 use code::Code;
 use compile::Compiler;
 pub(crate) use compile::Locals;
-use error::Mistake;
+use error::{Mistake, QuestionError};
 pub(crate) use operators::{EPSILON, text_as_number};
 use syntax::{Assign, Expr};
 
@@ -100,10 +100,10 @@ impl Script {
     }
 
     /// Compiles a script that only looks at the root blackboard, from outside the tree.
-    pub fn question(text: &str, blackboard: &mut Blackboard) -> Result<Script, String> {
-        let statements = parser::parse(text).map_err(|mistake| mistake.message)?;
+    pub fn question(text: &str, blackboard: &mut Blackboard) -> Result<Script, QuestionError> {
+        let statements = parser::parse(text).map_err(QuestionError::Syntax)?;
         if statements.is_empty() || statements.iter().any(Expr::assigns) {
-            return Err("expected a condition, with no assignment in it".into());
+            return Err(QuestionError::NotACondition);
         }
         let mut compiler = Compiler::new(blackboard, ScopeId::ROOT, Locals::default(), Vec::new());
         Ok(Script::compile(&statements, &mut compiler))

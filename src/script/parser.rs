@@ -248,7 +248,7 @@ impl<'a> Parser<'a> {
         }
         function
             .check(arguments.len(), matches!(*arguments, [Expr::Place(_)]))
-            .map_err(|message| Mistake::new(self.span_from(start), message))?;
+            .map_err(|error| Mistake::new(self.span_from(start), error.to_string()))?;
         Ok(Expr::Call(function, arguments))
     }
 }

@@ -27,6 +27,13 @@ impl BagError {
     }
 }
 
+/// Why `metadata.yaml` cannot be read, which is worth only a warning.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", problems.concat())]
+pub(super) struct MetadataError {
+    pub problems: Vec<String>,
+}
+
 /// The cause for a file that is damaged or past a limit.
 pub(super) fn invalid(cause: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause.into())

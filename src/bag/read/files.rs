@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use serde::Deserialize;
 
-use super::error::BagError;
+use super::error::{BagError, MetadataError};
 use crate::config::yaml;
 
 const METADATA: &str = "metadata.yaml";
@@ -60,12 +60,14 @@ pub(super) fn storage_files(
 }
 
 /// The names in the metadata, without the bag's folder, which some versions put before them.
-fn listed_names(metadata: &Path) -> Result<Vec<String>, String> {
+fn listed_names(metadata: &Path) -> Result<Vec<String>, MetadataError> {
     if !metadata.is_file() {
         return Ok(Vec::new());
     }
     let (metadata, _) = yaml::read::<Metadata>(&metadata.to_string_lossy())
-        .map_err(|error| String::from_iter(error.diagnostics().iter().map(|one| &*one.message)))?;
+        .map_err(|error| MetadataError {
+            problems: error.diagnostics().iter().map(|one| one.message.clone()).collect(),
+        })?;
     let paths = metadata.rosbag2_bagfile_information.relative_file_paths;
     let names = paths.iter().filter_map(|path| path.file_name()?.to_str());
     let mut seen = HashSet::new();
