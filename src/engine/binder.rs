@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::slots::Role;
+use super::slots::SlotKind;
 use super::value::MAX_DEPTH;
 use super::{Blackboard, FieldError, FieldPath, Slot, Step, Value};
 
@@ -203,7 +203,7 @@ impl Binder {
             return *slot;
         }
         let port: Arc<str> = port.into();
-        let slot = self.blackboard.add_slot(port.clone(), Role::Absent, None);
+        let slot = self.blackboard.add_slot(port.clone(), SlotKind::Absent, None);
         self.absent_ports.insert(port, slot);
         slot
     }

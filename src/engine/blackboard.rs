@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::port_value::convert;
 use super::scope::{Scope, split_path};
-use super::slots::{About, Cell, Role};
+use super::slots::{About, Cell, SlotKind};
 use super::{Constants, FieldPath, PortError, PortType, PortValue, ScopeId, Slot, Value};
 
 /// The values that nodes share.
@@ -80,7 +80,7 @@ impl Blackboard {
             scopes: vec![Scope::default()],
             constants: Arc::default(),
         };
-        blackboard.add_slot(Arc::default(), Role::Private, None); // `Slot::NOWHERE`
+        blackboard.add_slot(Arc::default(), SlotKind::Private, None); // `Slot::NOWHERE`
         blackboard
     }
 
@@ -197,7 +197,7 @@ impl Blackboard {
         for (key, _) in other.entries() {
             let (source, slot) = (other.scopes[0].slots[key], self.resolve(ScopeId::ROOT, key));
             self.cells[slot.0 as usize] = other.cell(source).clone();
-            self.about_mut(slot).role = Role::Entry;
+            self.about_mut(slot).role = SlotKind::Entry;
             if other.declared_type(source).is_some() {
                 self.declare_as_held(slot);
             }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::error::Aborted;
 use super::node::Head;
-use super::observer::Journal;
+use super::observer::TransitionBuffer;
 use super::timers::Timers;
 use super::{
     Blackboard, Error, In, NodeInfo, Out, Outline, PortError, PortValue, Stamp, Status, TickError,
@@ -27,7 +27,7 @@ pub struct Context {
     pub(super) is_first_tick: bool,
     pub(super) error: Option<Box<TickError>>,
     pub(super) timers: Timers,
-    pub(super) journal: Journal,
+    pub(super) journal: TransitionBuffer,
     pub(super) outline: Outline,
     pub(super) wake: WakeHandle,
     /// What the host lends to its own nodes, such as the link to the robot.
@@ -47,7 +47,7 @@ impl Context {
             yielded: false,
             error: None,
             timers: Timers::default(),
-            journal: Journal::default(),
+            journal: TransitionBuffer::default(),
             outline,
             wake: WakeHandle::default(),
             resource: None,

@@ -44,7 +44,7 @@ pub use model::{Direction, Model, NodeKind, Port};
 pub(crate) use node::Node;
 pub use observer::{LogObserver, Observer, Transition};
 pub use outline::NodeInfo;
-pub(crate) use outline::{Attribute, ElementInfo, Outline, Placement};
+pub(crate) use outline::{AttributeInfo, ElementInfo, Outline, Placement};
 pub(crate) use own_entries::OwnEntry;
 pub use path::{FieldError, FieldPath, Step};
 pub use port_value::PortValue;

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::hint::cold_path;
 
 use super::error::Aborted;
-use super::observer::Change;
+use super::observer::StatusChange;
 use super::{Behavior, Context, Status};
 
 /// Past this many node ticks, a tick is taken never to end.
@@ -91,7 +91,7 @@ impl Core {
         let previous = self.head.visible_status();
         let status = Head { status, ..self.head }.visible_status();
         if previous != status {
-            let change = Change { node: self.head.index, previous, status, halted };
+            let change = StatusChange { node: self.head.index, previous, status, halted };
             cx.journal.note(change, &cx.outline, &cx.now);
         }
     }

@@ -75,7 +75,7 @@ impl Observer for LogObserver {
 
 #[derive(Clone, Copy)]
 #[repr(C, align(8))]
-pub(super) struct Change {
+pub(super) struct StatusChange {
     pub node: u32,
     pub previous: Status,
     pub status: Status,
@@ -91,7 +91,7 @@ const REASON_WAITS: usize = 1 << 31;
 trait Batched: Any + Send {
     fn deliver(
         &mut self,
-        changes: &[Change],
+        changes: &[StatusChange],
         reason: Option<&str>,
         outline: &Outline,
         time: Duration,
@@ -101,12 +101,12 @@ trait Batched: Any + Send {
 impl<O: Observer> Batched for O {
     fn deliver(
         &mut self,
-        changes: &[Change],
+        changes: &[StatusChange],
         reason: Option<&str>,
         outline: &Outline,
         time: Duration,
     ) {
-        for &Change { node, previous, status, halted } in changes {
+        for &StatusChange { node, previous, status, halted } in changes {
             let node = outline.node(node);
             self.on_transition(&Transition { node, previous, status, halted, reason, time });
         }
@@ -114,9 +114,9 @@ impl<O: Observer> Batched for O {
 }
 
 #[derive(Default)]
-pub(super) struct Journal {
+pub(super) struct TransitionBuffer {
     /// As long as a batch, once there is an observer.
-    changes: Box<[Change]>,
+    changes: Box<[StatusChange]>,
     /// How many of them are in use. While a reason waits it is past the end, so that one test finds
     /// both a full buffer and a reason.
     used: Cell<usize>,
@@ -126,9 +126,10 @@ pub(super) struct Journal {
     reason: RefCell<String>,
 }
 
-impl Journal {
+impl TransitionBuffer {
     pub fn add(&mut self, observer: impl Observer) {
-        let blank = Change { node: 0, previous: Status::Idle, status: Status::Idle, halted: false };
+        let blank =
+            StatusChange { node: 0, previous: Status::Idle, status: Status::Idle, halted: false };
         self.changes = [blank; BATCH].into();
         self.observers.push(Box::new(observer));
     }
@@ -151,7 +152,7 @@ impl Journal {
     }
 
     #[inline(always)]
-    pub fn note(&mut self, change: Change, outline: &Outline, time: &Duration) {
+    pub fn note(&mut self, change: StatusChange, outline: &Outline, time: &Duration) {
         let used = self.used.get_mut();
         match self.changes.get_mut(*used) {
             Some(free) => (*free, *used) = (change, *used + 1),
@@ -161,7 +162,7 @@ impl Journal {
 
     #[cold]
     #[inline(never)]
-    fn note_slowly(&mut self, change: Change, outline: &Outline, &time: &Duration) {
+    fn note_slowly(&mut self, change: StatusChange, outline: &Outline, &time: &Duration) {
         self.deliver(outline, time);
         let is_explained = self.explained.get() == Some(change.node);
         if is_explained {

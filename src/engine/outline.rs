@@ -8,7 +8,7 @@ use compact_str::CompactString;
 use super::{Dialect, Model, NodeKind, ScopeId};
 
 #[derive(Debug)]
-pub(crate) struct Attribute {
+pub(crate) struct AttributeInfo {
     pub name: Arc<str>,
     pub value: CompactString,
 }
@@ -20,7 +20,7 @@ pub(crate) struct ElementInfo {
     pub model: Arc<Model>,
     pub name: Option<CompactString>,
     /// All but `ID` and `name`.
-    pub attributes: Box<[Attribute]>,
+    pub attributes: Box<[AttributeInfo]>,
     pub file: Arc<str>,
     pub line: u32,
     pub dialect: Dialect,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::slots::Role;
+use super::slots::SlotKind;
 use super::{Blackboard, ScopeId, Stamp, Value};
 
 /// An entry, under the scope that it belongs to and not those that it is remapped into.
@@ -22,7 +22,7 @@ impl Blackboard {
         for (index, scope) in self.scopes.iter().enumerate() {
             for (key, &slot) in &scope.slots {
                 let is_borrowed = std::mem::replace(&mut is_owned[slot.0 as usize], true);
-                if !is_borrowed && self.about(slot).role == Role::Entry {
+                if !is_borrowed && self.about(slot).role == SlotKind::Entry {
                     let held = self.held(slot).cloned().zip(self.stamp_of(slot));
                     entries.push(OwnEntry { scope: ScopeId(index as u32), key: key.clone(), held });
                 }

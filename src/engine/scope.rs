@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::slots::Role;
+use super::slots::SlotKind;
 use super::{Blackboard, FieldPath, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +45,7 @@ impl Blackboard {
 
     /// Gives `scope` an entry of its own, whatever its parent has.
     pub(crate) fn add_own(&mut self, scope: ScopeId, key: Arc<str>) -> Slot {
-        let slot = self.add_slot(key.clone(), Role::Missing, None);
+        let slot = self.add_slot(key.clone(), SlotKind::Missing, None);
         self.remap(scope, key, slot);
         slot
     }

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 
 use super::port_value::convert;
-use super::slots::Role;
+use super::slots::SlotKind;
 use super::{
     Access, Binder, Direction, ElementInfo, In, InOut, Kind, Model, Out, Place, PortType,
     PortValue, Ports, Problem, ScopeId, Slot, Value,
@@ -217,7 +217,7 @@ impl<'a> Setup<'a> {
         let blackboard = &mut self.binder.blackboard;
         let is_set = blackboard.held(slot).is_some();
         let about = blackboard.about_mut(slot);
-        about.role = Role::Entry;
+        about.role = SlotKind::Entry;
         match about.declared {
             None if is_set || wanted.kind == Kind::Any => {}
             None => about.declared = Some(wanted),

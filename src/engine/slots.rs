@@ -34,7 +34,7 @@ pub(super) struct Cell {
 #[derive(Clone, Debug)]
 pub(super) struct About {
     pub name: Arc<str>,
-    pub role: Role,
+    pub role: SlotKind,
     pub declared: Option<&'static PortType>,
     /// For a key such as `a.b`: where to look while the entry itself is unset.
     pub part_of: Option<Box<(Slot, FieldPath)>>,
@@ -43,7 +43,7 @@ pub(super) struct About {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Role {
+pub(super) enum SlotKind {
     Entry,
     /// Named by a script or a remap, but not created yet, or removed.
     Missing,
@@ -54,7 +54,12 @@ pub(super) enum Role {
 }
 
 impl Blackboard {
-    pub(super) fn add_slot(&mut self, name: Arc<str>, role: Role, value: Option<Value>) -> Slot {
+    pub(super) fn add_slot(
+        &mut self,
+        name: Arc<str>,
+        role: SlotKind,
+        value: Option<Value>,
+    ) -> Slot {
         self.cells.push(Cell { value, ..Cell::default() });
         self.about.push(About { name, role, declared: None, part_of: None, used: false });
         Slot(self.cells.len() as u32 - 1)
@@ -62,12 +67,12 @@ impl Blackboard {
 
     /// A slot that no key names.
     pub(crate) fn add_private(&mut self, value: Option<Value>) -> Slot {
-        self.add_slot(self.about(Slot::NOWHERE).name.clone(), Role::Private, value)
+        self.add_slot(self.about(Slot::NOWHERE).name.clone(), SlotKind::Private, value)
     }
 
     /// A slot that one script alone knows by `name`.
     pub(crate) fn add_local(&mut self, name: &str) -> Slot {
-        self.add_slot(name.into(), Role::Private, None)
+        self.add_slot(name.into(), SlotKind::Private, None)
     }
 
     #[inline]
@@ -93,7 +98,7 @@ impl Blackboard {
 
     /// Whether the entry has been created, be it unset.
     pub(crate) fn exists(&self, slot: Slot) -> bool {
-        self.about(slot).role != Role::Missing
+        self.about(slot).role != SlotKind::Missing
     }
 
     /// The slot's own value. See [`Self::value`] for keys such as `a.b`.
@@ -130,7 +135,9 @@ impl Blackboard {
         let name = self.name_of(slot).clone();
         match self.whole_of(slot) {
             Some((whole, path)) => self.part(whole, path),
-            None if self.about(slot).role == Role::Absent => Err(PortError::Absent { port: name }),
+            None if self.about(slot).role == SlotKind::Absent => {
+                Err(PortError::Absent { port: name })
+            }
             None => Err(PortError::Unset { key: name }),
         }
     }
@@ -291,8 +298,8 @@ impl Blackboard {
     /// Writes `value` as it is, creating the entry if need be.
     pub(crate) fn replace(&mut self, slot: Slot, value: Value) {
         let role = &mut self.about_mut(slot).role;
-        if *role == Role::Missing {
-            *role = Role::Entry;
+        if *role == SlotKind::Missing {
+            *role = SlotKind::Entry;
         }
         *self.held_mut(slot) = Some(value);
         self.touch(slot);
@@ -301,7 +308,7 @@ impl Blackboard {
     /// Removes the entry with its type.
     pub(crate) fn remove_slot(&mut self, slot: Slot) -> Option<Value> {
         let about = self.about_mut(slot);
-        (about.role, about.declared) = (Role::Missing, None);
+        (about.role, about.declared) = (SlotKind::Missing, None);
         self.held_mut(slot).take()
     }
 

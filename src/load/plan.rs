@@ -9,7 +9,7 @@ use super::definitions::{Definitions, TreeDefinition};
 use super::documents::ElementRef;
 use super::registry::Factory;
 use super::{Diagnostic, Registry, Report};
-use crate::engine::{Attribute, Dialect, ElementInfo, GUARDS, Model, NodeKind, nearest};
+use crate::engine::{AttributeInfo, Dialect, ElementInfo, GUARDS, Model, NodeKind, nearest};
 use crate::nodes::Origin;
 use crate::xml::{Element, MAX_NESTING, Source, Span};
 
@@ -248,7 +248,7 @@ impl<'a> Planner<'a> {
                 || port.name.starts_with('_') && GUARDS.iter().any(|(name, _)| *name == port.name);
             size.script_bytes += if is_script { port.value.len() as u64 } else { 0 };
             size.attribute_bytes += (port.name.len() + port.value.len()) as u64;
-            Attribute { name: self.port_name(&port.name), value: port.value.clone() }
+            AttributeInfo { name: self.port_name(&port.name), value: port.value.clone() }
         }));
         size.attributes = attributes.len() as u64;
         self.infos.push(ElementInfo {

@@ -2,7 +2,7 @@
 
 use super::described;
 use crate::engine::{
-    Attribute, Dialect, Direction, Place, ScopeId, Setup, Value, entry_named, nearest,
+    AttributeInfo, Dialect, Direction, Place, ScopeId, Setup, Value, entry_named, nearest,
 };
 use crate::nodes::number_or_text;
 use crate::xml::Element;
@@ -44,7 +44,7 @@ pub(super) fn open_scope(setup: &mut Setup, xml: &Element, model: Option<&Elemen
     }
     let scope =
         setup.binder.blackboard.add_scope(shares.then_some(setup.scope), form == SubTreeForm::Plus);
-    for (position, Attribute { name, value }) in setup.element.attributes.iter().enumerate() {
+    for (position, AttributeInfo { name, value }) in setup.element.attributes.iter().enumerate() {
         if !name.starts_with('_') {
             setup.binder.claimed[position] = true;
             connect(setup, scope, form, name, value);

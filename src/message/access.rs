@@ -5,20 +5,20 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::edit::{Edit, UNCHANGED};
-use super::literal::Scope;
-use super::schema::{Part, Type};
+use super::literal::ConstantScope;
+use super::schema::{Component, Type};
 use super::view::View;
-use super::write::{Source, encode};
+use super::write::{Content, encode};
 use crate::engine::{Encoded, FieldError, FieldPath, Shape, Step, Structured, Value};
 
 /// `value` as a field of type `ty` would give it back.
 pub(super) fn convert(
     ty: &Type,
     value: &Value,
-    scope: Scope,
+    scope: ConstantScope,
     name: &str,
 ) -> Result<Value, FieldError> {
-    View::whole(encode(ty, Source::Value(value), &UNCHANGED, scope, name)?).get(&[])
+    View::whole(encode(ty, Content::Value(value), &UNCHANGED, scope, name)?).get(&[])
 }
 
 impl View {
@@ -61,18 +61,18 @@ impl Structured for View {
         let (mut ty, mut at) = (&self.ty, self.at);
         for (position, step) in path.iter().enumerate() {
             match ty.part(step)? {
-                Part::Field(schema, field) => {
+                Component::Field(schema, field) => {
                     at = schema.fields[..field].iter().fold(at, |at, f| buffer.skip(&f.ty, at));
                     ty = &schema.fields[field].ty;
                 }
-                Part::Item(list, index) => {
+                Component::Item(list, index) => {
                     let (len, first) = buffer.items(list, at);
                     if index >= len {
                         return Err(FieldError::PastTheEnd { index, len });
                     }
                     (ty, at) = (&list.item, buffer.skip_items(&list.item, first, index));
                 }
-                Part::Yaw => {
+                Component::Yaw => {
                     return match path.get(position + 1) {
                         Some(further) => Err(Type::YAW.lacks(&further.to_string())),
                         None => Ok(Value::Real(self.yaw(ty, at))),
@@ -99,8 +99,8 @@ impl Structured for View {
     fn with(&self, path: &[Step], value: &Value) -> Result<Value, FieldError> {
         let mut edit = Edit::default();
         edit.add(&self.ty, path, value)?;
-        let scope = Scope::of(self.buffer.root());
-        let buffer = encode(&self.ty, Source::of(self), &edit, scope, "")?;
+        let scope = ConstantScope::of(self.buffer.root());
+        let buffer = encode(&self.ty, Content::of(self), &edit, scope, "")?;
         Ok(View::whole(buffer).into_value())
     }
 }

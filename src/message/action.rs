@@ -39,15 +39,22 @@ pub struct ActionType {
 }
 
 type Uuid = [u8; 16];
-type Cdr = Vec<u8>;
+type Serialized = Vec<u8>;
 
 /// Each `wrap_` gives a whole serialized message, and each `unwrap_` takes one.
 impl ActionType {
-    pub(crate) fn wrap_goal_request(&self, id: Uuid, goal: &Message) -> Result<Cdr, FieldError> {
+    pub(crate) fn wrap_goal_request(
+        &self,
+        id: Uuid,
+        goal: &Message,
+    ) -> Result<Serialized, FieldError> {
         wrap(&self.send_goal.request, [("goal_id.uuid", uuid(id)), ("goal", goal.clone().into())])
     }
 
-    pub(crate) fn unwrap_goal_request(&self, cdr: Cdr) -> Result<(Uuid, Message), FieldError> {
+    pub(crate) fn unwrap_goal_request(
+        &self,
+        cdr: Serialized,
+    ) -> Result<(Uuid, Message), FieldError> {
         unwrap_after_id(&self.send_goal.request, &self.goal, cdr)
     }
 
@@ -55,22 +62,22 @@ impl ActionType {
         &self,
         accepted: bool,
         stamp: Duration,
-    ) -> Result<Cdr, FieldError> {
+    ) -> Result<Serialized, FieldError> {
         let stamp = literal::stamp(stamp);
         wrap(&self.send_goal.response, [("accepted", accepted.into()), ("stamp", stamp)])
     }
 
     /// Whether the goal was accepted.
-    pub(crate) fn unwrap_goal_response(&self, cdr: Cdr) -> Result<bool, FieldError> {
+    pub(crate) fn unwrap_goal_response(&self, cdr: Serialized) -> Result<bool, FieldError> {
         let response = Message::from_cdr(&self.send_goal.response, cdr)?;
         Ok(response.cdr()[HEADER_SIZE] != 0)
     }
 
-    pub(crate) fn wrap_result_request(&self, id: Uuid) -> Result<Cdr, FieldError> {
+    pub(crate) fn wrap_result_request(&self, id: Uuid) -> Result<Serialized, FieldError> {
         wrap(&self.get_result.request, [("goal_id.uuid", uuid(id))])
     }
 
-    pub(crate) fn unwrap_result_request(&self, cdr: Cdr) -> Result<Uuid, FieldError> {
+    pub(crate) fn unwrap_result_request(&self, cdr: Serialized) -> Result<Uuid, FieldError> {
         leading_id(&Message::from_cdr(&self.get_result.request, cdr)?)
     }
 
@@ -79,13 +86,16 @@ impl ActionType {
         &self,
         status: i8,
         result: &Message,
-    ) -> Result<Cdr, FieldError> {
+    ) -> Result<Serialized, FieldError> {
         let fields = [("status", i32::from(status).into()), ("result", result.clone().into())];
         wrap(&self.get_result.response, fields)
     }
 
     /// The status, which is 0 (unknown) if there is none, holds even if the result is malformed.
-    pub(crate) fn unwrap_result_response(&self, cdr: Cdr) -> (i8, Result<Message, FieldError>) {
+    pub(crate) fn unwrap_result_response(
+        &self,
+        cdr: Serialized,
+    ) -> (i8, Result<Message, FieldError>) {
         let status = cdr.get(HEADER_SIZE).map_or(0, |status| status.cast_signed());
         let result = Message::from_cdr(&self.get_result.response, cdr)
             .and_then(|response| response.get(&[Step::from("result")]))
@@ -93,12 +103,16 @@ impl ActionType {
         (status, result)
     }
 
-    pub(crate) fn wrap_feedback(&self, id: Uuid, feedback: &Message) -> Result<Cdr, FieldError> {
+    pub(crate) fn wrap_feedback(
+        &self,
+        id: Uuid,
+        feedback: &Message,
+    ) -> Result<Serialized, FieldError> {
         let fields = [("goal_id.uuid", uuid(id)), ("feedback", feedback.clone().into())];
         wrap(&self.feedback_message, fields)
     }
 
-    pub(crate) fn unwrap_feedback(&self, cdr: Cdr) -> Result<(Uuid, Message), FieldError> {
+    pub(crate) fn unwrap_feedback(&self, cdr: Serialized) -> Result<(Uuid, Message), FieldError> {
         unwrap_after_id(&self.feedback_message, &self.feedback, cdr)
     }
 }
@@ -107,7 +121,10 @@ fn uuid(id: Uuid) -> Value {
     Vec::from(id.map(u32::from)).into()
 }
 
-fn wrap<const N: usize>(wire: &Arc<Schema>, fields: [(&str, Value); N]) -> Result<Cdr, FieldError> {
+fn wrap<const N: usize>(
+    wire: &Arc<Schema>,
+    fields: [(&str, Value); N],
+) -> Result<Serialized, FieldError> {
     let fields = fields.map(|(path, value)| (FieldPath::from(path), value));
     Ok(Message::default(wire).with(&fields)?.cdr().to_vec())
 }
@@ -122,7 +139,7 @@ fn leading_id(message: &Message) -> Result<Uuid, FieldError> {
 fn unwrap_after_id(
     wire: &Arc<Schema>,
     inner: &Arc<Schema>,
-    cdr: Cdr,
+    cdr: Serialized,
 ) -> Result<(Uuid, Message), FieldError> {
     let message = Message::from_cdr(wire, cdr)?;
     let id = leading_id(&message)?;

@@ -36,7 +36,7 @@ impl Buffer {
         Ok(Buffer::written(root, cdr))
     }
 
-    /// Takes the bytes that a `Writer` made for `root`.
+    /// Takes the bytes that a `CdrWriter` made for `root`.
     pub fn written(root: Type, cdr: Vec<u8>) -> Buffer {
         Buffer { cdr, root, walked: AtomicUsize::new(0), index: OnceLock::new() }
     }

@@ -33,20 +33,20 @@ struct Checker<'a> {
     empty_lists: usize,
 }
 
-struct Fault {
+struct CdrError {
     /// Innermost first.
     path: Vec<String>,
     cause: String,
 }
 
-impl Fault {
+impl CdrError {
     #[cold]
-    fn new(cause: impl Into<String>) -> Box<Fault> {
-        Box::new(Fault { path: Vec::new(), cause: cause.into() })
+    fn new(cause: impl Into<String>) -> Box<CdrError> {
+        Box::new(CdrError { path: Vec::new(), cause: cause.into() })
     }
 
     #[cold]
-    fn within(mut self: Box<Self>, step: impl ToString) -> Box<Fault> {
+    fn within(mut self: Box<Self>, step: impl ToString) -> Box<CdrError> {
         self.path.push(step.to_string());
         self
     }
@@ -60,7 +60,7 @@ impl Fault {
     }
 }
 
-type Checked<T> = Result<T, Box<Fault>>;
+type Checked<T> = Result<T, Box<CdrError>>;
 
 impl Checker<'_> {
     /// Gives the end of the value at `at`.
@@ -94,7 +94,7 @@ impl Checker<'_> {
         };
         if count > list.length.most() {
             let most = list.length.most();
-            return Err(Fault::new(format!("has {count} items, and may have {most}")));
+            return Err(CdrError::new(format!("has {count} items, and may have {most}")));
         }
         self.empty_lists += usize::from(count == 0);
         if let Some(end) = self.within_body(list.item.fixed_run_end(first, count)) {
@@ -102,7 +102,9 @@ impl Checker<'_> {
         }
         let left = self.body.len() - first;
         if count > left {
-            return Err(Fault::new(format!("has {count} items, but only {left} bytes are left")));
+            return Err(CdrError::new(format!(
+                "has {count} items, but only {left} bytes are left"
+            )));
         }
         (0..count).try_fold(first, |at, index| {
             self.value(&list.item, at).map_err(|fault| fault.within(index))
@@ -113,7 +115,7 @@ impl Checker<'_> {
         let (length, start) = self.count(at)?;
         match self.bytes(start, length)? {
             [.., 0] | [] => Ok(start + length),
-            _ => Err(Fault::new("does not end with a NUL")),
+            _ => Err(CdrError::new("does not end with a NUL")),
         }
     }
 
@@ -125,7 +127,7 @@ impl Checker<'_> {
 
     fn bytes(&self, start: usize, length: usize) -> Checked<&[u8]> {
         self.body.get(start..).and_then(|rest| rest.get(..length)).ok_or_else(|| {
-            Fault::new(format!("runs past the end, at {} bytes", HEADER_SIZE + self.body.len()))
+            CdrError::new(format!("runs past the end, at {} bytes", HEADER_SIZE + self.body.len()))
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::schema::{Part, Type};
+use super::schema::{Component, Type};
 use crate::engine::{FieldError, Step, Value};
 
 /// What changes in one part of a message. `whole` applies first, then `yaw` or `parts`.
@@ -24,15 +24,15 @@ impl<'a> Edit<'a> {
             return Ok(());
         };
         match ty.part(step)? {
-            Part::Field(schema, position) => self.parts.entry(position).or_default().add(
+            Component::Field(schema, position) => self.parts.entry(position).or_default().add(
                 &schema.fields[position].ty,
                 rest,
                 value,
             ),
-            Part::Item(list, index) => {
+            Component::Item(list, index) => {
                 self.parts.entry(index).or_default().add(&list.item, rest, value)
             }
-            Part::Yaw => match rest.first() {
+            Component::Yaw => match rest.first() {
                 Some(further) => Err(Type::YAW.lacks(&further.to_string())),
                 None => {
                     self.yaw = Some(value);

@@ -8,10 +8,10 @@ use crate::engine::{FieldError, did_you_mean};
 /// Why a message, service or action type cannot be loaded.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error(transparent)]
-pub struct InterfaceError(#[from] Fault);
+pub struct InterfaceError(#[from] LookupError);
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub(super) enum Fault {
+pub(super) enum LookupError {
     /// The text is not the name of a type of the kind needed.
     #[error("`{name}` is not the name of {expected}")]
     BadName { name: String, expected: &'static str },
@@ -45,7 +45,7 @@ pub(super) enum Fault {
     Invalid { origin: String, line: usize, cause: Box<DefinitionError> },
     /// The type of a field cannot be found.
     #[error("{origin}:{line}: {cause}")]
-    Dependency { origin: String, line: usize, cause: Box<Fault> },
+    Dependency { origin: String, line: usize, cause: Box<LookupError> },
 }
 
 /// What is wrong at a line of a definition.

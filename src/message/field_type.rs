@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::access::convert;
-use super::literal::{self, Scope};
-use super::schema::{Meaning, Part, Schema, Type};
+use super::literal::{self, ConstantScope};
+use super::schema::{Component, Schema, Semantics, Type};
 use super::write::{misfit, within};
 use crate::engine::{FieldError, FieldPath, Step, Value};
 
@@ -48,14 +48,14 @@ impl Schema {
         let (mut ty, mut owner) = (&whole, self);
         for step in path {
             match ty.part(step)? {
-                Part::Field(schema, position) => {
+                Component::Field(schema, position) => {
                     (ty, owner) = (&schema.fields[position].ty, schema)
                 }
-                Part::Item(list, index) if index < list.length.most() => ty = &list.item,
-                Part::Item(list, index) => {
+                Component::Item(list, index) if index < list.length.most() => ty = &list.item,
+                Component::Item(list, index) => {
                     return Err(FieldError::PastTheEnd { index, len: list.length.most() });
                 }
-                Part::Yaw => ty = const { &Type::YAW },
+                Component::Yaw => ty = const { &Type::YAW },
             }
         }
         Ok(FieldType {
@@ -86,7 +86,7 @@ impl FieldType {
     /// for a stamp or duration, or `json:` and JSON. A string field takes any text as it is, but
     /// for the name of a string constant of its own message.
     pub fn literal(&self, text: &str) -> Result<Literal, FieldError> {
-        if text.trim() == "now" && self.schema().is_some_and(|s| s.meaning == Meaning::Time) {
+        if text.trim() == "now" && self.schema().is_some_and(|s| s.meaning == Semantics::Time) {
             return Ok(Literal::Now);
         }
         let value = literal::parse(&self.ty, text, self.scope())
@@ -104,8 +104,8 @@ impl FieldType {
         self.convert(value).map(drop)
     }
 
-    fn scope(&self) -> Scope<'_> {
-        Scope { owner: Some(&self.owner), root: Some(&self.root) }
+    fn scope(&self) -> ConstantScope<'_> {
+        ConstantScope { owner: Some(&self.owner), root: Some(&self.root) }
     }
 }
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::buffer::Buffer;
 use super::edit::{Edit, UNCHANGED};
-use super::literal::Scope;
+use super::literal::ConstantScope;
 use super::schema::{Schema, Type};
 use super::view::View;
-use super::write::{Source, canonical, encode};
+use super::write::{Content, canonical, encode};
 use crate::engine::{Encoded, FieldError, Step, Structured, Value};
 
 /// A ROS message: a schema and CDR bytes, which clones share and nothing changes.
@@ -34,7 +34,7 @@ pub struct Message {
 impl Message {
     /// The message with every field at its default.
     pub fn default(schema: &Arc<Schema>) -> Message {
-        Message::encode(schema, Source::Default, &UNCHANGED)
+        Message::encode(schema, Content::Default, &UNCHANGED)
             .expect("a schema's defaults and size were checked when it was read")
     }
 
@@ -49,7 +49,7 @@ impl Message {
     pub fn from_value(schema: &Arc<Schema>, value: &Value) -> Result<Message, FieldError> {
         match View::of(value).and_then(Message::sharing) {
             Some(message) if message.schema == *schema => Ok(message),
-            _ => Message::encode(schema, Source::Value(value), &UNCHANGED),
+            _ => Message::encode(schema, Content::Value(value), &UNCHANGED),
         }
     }
 
@@ -100,7 +100,7 @@ impl Message {
         match edit.whole {
             _ if edit.is_empty() => Ok(self.clone()),
             Some(whole) if changes.len() == 1 => Message::from_value(&self.schema, whole),
-            _ => Message::encode(&self.schema, Source::of(&self.view), &edit),
+            _ => Message::encode(&self.schema, Content::of(&self.view), &edit),
         }
     }
 
@@ -108,9 +108,9 @@ impl Message {
         Message { schema: Arc::clone(schema), view: Arc::new(View::whole(buffer)) }
     }
 
-    fn encode(schema: &Arc<Schema>, source: Source, edit: &Edit) -> Result<Message, FieldError> {
+    fn encode(schema: &Arc<Schema>, source: Content, edit: &Edit) -> Result<Message, FieldError> {
         let ty = Type::Message(Arc::clone(schema));
-        Ok(Message::new(schema, encode(&ty, source, edit, Scope::of(&ty), "")?))
+        Ok(Message::new(schema, encode(&ty, source, edit, ConstantScope::of(&ty), "")?))
     }
 
     /// The message that `view` shows, if that is all of its buffer.

@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
 use super::action::{ActionType, ServiceType};
-use super::error::{DefinitionError, Fault, InterfaceError};
-use super::name::{Kind, TypeName};
+use super::error::{DefinitionError, InterfaceError, LookupError};
+use super::name::{InterfaceKind, TypeName};
 use super::parse::{self, Base};
 use super::schema::{Field, Schema, Type};
-use super::sources::{Definition, Sources};
+use super::sources::{InterfaceFile, SearchPath};
 
 const DEEPEST_NESTING: usize = 32;
 const LARGEST_DEFAULT: usize = 16 << 20;
@@ -31,15 +31,15 @@ const ACTION_NAME: &str = "an action type, such as `pkg/action/Type`";
 /// The default has no folders and no ROS. The few types that stamps, service events and the action
 /// protocol are made of are always known. Clones share everything, later additions too.
 #[derive(Clone, Debug, Default)]
-pub struct Interfaces(Arc<Mutex<Loader>>);
+pub struct Interfaces(Arc<Mutex<SchemaLoader>>);
 
 impl Interfaces {
     /// Looks in `folders`, each of which is a package or holds packages, and not in any ROS.
     pub fn new(folders: &[PathBuf]) -> Result<Interfaces, InterfaceError> {
         let readable = |path: &PathBuf| {
-            fs::read_dir(path)
-                .and_then(|_| path.canonicalize())
-                .map_err(|error| Fault::Unreadable { path: path.clone(), cause: error.to_string() })
+            fs::read_dir(path).and_then(|_| path.canonicalize()).map_err(|error| {
+                LookupError::Unreadable { path: path.clone(), cause: error.to_string() }
+            })
         };
         let interfaces = Interfaces::default();
         interfaces.loader().sources.folders =
@@ -69,20 +69,21 @@ impl Interfaces {
     /// The message type `pkg/msg/Type` or `pkg/Type`, or one that belongs to a service or action,
     /// such as `pkg/srv/Type_Event` or `pkg/action/Type_Goal`.
     pub fn message(&self, name: &str) -> Result<Arc<Schema>, InterfaceError> {
-        let name = parse_name(name, Kind::Message, MESSAGE_NAME, |_| true)?;
+        let name = parse_name(name, InterfaceKind::Message, MESSAGE_NAME, |_| true)?;
         Ok(self.loader().schema(&name, &mut Vec::new())?)
     }
 
     /// The service type `pkg/srv/Type` or `pkg/Type`.
     pub fn service(&self, name: &str) -> Result<Arc<ServiceType>, InterfaceError> {
-        let fits = |name: &TypeName| name.kind == Kind::Service && !name.name.contains('_');
-        Ok(self.loader().service(&parse_name(name, Kind::Service, SERVICE_NAME, fits)?)?)
+        let fits =
+            |name: &TypeName| name.kind == InterfaceKind::Service && !name.name.contains('_');
+        Ok(self.loader().service(&parse_name(name, InterfaceKind::Service, SERVICE_NAME, fits)?)?)
     }
 
     /// The action type `pkg/action/Type` or `pkg/Type`.
     pub fn action(&self, name: &str) -> Result<Arc<ActionType>, InterfaceError> {
-        let fits = |name: &TypeName| name.kind == Kind::Action && !name.name.contains('_');
-        let name = parse_name(name, Kind::Action, ACTION_NAME, fits)?;
+        let fits = |name: &TypeName| name.kind == InterfaceKind::Action && !name.name.contains('_');
+        let name = parse_name(name, InterfaceKind::Action, ACTION_NAME, fits)?;
         let mut loader = self.loader();
         Ok(Arc::new(ActionType {
             name: name.to_string(),
@@ -99,13 +100,13 @@ impl Interfaces {
     /// they load the same types with no other source.
     pub(crate) fn used_definitions(&self) -> BTreeMap<String, String> {
         let loader = self.loader();
-        let bare = |used: &Definition| {
+        let bare = |used: &InterfaceFile| {
             used.text.lines().filter_map(without_comment).collect::<Vec<_>>().join("\n")
         };
         loader.used.iter().map(|(name, used)| (name.to_string(), bare(used))).collect()
     }
 
-    fn loader(&self) -> MutexGuard<'_, Loader> {
+    fn loader(&self) -> MutexGuard<'_, SchemaLoader> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -119,40 +120,44 @@ fn without_comment(line: &str) -> Option<&str> {
 
 fn parse_name(
     text: &str,
-    usual: Kind,
+    usual: InterfaceKind,
     expected: &'static str,
     fits: impl Fn(&TypeName) -> bool,
-) -> Result<TypeName, Fault> {
-    let bad_name = || Fault::BadName { name: text.into(), expected };
+) -> Result<TypeName, LookupError> {
+    let bad_name = || LookupError::BadName { name: text.into(), expected };
     TypeName::parse(text, usual).filter(fits).ok_or_else(bad_name)
 }
 
 #[derive(Debug, Default)]
-struct Loader {
-    sources: Sources,
-    used: BTreeMap<TypeName, Definition>,
+struct SchemaLoader {
+    sources: SearchPath,
+    used: BTreeMap<TypeName, InterfaceFile>,
     schemas: HashMap<TypeName, Arc<Schema>>,
 }
 
-impl Loader {
-    fn member(&mut self, name: &TypeName, suffix: &str) -> Result<Arc<Schema>, Fault> {
+impl SchemaLoader {
+    fn member(&mut self, name: &TypeName, suffix: &str) -> Result<Arc<Schema>, LookupError> {
         self.schema(&name.with_suffix(suffix), &mut Vec::new())
     }
 
-    fn service(&mut self, name: &TypeName) -> Result<Arc<ServiceType>, Fault> {
+    fn service(&mut self, name: &TypeName) -> Result<Arc<ServiceType>, LookupError> {
         let (request, response) = (self.member(name, "_Request")?, self.member(name, "_Response")?);
         Ok(Arc::new(ServiceType { name: name.to_string(), request, response }))
     }
 
     /// `outer` holds the types that are waiting for this one.
-    fn schema(&mut self, name: &TypeName, outer: &mut Vec<TypeName>) -> Result<Arc<Schema>, Fault> {
+    fn schema(
+        &mut self,
+        name: &TypeName,
+        outer: &mut Vec<TypeName>,
+    ) -> Result<Arc<Schema>, LookupError> {
         if let Some(schema) = self.schemas.get(name) {
             return Ok(Arc::clone(schema));
         }
         let (file, suffix) = name.split_suffix();
         let generated = generated_text(&file, suffix);
         if generated.is_none() && !name.kind.sections().contains(&suffix) {
-            return Err(Fault::BadName { name: name.to_string(), expected: MESSAGE_NAME });
+            return Err(LookupError::BadName { name: name.to_string(), expected: MESSAGE_NAME });
         }
         // Even a generated type needs its service or action to exist.
         let definition = match self.used.get(&file) {
@@ -177,12 +182,15 @@ impl Loader {
         origin: &str,
         lines: impl IntoIterator<Item = (usize, &'a str)>,
         outer: &mut Vec<TypeName>,
-    ) -> Result<Schema, Fault> {
+    ) -> Result<Schema, LookupError> {
         let (mut fields, mut constants, mut names) = (Vec::new(), Vec::new(), HashSet::new());
         let (mut declarations, mut weight) = (String::new(), 0_usize);
         for (line, text) in lines {
-            let invalid =
-                |cause| Fault::Invalid { origin: origin.into(), line, cause: Box::new(cause) };
+            let invalid = |cause| LookupError::Invalid {
+                origin: origin.into(),
+                line,
+                cause: Box::new(cause),
+            };
             let Some(declared) = parse::line(text, &name.package).map_err(invalid)? else {
                 continue;
             };
@@ -224,9 +232,9 @@ impl Loader {
         origin: &str,
         line: usize,
         outer: &mut Vec<TypeName>,
-    ) -> Result<Arc<Schema>, Fault> {
+    ) -> Result<Arc<Schema>, LookupError> {
         let invalid =
-            |cause| Fault::Invalid { origin: origin.into(), line, cause: Box::new(cause) };
+            |cause| LookupError::Invalid { origin: origin.into(), line, cause: Box::new(cause) };
         let too_deep = || invalid(DefinitionError::TooDeep { limit: DEEPEST_NESTING });
         if outer.contains(name) {
             return Err(invalid(DefinitionError::ContainsItself(name.to_string())));
@@ -237,9 +245,11 @@ impl Loader {
         match self.schema(name, outer) {
             Ok(schema) if schema.depth == DEEPEST_NESTING => Err(too_deep()),
             Ok(schema) => Ok(schema),
-            Err(placed @ (Fault::Invalid { .. } | Fault::Dependency { .. })) => Err(placed),
+            Err(placed @ (LookupError::Invalid { .. } | LookupError::Dependency { .. })) => {
+                Err(placed)
+            }
             Err(cause) => {
-                Err(Fault::Dependency { origin: origin.into(), line, cause: cause.into() })
+                Err(LookupError::Dependency { origin: origin.into(), line, cause: cause.into() })
             }
         }
     }
@@ -247,16 +257,16 @@ impl Loader {
 
 /// The numbered lines of `definition` that declare `name`.
 fn section<'a>(
-    definition: &'a Definition,
+    definition: &'a InterfaceFile,
     name: &TypeName,
-) -> Result<Vec<(usize, &'a str)>, Fault> {
+) -> Result<Vec<(usize, &'a str)>, LookupError> {
     let suffixes = if definition.name == *name { &[""] } else { name.kind.sections() };
     let lines: Vec<_> = (1..).zip(definition.text.lines()).collect();
     let sections: Vec<_> = lines.split(|(_, line)| parse::is_separator(line)).collect();
     let (needed, found) = (suffixes.len() - 1, sections.len() - 1);
     if found != needed {
         let extra = lines.iter().filter(|(_, line)| parse::is_separator(line)).nth(needed);
-        return Err(Fault::Invalid {
+        return Err(LookupError::Invalid {
             origin: definition.origin.clone(),
             line: extra.or(lines.last()).map_or(1, |(line, _)| *line),
             cause: Box::new(DefinitionError::Separators {
@@ -274,18 +284,23 @@ fn section<'a>(
 fn generated_text(file: &TypeName, suffix: &str) -> Option<String> {
     const GOAL_ID: &str = "unique_identifier_msgs/UUID goal_id";
     Some(match (file.kind, suffix) {
-        (Kind::Service, "_Event") | (Kind::Action, "_SendGoal_Event" | "_GetResult_Event") => {
+        (InterfaceKind::Service, "_Event")
+        | (InterfaceKind::Action, "_SendGoal_Event" | "_GetResult_Event") => {
             let service = file.with_suffix(suffix.strip_suffix("_Event")?);
             format!(
                 "service_msgs/ServiceEventInfo info\n\
                  {service}_Request[<=1] request\n{service}_Response[<=1] response"
             )
         }
-        (Kind::Action, "_SendGoal_Request") => format!("{GOAL_ID}\n{file}_Goal goal"),
-        (Kind::Action, "_SendGoal_Response") => "bool accepted\ntime stamp".into(),
-        (Kind::Action, "_GetResult_Request") => GOAL_ID.into(),
-        (Kind::Action, "_GetResult_Response") => format!("int8 status\n{file}_Result result"),
-        (Kind::Action, "_FeedbackMessage") => format!("{GOAL_ID}\n{file}_Feedback feedback"),
+        (InterfaceKind::Action, "_SendGoal_Request") => format!("{GOAL_ID}\n{file}_Goal goal"),
+        (InterfaceKind::Action, "_SendGoal_Response") => "bool accepted\ntime stamp".into(),
+        (InterfaceKind::Action, "_GetResult_Request") => GOAL_ID.into(),
+        (InterfaceKind::Action, "_GetResult_Response") => {
+            format!("int8 status\n{file}_Result result")
+        }
+        (InterfaceKind::Action, "_FeedbackMessage") => {
+            format!("{GOAL_ID}\n{file}_Feedback feedback")
+        }
         _ => return None,
     })
 }

@@ -4,20 +4,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::primitive::Primitive;
-use super::schema::{Meaning, Schema, Type};
+use super::schema::{Schema, Semantics, Type};
 use crate::engine::{Value, did_you_mean, nearest};
 
 /// Where the name of a constant is looked up: in the message that has the field, then in the
 /// outermost message and all the types inside it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Scope<'a> {
+pub(super) struct ConstantScope<'a> {
     pub owner: Option<&'a Schema>,
     pub root: Option<&'a Schema>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> ConstantScope<'a> {
     pub fn of(root: &'a Type) -> Self {
-        Scope { owner: None, root: root.schema().map(|schema| &**schema) }
+        ConstantScope { owner: None, root: root.schema().map(|schema| &**schema) }
     }
 
     fn constants(self) -> Vec<(String, Value)> {
@@ -42,7 +42,7 @@ pub(super) enum LiteralError {
 }
 
 /// What `text` means for a field of type `ty`. The value may still not fit.
-pub(super) fn parse(ty: &Type, text: &str, scope: Scope) -> Result<Value, LiteralError> {
+pub(super) fn parse(ty: &Type, text: &str, scope: ConstantScope) -> Result<Value, LiteralError> {
     let json = text.trim_start().strip_prefix("json:");
     match (ty, json) {
         (Type::Text(_), _) => {
@@ -74,14 +74,14 @@ pub(super) fn parse(ty: &Type, text: &str, scope: Scope) -> Result<Value, Litera
             items.map(Value::from)
         }
         (Type::Message(schema), None) => match schema.meaning {
-            Meaning::Time | Meaning::Duration => Primitive::FLOAT64.parse(text),
-            Meaning::Plain | Meaning::Quaternion => None,
+            Semantics::Time | Semantics::Duration => Primitive::FLOAT64.parse(text),
+            Semantics::Plain | Semantics::Quaternion => None,
         }
         .ok_or_else(|| LiteralError::Unfit(ty.clone())),
     }
 }
 
-fn constant(primitive: Primitive, name: &str, scope: Scope) -> Result<Value, LiteralError> {
+fn constant(primitive: Primitive, name: &str, scope: ConstantScope) -> Result<Value, LiteralError> {
     let mut constants = scope.constants();
     constants.retain(|(_, value)| value.as_f64().is_some());
     match constants.iter().find(|(candidate, _)| candidate == name) {
@@ -100,20 +100,22 @@ pub(super) fn takes(ty: &Type) -> String {
         Type::Text(_) => format!("{ty} is text"),
         Type::List(_) => format!("{ty} is a list, such as `a;b;c`"),
         Type::Message(schema) => match schema.meaning {
-            Meaning::Time => format!("a stamp is from 0 to {} seconds", i32::MAX),
-            Meaning::Duration => format!("a duration is within ±{} seconds", i32::MAX),
-            Meaning::Quaternion => "a quaternion has a `yaw`, or `x`, `y`, `z` and `w`".into(),
-            Meaning::Plain => format!("{ty} has fields: set them one by one, or as `json:{{...}}`"),
+            Semantics::Time => format!("a stamp is from 0 to {} seconds", i32::MAX),
+            Semantics::Duration => format!("a duration is within ±{} seconds", i32::MAX),
+            Semantics::Quaternion => "a quaternion has a `yaw`, or `x`, `y`, `z` and `w`".into(),
+            Semantics::Plain => {
+                format!("{ty} has fields: set them one by one, or as `json:{{...}}`")
+            }
         },
     }
 }
 
 /// The fields of a stamp or duration of so many seconds, if it is in range.
-pub(super) fn from_seconds(seconds: f64, meaning: Meaning) -> Option<Value> {
+pub(super) fn from_seconds(seconds: f64, meaning: Semantics) -> Option<Value> {
     let whole = seconds.floor();
     let nanos = ((seconds - whole) * 1e9).round();
     let (whole, nanos) = if nanos < 1e9 { (whole, nanos) } else { (whole + 1.0, 0.0) };
-    let least = if meaning == Meaning::Time { 0 } else { i32::MIN };
+    let least = if meaning == Semantics::Time { 0 } else { i32::MIN };
     (f64::from(least)..=f64::from(i32::MAX))
         .contains(&whole)
         .then(|| time_fields(whole as i64, nanos as u32))

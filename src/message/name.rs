@@ -4,30 +4,31 @@ use std::fmt;
 
 /// The three kinds of definition file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(super) enum InterfaceKind {
     Message,
     Service,
     Action,
 }
 
-impl Kind {
-    pub const ALL: [Kind; 3] = [Kind::Message, Kind::Service, Kind::Action];
+impl InterfaceKind {
+    pub const ALL: [InterfaceKind; 3] =
+        [InterfaceKind::Message, InterfaceKind::Service, InterfaceKind::Action];
 
     /// The middle of a name, the folder in a package, and the file's extension.
     pub fn word(self) -> &'static str {
         match self {
-            Kind::Message => "msg",
-            Kind::Service => "srv",
-            Kind::Action => "action",
+            InterfaceKind::Message => "msg",
+            InterfaceKind::Service => "srv",
+            InterfaceKind::Action => "action",
         }
     }
 
     /// What follows the name for each section of the file, in order.
     pub fn sections(self) -> &'static [&'static str] {
         match self {
-            Kind::Message => &[""],
-            Kind::Service => &["_Request", "_Response"],
-            Kind::Action => &["_Goal", "_Result", "_Feedback"],
+            InterfaceKind::Message => &[""],
+            InterfaceKind::Service => &["_Request", "_Response"],
+            InterfaceKind::Action => &["_Goal", "_Result", "_Feedback"],
         }
     }
 }
@@ -36,16 +37,18 @@ impl Kind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct TypeName {
     pub package: String,
-    pub kind: Kind,
+    pub kind: InterfaceKind,
     pub name: String,
 }
 
 impl TypeName {
     /// Reads `package/kind/Name`, or `package/Name` as a type of the `usual` kind.
-    pub fn parse(text: &str, usual: Kind) -> Option<TypeName> {
+    pub fn parse(text: &str, usual: InterfaceKind) -> Option<TypeName> {
         let (package, rest) = text.trim().split_once('/')?;
         let (kind, name) = match rest.split_once('/') {
-            Some((word, name)) => (Kind::ALL.into_iter().find(|kind| kind.word() == word)?, name),
+            Some((word, name)) => {
+                (InterfaceKind::ALL.into_iter().find(|kind| kind.word() == word)?, name)
+            }
             None => (usual, rest),
         };
         (is_identifier(package) && is_identifier(name)).then(|| TypeName {
@@ -61,7 +64,7 @@ impl TypeName {
 
     /// The type whose file defines this one, and the rest of the name: `SetBool` and `_Request`.
     pub fn split_suffix(&self) -> (TypeName, &str) {
-        let end = self.name.find('_').filter(|_| self.kind != Kind::Message);
+        let end = self.name.find('_').filter(|_| self.kind != InterfaceKind::Message);
         let (name, suffix) = self.name.split_at(end.unwrap_or(self.name.len()));
         (TypeName { name: name.into(), ..self.clone() }, suffix)
     }

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::access::convert;
 use super::error::DefinitionError;
-use super::literal::Scope;
-use super::name::{Kind, TypeName, is_identifier};
+use super::literal::ConstantScope;
+use super::name::{InterfaceKind, TypeName, is_identifier};
 use super::primitive::Primitive;
 use super::schema::{Length, List, Type};
 use crate::engine::{FieldError, Value, nearest};
 
 /// A field or a constant.
-pub(super) struct Declaration<'a> {
+pub(super) struct Member<'a> {
     pub base: Base,
     pub length: Option<Length>,
     pub name: &'a str,
@@ -39,7 +39,7 @@ fn without_comment(line: &str) -> &str {
 pub(super) fn line<'a>(
     line: &'a str,
     package: &str,
-) -> Result<Option<Declaration<'a>>, DefinitionError> {
+) -> Result<Option<Member<'a>>, DefinitionError> {
     let line = without_comment(line);
     if line.is_empty() {
         return Ok(None);
@@ -69,7 +69,7 @@ pub(super) fn line<'a>(
     if !value.is_empty() && matches!(base, Base::Named(_)) {
         return Err(DefinitionError::MessageDefault(name.into()));
     }
-    Ok(Some(Declaration { base, length, name, is_constant, value }))
+    Ok(Some(Member { base, length, name, is_constant, value }))
 }
 
 fn base(text: &str, package: &str) -> Result<Base, DefinitionError> {
@@ -88,7 +88,7 @@ fn base(text: &str, package: &str) -> Result<Base, DefinitionError> {
         }
         _ => text.into(),
     };
-    TypeName::parse(&name, Kind::Message).map(Base::Named).ok_or_else(|| {
+    TypeName::parse(&name, InterfaceKind::Message).map(Base::Named).ok_or_else(|| {
         let nearest = match text {
             "float" | "double" => Some("float64"),
             "int" => Some("int32"),
@@ -115,7 +115,7 @@ fn size(text: &str) -> Result<usize, DefinitionError> {
     }
 }
 
-impl Declaration<'_> {
+impl Member<'_> {
     /// The whole type, given that of the base.
     pub fn ty(&self, base: Type) -> Type {
         match self.length {
@@ -126,7 +126,7 @@ impl Declaration<'_> {
 
     /// The constant's value or the field's default, which is of type `ty`.
     pub fn value(&self, ty: &Type) -> Result<Value, DefinitionError> {
-        convert(ty, &value(ty, self.value)?, Scope::default(), self.name).map_err(|error| {
+        convert(ty, &value(ty, self.value)?, ConstantScope::default(), self.name).map_err(|error| {
             match error {
                 FieldError::DoesNotFit { value, cause, .. } => {
                     DefinitionError::DoesNotFit { value, cause }

@@ -17,7 +17,7 @@ pub struct Schema {
     pub(super) own_constants: Vec<(String, Value)>,
     /// The `.msg` text without comments, and with every type's package spelt out.
     declarations: String,
-    pub(super) meaning: Meaning,
+    pub(super) meaning: Semantics,
     /// The size for each starting offset modulo 8, if it does not depend on the content.
     pub(super) fixed_sizes: Option<[usize; 8]>,
     pub(super) weight: usize,
@@ -35,24 +35,24 @@ pub(super) struct Field {
 
 /// The types that take more than their fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Meaning {
+pub(super) enum Semantics {
     Plain,
     Time,
     Duration,
     Quaternion,
 }
 
-impl Meaning {
-    fn of(name: &str, fields: &[Field]) -> Meaning {
+impl Semantics {
+    fn of(name: &str, fields: &[Field]) -> Semantics {
         let named = |names: &[&str]| fields.iter().map(|field| &*field.name).eq(names.to_vec());
         let real = |field: &Field| {
             matches!(field.ty, Type::Primitive(Primitive { class: Class::Real, .. }))
         };
         match name {
-            "builtin_interfaces/msg/Time" if named(&["sec", "nanosec"]) => Meaning::Time,
-            "builtin_interfaces/msg/Duration" if named(&["sec", "nanosec"]) => Meaning::Duration,
-            _ if named(&["x", "y", "z", "w"]) && fields.iter().all(real) => Meaning::Quaternion,
-            _ => Meaning::Plain,
+            "builtin_interfaces/msg/Time" if named(&["sec", "nanosec"]) => Semantics::Time,
+            "builtin_interfaces/msg/Duration" if named(&["sec", "nanosec"]) => Semantics::Duration,
+            _ if named(&["x", "y", "z", "w"]) && fields.iter().all(real) => Semantics::Quaternion,
+            _ => Semantics::Plain,
         }
     }
 }
@@ -74,7 +74,7 @@ impl Schema {
         let mut hasher = DefaultHasher::new();
         fields.iter().for_each(|field| (&field.name, &field.ty).hash(&mut hasher));
         Schema {
-            meaning: Meaning::of(&name, &fields),
+            meaning: Semantics::of(&name, &fields),
             fixed_sizes: fixed_sizes.and_then(|sizes| sizes.try_into().ok()),
             weight: weight + 1,
             depth: 1 + fields.iter().map(|field| field.ty.depth()).max().unwrap_or(0),
@@ -188,7 +188,7 @@ impl Length {
 }
 
 /// Where one step into a type leads.
-pub(super) enum Part<'a> {
+pub(super) enum Component<'a> {
     /// The field at this position of the schema.
     Field(&'a Arc<Schema>, usize),
     Item(&'a List, usize),
@@ -201,12 +201,14 @@ impl Type {
 
     /// Where `step` leads. An index is not held against any length.
     #[inline]
-    pub fn part(&self, step: &Step) -> Result<Part<'_>, FieldError> {
+    pub fn part(&self, step: &Step) -> Result<Component<'_>, FieldError> {
         match (self, step) {
-            (Type::List(list), &Step::Index(index)) => Ok(Part::Item(list, index)),
+            (Type::List(list), &Step::Index(index)) => Ok(Component::Item(list, index)),
             (Type::Message(schema), Step::Field(name)) => match schema.position(name) {
-                Some(position) => Ok(Part::Field(schema, position)),
-                None if schema.meaning == Meaning::Quaternion && &**name == "yaw" => Ok(Part::Yaw),
+                Some(position) => Ok(Component::Field(schema, position)),
+                None if schema.meaning == Semantics::Quaternion && &**name == "yaw" => {
+                    Ok(Component::Yaw)
+                }
                 None => Err(self.lacks(name)),
             },
             _ => Err(self.lacks(&step.to_string())),
@@ -217,7 +219,7 @@ impl Type {
     pub fn lacks(&self, field: &str) -> FieldError {
         let nearest = match self {
             Type::Message(schema) => {
-                let yaw = (schema.meaning == Meaning::Quaternion).then_some("yaw");
+                let yaw = (schema.meaning == Semantics::Quaternion).then_some("yaw");
                 nearest(field, schema.field_names().chain(yaw)).map(String::from)
             }
             Type::List(list) => list.item.part(&field.into()).is_ok().then(|| format!("0.{field}")),

@@ -6,8 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::error::{DefinitionError, Fault};
-use super::name::{Kind, TypeName};
+use super::error::{DefinitionError, LookupError};
+use super::name::{InterfaceKind, TypeName};
 use super::parse::is_separator;
 use crate::engine::nearest;
 
@@ -45,7 +45,7 @@ const PROTOCOL_TYPES: [(&str, &str); 8] = [
 
 /// The text of one `.msg`, `.srv` or `.action` file.
 #[derive(Clone, Debug)]
-pub(super) struct Definition {
+pub(super) struct InterfaceFile {
     pub name: TypeName,
     /// For error messages.
     pub origin: String,
@@ -54,14 +54,14 @@ pub(super) struct Definition {
 
 /// The places to look in, in the order of the fields.
 #[derive(Debug, Default)]
-pub(super) struct Sources {
+pub(super) struct SearchPath {
     pub folders: Vec<PathBuf>,
     /// `None` for a type that is embedded only as IDL.
     pub embedded: BTreeMap<TypeName, Option<Arc<str>>>,
     pub shares: Vec<PathBuf>,
 }
 
-impl Sources {
+impl SearchPath {
     /// Takes the concatenated text of a type and its dependencies. The first text for a type stays.
     pub fn embed(&mut self, type_name: &str, text: &str) {
         let text = with_plain_line_ends(text.trim_start_matches('\u{feff}'));
@@ -74,7 +74,7 @@ impl Sources {
                 Some(((name, is_idl), first)) => Some((name, is_idl, &lines[first + 1..])),
                 // The first section needs no heading. If it is empty, its type may come later.
                 None if position == 0 => {
-                    Some((TypeName::parse(type_name, Kind::Message)?, false, lines))
+                    Some((TypeName::parse(type_name, InterfaceKind::Message)?, false, lines))
                 }
                 None => None,
             }
@@ -86,7 +86,7 @@ impl Sources {
             let name = if is_whole_file { name.split_suffix().0 } else { name };
             found.insert(name, (!is_idl).then(|| lines.join("\n").into()));
         }
-        if let Some(name) = TypeName::parse(type_name, Kind::Message)
+        if let Some(name) = TypeName::parse(type_name, InterfaceKind::Message)
             && let (file, suffix) = name.split_suffix()
             && !suffix.is_empty()
             && found.contains_key(&file)
@@ -100,16 +100,16 @@ impl Sources {
     }
 
     /// The text that defines `name`: its own, or that of the service or action it belongs to.
-    pub fn find(&self, name: &TypeName) -> Result<Definition, Fault> {
+    pub fn find(&self, name: &TypeName) -> Result<InterfaceFile, LookupError> {
         let (file, _) = name.split_suffix();
         let embedded = |name: &TypeName| {
             let text = self.embedded.get(name)?.clone()?;
-            Some(Definition { name: name.clone(), origin: format!("embedded {name}"), text })
+            Some(InterfaceFile { name: name.clone(), origin: format!("embedded {name}"), text })
         };
         let built_in = || {
             let full_name = file.to_string();
             let (_, text) = PROTOCOL_TYPES.into_iter().find(|(name, _)| *name == full_name)?;
-            Some(Definition { name: file.clone(), origin: full_name, text: text.into() })
+            Some(InterfaceFile { name: file.clone(), origin: full_name, text: text.into() })
         };
         let read_from = |roots| Some(read(&file, &find_file(roots, &file, file.kind.word())?));
         let definition = read_from(&self.folders)
@@ -119,24 +119,25 @@ impl Sources {
             .unwrap_or_else(|| Err(self.why_missing(&file)))?;
         if definition.text.len() > LARGEST_DEFINITION {
             let cause = Box::new(DefinitionError::TooLong { limit: LARGEST_DEFINITION });
-            return Err(Fault::Invalid { origin: definition.origin, line: 1, cause });
+            return Err(LookupError::Invalid { origin: definition.origin, line: 1, cause });
         }
         Ok(definition)
     }
 
-    fn why_missing(&self, file: &TypeName) -> Fault {
+    fn why_missing(&self, file: &TypeName) -> LookupError {
         let (name, package) = (file.to_string(), file.package.clone());
         let roots = [self.folders.as_slice(), &self.shares].concat();
         let idl_file = find_file(&roots, file, "idl").map(|path| path.display().to_string());
         let embedded_idl = || self.embedded.contains_key(file).then(|| "embedded".into());
         if let Some(origin) = idl_file.or_else(embedded_idl) {
-            return Fault::OnlyIdl { name, origin, extension: file.kind.word() };
+            return LookupError::OnlyIdl { name, origin, extension: file.kind.word() };
         }
 
         let mut types: Vec<TypeName> = self.embedded.keys().cloned().collect();
         types.retain(|known| known.package == package);
         let folders: Vec<PathBuf> = package_folders(&roots, &package).collect();
-        for (folder, kind) in folders.iter().flat_map(|f| Kind::ALL.map(|kind| (f, kind))) {
+        for (folder, kind) in folders.iter().flat_map(|f| InterfaceKind::ALL.map(|kind| (f, kind)))
+        {
             let extension = format!(".{}", kind.word());
             types.extend(entries(&folder.join(kind.word())).filter_map(|entry| {
                 let name = entry.strip_suffix(&extension)?.into();
@@ -148,7 +149,7 @@ impl Sources {
         let named = |name: &str| types.iter().find(|known| known.name == name);
         let similar_type = named(&file.name).or_else(|| named(similar?)).map(TypeName::to_string);
         if folders.iter().any(|folder| folder.is_dir()) {
-            return Fault::NoType { name, package, nearest: similar_type };
+            return LookupError::NoType { name, package, nearest: similar_type };
         }
 
         let embedded_packages = self.embedded.keys().map(|known| known.package.clone());
@@ -162,9 +163,9 @@ impl Sources {
             exists.then(|| other.to_string())
         });
         if self.shares.is_empty() {
-            Fault::NoRos { name, package, nearest }
+            LookupError::NoRos { name, package, nearest }
         } else {
-            Fault::NoPackage { name, package, nearest }
+            LookupError::NoPackage { name, package, nearest }
         }
     }
 }
@@ -173,9 +174,9 @@ impl Sources {
 fn heading(line: &str) -> Option<(TypeName, bool)> {
     let (word, name) = line.trim().split_once(':')?;
     let kind = match word {
-        "MSG" | "IDL" => Kind::Message,
-        "SRV" => Kind::Service,
-        "ACTION" => Kind::Action,
+        "MSG" | "IDL" => InterfaceKind::Message,
+        "SRV" => InterfaceKind::Service,
+        "ACTION" => InterfaceKind::Action,
         _ => return None,
     };
     Some((TypeName::parse(name, kind)?, word == "IDL"))
@@ -200,15 +201,15 @@ fn entries(folder: &Path) -> impl Iterator<Item = String> + use<> {
     entries.filter_map(|entry| entry.file_name().into_string().ok())
 }
 
-fn read(name: &TypeName, path: &Path) -> Result<Definition, Fault> {
+fn read(name: &TypeName, path: &Path) -> Result<InterfaceFile, LookupError> {
     let mut bytes = Vec::new();
     // Enough to be past the limit once decoded, in UTF-16 too.
     let most = 4 * LARGEST_DEFINITION as u64;
     File::open(path)
         .and_then(|file| file.take(most).read_to_end(&mut bytes))
-        .map_err(|error| Fault::Unreadable { path: path.into(), cause: error.to_string() })?;
+        .map_err(|error| LookupError::Unreadable { path: path.into(), cause: error.to_string() })?;
     let text = with_plain_line_ends(&encoding_rs::UTF_8.decode(&bytes).0).into();
-    Ok(Definition { name: name.clone(), origin: path.display().to_string(), text })
+    Ok(InterfaceFile { name: name.clone(), origin: path.display().to_string(), text })
 }
 
 fn with_plain_line_ends(text: &str) -> String {

@@ -5,9 +5,9 @@ use std::fmt::Display;
 use super::buffer::Buffer;
 use super::check::HEADER_SIZE;
 use super::edit::Edit;
-use super::literal::{self, Scope};
+use super::literal::{self, ConstantScope};
 use super::primitive::Primitive;
-use super::schema::{Length, List, Meaning, Schema, Type};
+use super::schema::{Length, List, Schema, Semantics, Type};
 use super::view::View;
 use crate::engine::{FieldError, Step, Value};
 
@@ -20,16 +20,16 @@ const LARGEST_GAP: usize = 1 << 20;
 
 /// Where a part of a new message comes from.
 #[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
+pub(super) enum Content<'a> {
     Default,
     Value(&'a Value),
     /// The bytes at an offset. Their type is the same as the part's, but for a list's length.
     Encoded(&'a Buffer, &'a Type, usize),
 }
 
-impl<'a> Source<'a> {
+impl<'a> Content<'a> {
     pub fn of(view: &'a View) -> Self {
-        Source::Encoded(&view.buffer, &view.ty, view.at)
+        Content::Encoded(&view.buffer, &view.ty, view.at)
     }
 }
 
@@ -37,12 +37,12 @@ impl<'a> Source<'a> {
 /// `name`.
 pub(super) fn encode(
     ty: &Type,
-    source: Source,
+    source: Content,
     edit: &Edit,
-    scope: Scope,
+    scope: ConstantScope,
     name: &str,
 ) -> Result<Buffer, FieldError> {
-    let mut writer = Writer::new();
+    let mut writer = CdrWriter::new();
     match writer.part(ty, source, edit, scope) {
         Ok(()) => Ok(Buffer::written(ty.clone(), writer.cdr)),
         Err(error) => match within(name, error) {
@@ -56,87 +56,88 @@ pub(super) fn encode(
 
 /// The value at `at`, little-endian and with zeros for padding: equal values give equal bytes.
 pub(super) fn canonical(buffer: &Buffer, ty: &Type, at: usize) -> Vec<u8> {
-    let mut writer = Writer::new();
+    let mut writer = CdrWriter::new();
     writer.copy(buffer, ty, at);
     writer.cdr
 }
 
-struct Writer {
+struct CdrWriter {
     cdr: Vec<u8>,
     filled: usize,
 }
 
 type Written = Result<(), FieldError>;
 
-impl Writer {
-    fn new() -> Writer {
+impl CdrWriter {
+    fn new() -> CdrWriter {
         let mut cdr = Vec::with_capacity(128);
         cdr.extend([0, 1, 0, 0]);
-        Writer { cdr, filled: 0 }
+        CdrWriter { cdr, filled: 0 }
     }
 
-    fn part(&mut self, ty: &Type, source: Source, edit: &Edit, scope: Scope) -> Written {
-        match (edit.yaw, edit.whole.map_or(source, Source::Value)) {
+    fn part(&mut self, ty: &Type, source: Content, edit: &Edit, scope: ConstantScope) -> Written {
+        match (edit.yaw, edit.whole.map_or(source, Content::Value)) {
             // Together they would make a quaternion that is neither, and not of length 1.
             (Some(yaw), _) if !edit.parts.is_empty() => {
                 Err(within("yaw", misfit(yaw, literal::takes(ty))))
             }
-            (Some(yaw), _) => self.fitted(ty, Source::Value(&from_yaw(yaw)?), edit, scope),
-            (None, Source::Value(value)) => self.value(ty, value, edit, scope),
+            (Some(yaw), _) => self.fitted(ty, Content::Value(&from_yaw(yaw)?), edit, scope),
+            (None, Content::Value(value)) => self.value(ty, value, edit, scope),
             (None, source) => self.fitted(ty, source, edit, scope),
         }
     }
 
     /// Spells out whatever shorthand `value` is, and finds the bytes that can be copied.
-    fn value(&mut self, ty: &Type, value: &Value, edit: &Edit, scope: Scope) -> Written {
+    fn value(&mut self, ty: &Type, value: &Value, edit: &Edit, scope: ConstantScope) -> Written {
         if let Some(view) = View::of(value) {
             let copies = match (ty, &view.ty) {
                 (Type::List(list), Type::List(other)) => list.item.same_as(&other.item),
                 _ => ty.same_as(&view.ty),
             };
             if copies {
-                return self.fitted(ty, Source::of(view), edit, scope);
+                return self.fitted(ty, Content::of(view), edit, scope);
             }
         }
-        let meaning = if let Type::Message(schema) = ty { schema.meaning } else { Meaning::Plain };
+        let meaning =
+            if let Type::Message(schema) = ty { schema.meaning } else { Semantics::Plain };
         let spelt_out = match (value, meaning) {
             (Value::Text(text), _) if !matches!(ty, Type::Text(_)) => {
                 let parsed = literal::parse(ty, text, scope).map_err(|why| misfit(value, why))?;
                 return self.value(ty, &parsed, edit, scope);
             }
-            (Value::Int(_) | Value::Real(_), Meaning::Time | Meaning::Duration) => value
+            (Value::Int(_) | Value::Real(_), Semantics::Time | Semantics::Duration) => value
                 .as_f64()
                 .and_then(|seconds| literal::from_seconds(seconds, meaning))
                 .ok_or_else(|| misfit(value, literal::takes(ty)))?,
-            (Value::Struct(fields), Meaning::Quaternion) if fields.contains_key("yaw") => {
+            (Value::Struct(fields), Semantics::Quaternion) if fields.contains_key("yaw") => {
                 if fields.len() > 1 {
                     return Err(misfit(value, literal::takes(ty)));
                 }
                 from_yaw(&fields["yaw"])?
             }
-            _ => return self.fitted(ty, Source::Value(value), edit, scope),
+            _ => return self.fitted(ty, Content::Value(value), edit, scope),
         };
-        self.fitted(ty, Source::Value(&spelt_out), edit, scope)
+        self.fitted(ty, Content::Value(&spelt_out), edit, scope)
     }
 
     /// Writes a source that needs no more interpreting at this level, with the edit's parts.
-    fn fitted(&mut self, ty: &Type, source: Source, edit: &Edit, scope: Scope) -> Written {
+    fn fitted(&mut self, ty: &Type, source: Content, edit: &Edit, scope: ConstantScope) -> Written {
         let refuse = |value| misfit(value, literal::takes(ty));
         match (ty, source) {
             (Type::List(list), _) => return self.list(ty, list, source, edit, scope),
-            (Type::Message(schema), Source::Default | Source::Value(_)) => {
+            (Type::Message(schema), Content::Default | Content::Value(_)) => {
                 return self.message(ty, schema, source, edit, scope);
             }
             (Type::Message(schema), _) if !edit.parts.is_empty() => {
                 return self.message(ty, schema, source, edit, scope);
             }
-            (_, Source::Encoded(buffer, ty, at)) => drop(self.copy(buffer, ty, at)),
-            (Type::Primitive(primitive), Source::Default) => self.bits(*primitive, 0),
-            (Type::Primitive(primitive), Source::Value(value)) => {
+            (_, Content::Encoded(buffer, ty, at)) => drop(self.copy(buffer, ty, at)),
+            (Type::Primitive(primitive), Content::Default) => self.bits(*primitive, 0),
+            (Type::Primitive(primitive), Content::Value(value)) => {
                 self.bits(*primitive, primitive.bits(value).ok_or_else(|| refuse(value))?);
             }
-            (Type::Text(_), Source::Default) => self.text(b""),
-            (Type::Text(bound), Source::Value(value)) => {
+            (Type::Text(_), Content::Default) => self.text(b""),
+            (Type::Text(bound), Content::Value(value)) => {
                 let text = value.as_str().ok_or_else(|| refuse(value))?;
                 let most = bound.unwrap_or(u32::MAX as usize - 1);
                 if text.len() > most {
@@ -155,32 +156,34 @@ impl Writer {
         &mut self,
         ty: &Type,
         schema: &Schema,
-        mut source: Source,
+        mut source: Content,
         edit: &Edit,
-        scope: Scope,
+        scope: ConstantScope,
     ) -> Written {
-        if let Source::Value(value) = source {
+        if let Content::Value(value) = source {
             check_field_names(ty, schema, value)?;
         }
         if schema.fields.is_empty() {
             self.cdr.push(0);
         }
-        let scope = Scope { owner: Some(schema), ..scope };
+        let scope = ConstantScope { owner: Some(schema), ..scope };
         for (position, field) in schema.fields.iter().enumerate() {
             let decoded;
             let part = match &mut source {
-                Source::Default => None,
-                Source::Value(Value::Struct(fields)) => fields.get(&*field.name).map(Source::Value),
-                Source::Value(message) => {
-                    decoded = message.get(&[Step::Field(field.name.clone())])?;
-                    Some(Source::Value(&decoded))
+                Content::Default => None,
+                Content::Value(Value::Struct(fields)) => {
+                    fields.get(&*field.name).map(Content::Value)
                 }
-                Source::Encoded(buffer, _, at) => {
+                Content::Value(message) => {
+                    decoded = message.get(&[Step::Field(field.name.clone())])?;
+                    Some(Content::Value(&decoded))
+                }
+                Content::Encoded(buffer, _, at) => {
                     let start = std::mem::replace(at, buffer.skip(&field.ty, *at));
-                    Some(Source::Encoded(buffer, &field.ty, start))
+                    Some(Content::Encoded(buffer, &field.ty, start))
                 }
             };
-            let default = field.default.as_ref().map_or(Source::Default, Source::Value);
+            let default = field.default.as_ref().map_or(Content::Default, Content::Value);
             let (edit, start, filled) = (edit.part(position), self.cdr.len(), self.filled);
             self.part(&field.ty, part.unwrap_or(default), edit, scope)
                 .map_err(|error| within(&field.name, error))?;
@@ -195,39 +198,41 @@ impl Writer {
         &mut self,
         ty: &Type,
         list: &List,
-        source: Source,
+        source: Content,
         edit: &Edit,
-        scope: Scope,
+        scope: ConstantScope,
     ) -> Written {
         let (given, mut at) = match source {
-            Source::Default if matches!(list.length, Length::Exactly(_)) => (list.length.most(), 0),
-            Source::Default => (0, 0),
-            Source::Value(value) => {
+            Content::Default if matches!(list.length, Length::Exactly(_)) => {
+                (list.length.most(), 0)
+            }
+            Content::Default => (0, 0),
+            Content::Value(value) => {
                 (value.item_count().ok_or_else(|| misfit(value, literal::takes(ty)))?, 0)
             }
-            Source::Encoded(buffer, Type::List(other), at) => buffer.items(other, at),
-            Source::Encoded(..) => unreachable!("only a list's bytes are copied into a list"),
+            Content::Encoded(buffer, Type::List(other), at) => buffer.items(other, at),
+            Content::Encoded(..) => unreachable!("only a list's bytes are copied into a list"),
         };
         let count = grown_length(ty, list, given, edit)?;
         if !matches!(list.length, Length::Exactly(_)) {
             self.bits(Primitive::UINT32, count as u64);
         }
-        if let (Source::Encoded(buffer, ..), true) = (source, edit.parts.is_empty()) {
+        if let (Content::Encoded(buffer, ..), true) = (source, edit.parts.is_empty()) {
             self.copy_items(buffer, &list.item, at, count);
             return Ok(());
         }
         for index in 0..count {
             let decoded;
             let item = match source {
-                Source::Value(items) if index < given => {
+                Content::Value(items) if index < given => {
                     decoded = items.get(&[Step::Index(index)])?;
-                    Source::Value(&decoded)
+                    Content::Value(&decoded)
                 }
-                Source::Encoded(buffer, ..) if index < given => {
+                Content::Encoded(buffer, ..) if index < given => {
                     let end = buffer.skip(&list.item, at);
-                    Source::Encoded(buffer, &list.item, std::mem::replace(&mut at, end))
+                    Content::Encoded(buffer, &list.item, std::mem::replace(&mut at, end))
                 }
-                _ => Source::Default,
+                _ => Content::Default,
             };
             self.part(&list.item, item, edit.part(index), scope)
                 .map_err(|error| within(index, error))?;

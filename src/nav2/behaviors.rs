@@ -1,6 +1,6 @@
 //! The clients that move the robot, and do more than map their ports.
 
-use super::client::{self, Client, Field, Goal, plain, text};
+use super::client::{self, GoalField, GoalFields, GoalSender, plain, text};
 use super::lenient::optional;
 use super::types::NavPath;
 use crate::RegisterError;
@@ -41,7 +41,7 @@ struct FollowPath {
 }
 
 impl FollowPath {
-    fn along(&self, path: Field, cx: &Context) -> Result<Goal> {
+    fn along(&self, path: GoalField, cx: &Context) -> Result<GoalFields> {
         Ok(vec![
             ("path", path),
             ("controller_id", text(cx, self.ports.controller_id)?),
@@ -51,18 +51,18 @@ impl FollowPath {
     }
 }
 
-impl Client for FollowPath {
+impl GoalSender for FollowPath {
     const ACTION: &str = "follow_path";
     const TYPE: &str = "nav2_msgs/action/FollowPath";
 
-    fn goal(&self, cx: &mut Context) -> Result<Goal> {
-        self.along(Field::Message(cx.get(self.ports.path)?.0), cx)
+    fn goal(&self, cx: &mut Context) -> Result<GoalFields> {
+        self.along(GoalField::Message(cx.get(self.ports.path)?.0), cx)
     }
 
     /// A planner that fails empties the path, and the robot keeps to the last one meanwhile.
-    fn revised(&self, sent: &Goal, cx: &mut Context) -> Option<Goal> {
+    fn revised(&self, sent: &GoalFields, cx: &mut Context) -> Option<GoalFields> {
         let path = match cx.get(self.ports.path) {
-            Ok(path) if path != self.empty => Field::Message(path.0),
+            Ok(path) if path != self.empty => GoalField::Message(path.0),
             _ => sent.first()?.1.clone(),
         };
         self.along(path, cx).ok()
@@ -74,11 +74,11 @@ struct AssistedTeleop {
     recoveries: InOut<i64>,
 }
 
-impl Client for AssistedTeleop {
+impl GoalSender for AssistedTeleop {
     const ACTION: &str = "assisted_teleop";
     const TYPE: &str = "nav2_msgs/action/AssistedTeleop";
 
-    fn goal(&self, cx: &mut Context) -> Result<Goal> {
+    fn goal(&self, cx: &mut Context) -> Result<GoalFields> {
         let goal = vec![("time_allowance", plain(cx.get(self.ports.time_allowance)?))];
         if cx.get(self.ports.is_recovery)? {
             cx.set(self.recoveries, optional(cx, self.recoveries)?.unwrap_or(0).saturating_add(1))?;

@@ -51,34 +51,34 @@ impl PortValue for ServerTimeout {
 
 /// The value of a goal's field. Messages compare by their bytes, which is quick for a long path.
 #[derive(Clone, PartialEq)]
-pub enum Field {
+pub enum GoalField {
     Plain(Value),
     Message(Message),
 }
 
-pub type Goal = Vec<(&'static str, Field)>;
+pub type GoalFields = Vec<(&'static str, GoalField)>;
 
-pub fn plain(value: impl Into<Value>) -> Field {
-    Field::Plain(value.into())
+pub fn plain(value: impl Into<Value>) -> GoalField {
+    GoalField::Plain(value.into())
 }
 
 /// An ID that may be left out.
-pub fn text(cx: &Context, port: In<String>) -> Result<Field> {
+pub fn text(cx: &Context, port: In<String>) -> Result<GoalField> {
     Ok(plain(optional(cx, port)?.unwrap_or_default()))
 }
 
 /// The part of an action client that is its own.
-pub trait Client: Send + 'static {
+pub trait GoalSender: Send + 'static {
     const ACTION: &str;
     const TYPE: &str;
     /// Whether an abort, a cancel or a halt writes a result of defaults.
     const EMPTIES_RESULT: bool = false;
 
     /// The goal to start with.
-    fn goal(&self, cx: &mut Context) -> Result<Goal>;
+    fn goal(&self, cx: &mut Context) -> Result<GoalFields>;
 
     /// The goal that is wanted now that `sent` is under way, if that can change.
-    fn revised(&self, _sent: &Goal, _cx: &mut Context) -> Option<Goal> {
+    fn revised(&self, _sent: &GoalFields, _cx: &mut Context) -> Option<GoalFields> {
         None
     }
 
@@ -109,7 +109,7 @@ ports! {
     }
 }
 
-pub fn register<P: Ports, C: Client>(
+pub fn register<P: Ports, C: GoalSender>(
     registry: &mut Registry,
     id: &str,
     build: fn(P, &mut Setup) -> C,
@@ -118,22 +118,22 @@ pub fn register<P: Ports, C: Client>(
         let (own, ports) = (build(setup.ports(), setup), setup.ports());
         let action = name(setup, "server_name", C::ACTION);
         let client = ActionClient::new(setup, &action, C::TYPE)?;
-        Ok(Behavior::action(Node { own, ports, client, sent: Goal::new() }))
+        Ok(Behavior::action(GoalNode { own, ports, client, sent: GoalFields::new() }))
     })
 }
 
-struct Node<C> {
+struct GoalNode<C> {
     own: C,
     ports: CommonPorts,
     client: ActionClient,
-    sent: Goal,
+    sent: GoalFields,
 }
 
-impl<C: Client> Node<C> {
+impl<C: GoalSender> GoalNode<C> {
     fn message(&self) -> Result<Message> {
         let fields = self.sent.iter().map(|(path, field)| match field.clone() {
-            Field::Plain(value) => (*path, value),
-            Field::Message(message) => (*path, message.into()),
+            GoalField::Plain(value) => (*path, value),
+            GoalField::Message(message) => (*path, message.into()),
         });
         with(&Message::default(&self.client.action_type().goal), fields)
     }
@@ -196,7 +196,7 @@ impl<C: Client> Node<C> {
 }
 
 /// A goal that is left when this fails is cancelled, since its node no longer runs.
-impl<C: Client> Action for Node<C> {
+impl<C: GoalSender> Action for GoalNode<C> {
     fn on_start(&mut self, cx: &mut Context) -> Result<Status> {
         Ok(self.start(cx).unwrap_or_else(|reason| cx.fail(reason)))
     }

@@ -67,7 +67,7 @@ ports! {
 
     /// Succeeds if the error code is one that a recovery may help with.
     #[allow(dead_code)] // Nav2 takes the list too, and ignores it.
-    struct RecoveryPorts {
+    struct WouldHelpPorts {
         error_code: In<u16>,
         /// Ignored.
         error_codes_to_check: In<Vec<i32>>,
@@ -166,7 +166,7 @@ impl Condition for AreErrorCodesPresent {
 }
 
 struct WouldRecoveryHelp {
-    ports: RecoveryPorts,
+    ports: WouldHelpPorts,
     codes: &'static [i32],
 }
 

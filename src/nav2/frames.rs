@@ -12,22 +12,22 @@ const GOAL_REACHED_TOLERANCE: f64 = 0.25;
 
 pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     action(registry, "GetCurrentPose", |(ports, frames), setup| {
-        Ok(GetCurrentPose { ports, robot: Robot::new(frames, setup)? })
+        Ok(GetCurrentPose { ports, robot: Locator::new(frames, setup)? })
     })?;
     action(registry, "RemovePassedGoals", |(ports, frames), setup| {
-        Ok(RemovePassedGoals { ports, robot: Robot::new(frames, setup)? })
+        Ok(RemovePassedGoals { ports, robot: Locator::new(frames, setup)? })
     })?;
     condition(registry, "GoalReached", |(ports, frames), setup| {
         Ok(GoalReached {
             ports,
-            robot: Robot::new(frames, setup)?,
+            robot: Locator::new(frames, setup)?,
             tolerance: setup.key("@goal_reached_tol"),
         })
     })?;
     condition(registry, "DistanceTraveled", |(ports, frames), setup| {
         Ok(DistanceTraveled {
             ports,
-            robot: Robot::new(frames, setup)?,
+            robot: Locator::new(frames, setup)?,
             origin: None,
             streak: Streak::default(),
         })
@@ -35,7 +35,7 @@ pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     condition(registry, "ArePosesNear", |ports: NearPorts, setup| {
         Ok(ArePosesNear {
             ports,
-            global: Frame::global(ports.global_frame, setup),
+            global: FrameName::global(ports.global_frame, setup),
             transforms: Transforms::new(setup)?,
         })
     })?;
@@ -94,15 +94,15 @@ ports! {
 }
 
 /// A frame's name: the port, or else the root entry that stands for Nav2's parameter.
-struct Frame {
+struct FrameName {
     port: In<String>,
     entry: InOut<String>,
     usual: &'static str,
 }
 
-impl Frame {
+impl FrameName {
     fn global(port: In<String>, setup: &mut Setup) -> Self {
-        Frame { port, entry: setup.key("@global_frame"), usual: "map" }
+        FrameName { port, entry: setup.key("@global_frame"), usual: "map" }
     }
 
     fn name(&self, cx: &Context) -> Result<String> {
@@ -111,18 +111,18 @@ impl Frame {
     }
 }
 
-pub struct Robot {
+pub struct Locator {
     transforms: Transforms,
-    global: Frame,
-    base: Frame,
+    global: FrameName,
+    base: FrameName,
 }
 
-impl Robot {
+impl Locator {
     pub fn new(ports: FramePorts, setup: &mut Setup) -> Result<Self> {
-        Ok(Robot {
+        Ok(Locator {
             transforms: Transforms::new(setup)?,
-            global: Frame::global(ports.global_frame, setup),
-            base: Frame {
+            global: FrameName::global(ports.global_frame, setup),
+            base: FrameName {
                 port: ports.robot_base_frame,
                 entry: setup.key("@robot_base_frame"),
                 usual: "base_link",
@@ -142,12 +142,12 @@ impl Robot {
 
 struct GetCurrentPose {
     ports: CurrentPorts,
-    robot: Robot,
+    robot: Locator,
 }
 
 impl SyncAction for GetCurrentPose {
     fn run(&mut self, cx: &mut Context) -> Result<bool> {
-        let Robot { transforms, global, base } = &self.robot;
+        let Locator { transforms, global, base } = &self.robot;
         let frame = global.name(cx)?;
         let transform = transforms.newest(cx, &base.name(cx)?, &frame)?;
         cx.set(
@@ -160,7 +160,7 @@ impl SyncAction for GetCurrentPose {
 
 struct RemovePassedGoals {
     ports: PassedPorts,
-    robot: Robot,
+    robot: Locator,
 }
 
 impl SyncAction for RemovePassedGoals {
@@ -182,7 +182,7 @@ impl SyncAction for RemovePassedGoals {
 
 struct GoalReached {
     ports: ReachedPorts,
-    robot: Robot,
+    robot: Locator,
     tolerance: InOut<f64>,
 }
 
@@ -196,7 +196,7 @@ impl Condition for GoalReached {
 
 struct DistanceTraveled {
     ports: TravelPorts,
-    robot: Robot,
+    robot: Locator,
     origin: Option<[f64; 3]>,
     streak: Streak,
 }
@@ -217,7 +217,7 @@ impl Condition for DistanceTraveled {
 
 struct ArePosesNear {
     ports: NearPorts,
-    global: Frame,
+    global: FrameName,
     transforms: Transforms,
 }
 

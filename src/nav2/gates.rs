@@ -1,7 +1,7 @@
 //! The decorators that let their child start only now and then, and are RUNNING in between.
 
 use super::conditions::laps;
-use super::frames::{FramePorts, Robot};
+use super::frames::{FramePorts, Locator};
 use super::goal_watch::{GoalPorts, GoalWatch};
 use super::lenient::TfWait;
 use super::topics::Odometry;
@@ -15,7 +15,7 @@ pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
         Ok(Rate { ports, period: 0.0, since: Duration::ZERO })
     })?;
     gate(registry, "DistanceController", |(ports, frames): (_, FramePorts), setup| {
-        Ok(Distance { ports, robot: Robot::new(frames, setup)?, origin: None, here: [0.0; 3] })
+        Ok(Distance { ports, robot: Locator::new(frames, setup)?, origin: None, here: [0.0; 3] })
     })?;
     gate(registry, "SpeedController", |(_, goal): (SpeedPorts, GoalPorts), setup| {
         Speed::new(goal, setup)
@@ -112,7 +112,7 @@ impl Trigger for Rate {
 
 struct Distance {
     ports: DistancePorts,
-    robot: Robot,
+    robot: Locator,
     origin: Option<[f64; 3]>,
     here: [f64; 3],
 }

@@ -1,6 +1,6 @@
 //! The clients of the planner, the smoother and the route server.
 
-use super::client::{self, Client, Field, Goal, plain, text};
+use super::client::{self, GoalField, GoalFields, GoalSender, plain, text};
 use super::lenient::optional;
 use super::types::{NavPath, PoseStamped, Poses, field, part, seconds};
 use crate::RegisterError;
@@ -81,21 +81,21 @@ ports! {
     }
 }
 
-fn from_start(start: Option<PoseStamped>) -> Goal {
-    start.map_or_else(Goal::new, |start| {
-        vec![("start", Field::Message(start.0)), ("use_start", plain(true))]
+fn from_start(start: Option<PoseStamped>) -> GoalFields {
+    start.map_or_else(GoalFields::new, |start| {
+        vec![("start", GoalField::Message(start.0)), ("use_start", plain(true))]
     })
 }
 
-impl Client for ComputePathToPose {
+impl GoalSender for ComputePathToPose {
     const ACTION: &str = "compute_path_to_pose";
     const TYPE: &str = "nav2_msgs/action/ComputePathToPose";
     const EMPTIES_RESULT: bool = true;
 
-    fn goal(&self, cx: &mut Context) -> Result<Goal> {
+    fn goal(&self, cx: &mut Context) -> Result<GoalFields> {
         let may_use_start = optional(cx, self.use_start)? != Some(false);
         let mut goal = from_start(optional(cx, self.start)?.filter(|_| may_use_start));
-        goal.push(("goal", Field::Message(cx.get(self.goal)?.0)));
+        goal.push(("goal", GoalField::Message(cx.get(self.goal)?.0)));
         goal.push(("planner_id", text(cx, self.planner_id)?));
         Ok(goal)
     }
@@ -105,12 +105,12 @@ impl Client for ComputePathToPose {
     }
 }
 
-impl Client for ComputePathThroughPoses {
+impl GoalSender for ComputePathThroughPoses {
     const ACTION: &str = "compute_path_through_poses";
     const TYPE: &str = "nav2_msgs/action/ComputePathThroughPoses";
     const EMPTIES_RESULT: bool = true;
 
-    fn goal(&self, cx: &mut Context) -> Result<Goal> {
+    fn goal(&self, cx: &mut Context) -> Result<GoalFields> {
         let mut goal = from_start(optional(cx, self.start)?);
         goal.push(("goals", plain(cx.get(self.goals)?.into_value())));
         goal.push(("planner_id", text(cx, self.planner_id)?));
@@ -122,13 +122,13 @@ impl Client for ComputePathThroughPoses {
     }
 }
 
-impl Client for SmoothPath {
+impl GoalSender for SmoothPath {
     const ACTION: &str = "smooth_path";
     const TYPE: &str = "nav2_msgs/action/SmoothPath";
 
-    fn goal(&self, cx: &mut Context) -> Result<Goal> {
+    fn goal(&self, cx: &mut Context) -> Result<GoalFields> {
         Ok(vec![
-            ("path", Field::Message(cx.get(self.unsmoothed_path)?.0)),
+            ("path", GoalField::Message(cx.get(self.unsmoothed_path)?.0)),
             ("smoother_id", text(cx, self.smoother_id)?),
             ("max_smoothing_duration", plain(cx.get(self.max_smoothing_duration)?)),
             ("check_for_collisions", plain(cx.get(self.check_for_collisions)?)),
@@ -143,7 +143,7 @@ impl Client for SmoothPath {
 }
 
 impl RouteEnds {
-    fn read(&self, cx: &Context) -> Result<Goal> {
+    fn read(&self, cx: &Context) -> Result<GoalFields> {
         if !cx.get(self.use_poses)? {
             return Ok(vec![
                 ("start_id", plain(cx.get(self.start_id)?)),
@@ -151,7 +151,10 @@ impl RouteEnds {
             ]);
         }
         let mut goal = from_start(cx.get(self.use_start)?.then(|| cx.get(self.start)).transpose()?);
-        goal.extend([("goal", Field::Message(cx.get(self.goal)?.0)), ("use_poses", plain(true))]);
+        goal.extend([
+            ("goal", GoalField::Message(cx.get(self.goal)?.0)),
+            ("use_poses", plain(true)),
+        ]);
         Ok(goal)
     }
 }
@@ -161,12 +164,12 @@ struct ComputeRoute {
     ports: RoutePorts,
 }
 
-impl Client for ComputeRoute {
+impl GoalSender for ComputeRoute {
     const ACTION: &str = "compute_route";
     const TYPE: &str = "nav2_msgs/action/ComputeRoute";
     const EMPTIES_RESULT: bool = true;
 
-    fn goal(&self, cx: &mut Context) -> Result<Goal> {
+    fn goal(&self, cx: &mut Context) -> Result<GoalFields> {
         self.ends.read(cx)
     }
 
@@ -182,16 +185,16 @@ struct ComputeAndTrackRoute {
     ports: TrackingPorts,
 }
 
-impl Client for ComputeAndTrackRoute {
+impl GoalSender for ComputeAndTrackRoute {
     const ACTION: &str = "compute_and_track_route";
     const TYPE: &str = "nav2_msgs/action/ComputeAndTrackRoute";
     const EMPTIES_RESULT: bool = true;
 
-    fn goal(&self, cx: &mut Context) -> Result<Goal> {
+    fn goal(&self, cx: &mut Context) -> Result<GoalFields> {
         self.ends.read(cx)
     }
 
-    fn revised(&self, _: &Goal, cx: &mut Context) -> Option<Goal> {
+    fn revised(&self, _: &GoalFields, cx: &mut Context) -> Option<GoalFields> {
         self.ends.read(cx).ok()
     }
 

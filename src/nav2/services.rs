@@ -1,4 +1,4 @@
-//! The `Cancel*` nodes and `IsPathValid`, which in Nav2 block the tick until their reply.
+//! The `CancelAll*` nodes and `IsPathValid`, which in Nav2 block the tick until their reply.
 
 use super::client::ServerTimeout;
 use super::goal_watch::Streak;
@@ -31,7 +31,7 @@ pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
         registry.builder(Model::of::<CancelPorts>(id, NodeKind::Action), move |setup| {
             let service = format!("{}/_action/cancel_goal", name(setup, "server_name", action));
             let client = ServiceClient::new(setup, &service, "action_msgs/srv/CancelGoal")?;
-            Ok(Behavior::action(Cancel { ports: setup.ports(), client }))
+            Ok(Behavior::action(CancelAll { ports: setup.ports(), client }))
         })?;
     }
     registry.builder(Model::of::<ValidityPorts>("IsPathValid", NodeKind::Condition), |setup| {
@@ -67,12 +67,12 @@ fn reply(ending: Ending) -> Result<Message> {
     Ok(ending.message.ok_or(ending.reason)?)
 }
 
-struct Cancel {
+struct CancelAll {
     ports: CancelPorts,
     client: ServiceClient,
 }
 
-impl Cancel {
+impl CancelAll {
     fn ask(&mut self, cx: &mut Context) -> Result<()> {
         let before = [("goal_info.stamp", stamp(cx.ros_time().saturating_sub(SPARED)))];
         let request = with(&Message::default(&self.client.service_type().request), before)?;
@@ -81,7 +81,7 @@ impl Cancel {
     }
 }
 
-impl Action for Cancel {
+impl Action for CancelAll {
     fn on_start(&mut self, cx: &mut Context) -> Result<Status> {
         Ok(self.ask(cx).map_or_else(|reason| cx.fail(reason), |()| Status::Running))
     }

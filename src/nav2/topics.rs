@@ -67,7 +67,7 @@ fn register_selector(registry: &mut Registry, id: &str, plugin: &str) -> Result<
         .with_port(Port::new::<String>(&selected, Direction::Output));
     registry.builder(model, move |setup| {
         let topic = name(setup, "topic_name", &topic);
-        Ok(Behavior::sync_action(Selector {
+        Ok(Behavior::sync_action(TopicSelector {
             default: setup.input(&default),
             selected: setup.output(&selected),
             choices: Subscription::new(setup, &topic, "std_msgs/msg/String", Qos::Latched)?,
@@ -77,7 +77,7 @@ fn register_selector(registry: &mut Registry, id: &str, plugin: &str) -> Result<
     })
 }
 
-struct Selector {
+struct TopicSelector {
     default: In<String>,
     selected: Out<String>,
     choices: Subscription,
@@ -85,7 +85,7 @@ struct Selector {
     choice: String,
 }
 
-impl SyncAction for Selector {
+impl SyncAction for TopicSelector {
     fn run(&mut self, cx: &mut Context) -> Result<bool> {
         if let Some(newest) = self.choices.newest(cx).filter(|newest| newest.count != self.heard) {
             self.heard = newest.count;

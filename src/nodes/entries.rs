@@ -23,31 +23,31 @@ pub(super) fn all() -> Vec<BuiltIn> {
         )
         .requiring(&["output_key", "value"]),
         BuiltIn::new::<UnsetPorts>("UnsetBlackboard", NodeKind::Action, Origin::V4, |setup| {
-            Behavior::sync_action(UnsetBlackboard(Target::bind(setup, "key", Access::Probe)))
+            Behavior::sync_action(UnsetBlackboard(TargetEntry::bind(setup, "key", Access::Probe)))
         })
         .requiring(&["key"]),
         watching(
             "WasEntryUpdated",
             NodeKind::Condition,
-            |setup| Behavior::condition(Watch::bind(setup, Status::Failure)),
+            |setup| Behavior::condition(EntryWatch::bind(setup, Status::Failure)),
             "Succeeds if the entry was written since this node last looked.",
         ),
         watching(
             "SkipUnlessUpdated",
             NodeKind::Decorator,
-            |setup| Behavior::decorator(Watch::bind(setup, Status::Skipped)),
+            |setup| Behavior::decorator(EntryWatch::bind(setup, Status::Skipped)),
             "Starts its child if the entry was written since this node last looked, and is skipped if not.",
         ),
         watching(
             "WaitValueUpdate",
             NodeKind::Decorator,
-            |setup| Behavior::decorator(Watch::bind(setup, Status::Running)),
+            |setup| Behavior::decorator(EntryWatch::bind(setup, Status::Running)),
             "Starts its child once the entry has been written since this node last looked.",
         ),
-        Check::<i32>::built_in("BlackboardCheckInt"),
-        Check::<f64>::built_in("BlackboardCheckDouble"),
-        Check::<bool>::built_in("BlackboardCheckBool"),
-        Check::<String>::built_in("BlackboardCheckString"),
+        BlackboardCheck::<i32>::built_in("BlackboardCheckInt"),
+        BlackboardCheck::<f64>::built_in("BlackboardCheckDouble"),
+        BlackboardCheck::<bool>::built_in("BlackboardCheckBool"),
+        BlackboardCheck::<String>::built_in("BlackboardCheckString"),
     ]
 }
 
@@ -77,13 +77,13 @@ ports! {
 }
 
 /// An entry given by its bare key, or by another entry that holds the key.
-enum Target {
+enum TargetEntry {
     Fixed(Slot),
     NamedBy(Slot),
 }
 
-impl Target {
-    fn bind(setup: &mut Setup, port: &str, access: Access) -> Target {
+impl TargetEntry {
+    fn bind(setup: &mut Setup, port: &str, access: Access) -> TargetEntry {
         let text = setup.text(port).unwrap_or_default();
         match entry_named(text, port, setup.dialect()) {
             Some(key) => {
@@ -91,26 +91,26 @@ impl Target {
                 if access == Access::Write {
                     *setup.binder.key_holders.entry(holder).or_default() += 1;
                 }
-                Target::NamedBy(holder)
+                TargetEntry::NamedBy(holder)
             }
             None if text.is_empty() && setup.text(port).is_some() => {
                 setup.warn_of_blank(port);
-                Target::Fixed(setup.slot(port, text, Access::Probe))
+                TargetEntry::Fixed(setup.slot(port, text, Access::Probe))
             }
-            None => Target::Fixed(setup.slot(port, text, access)),
+            None => TargetEntry::Fixed(setup.slot(port, text, access)),
         }
     }
 
     #[inline]
     fn slot(&mut self, cx: &mut Context) -> Result<Slot> {
         let holder = match *self {
-            Target::Fixed(slot) => return Ok(slot),
-            Target::NamedBy(holder) => holder,
+            TargetEntry::Fixed(slot) => return Ok(slot),
+            TargetEntry::NamedBy(holder) => holder,
         };
         match cx.get(In::<String>::at(holder)) {
             // Braces round a key that names nothing are a common slip, and can mean only this.
             Err(PortError::Unset { .. }) => {
-                *self = Target::Fixed(holder);
+                *self = TargetEntry::Fixed(holder);
                 Ok(holder)
             }
             key => {
@@ -122,13 +122,13 @@ impl Target {
 }
 
 struct SetBlackboard {
-    target: Target,
+    target: TargetEntry,
     value: In<Value>,
 }
 
 impl SetBlackboard {
     fn build(setup: &mut Setup) -> Behavior {
-        let target = Target::bind(setup, "output_key", Access::Write);
+        let target = TargetEntry::bind(setup, "output_key", Access::Write);
         Behavior::sync_action(SetBlackboard { target, value: setup.input("value") })
     }
 }
@@ -146,7 +146,7 @@ impl SyncAction for SetBlackboard {
     }
 }
 
-struct UnsetBlackboard(Target);
+struct UnsetBlackboard(TargetEntry);
 
 impl SyncAction for UnsetBlackboard {
     fn run(&mut self, cx: &mut Context) -> Result<bool> {
@@ -162,18 +162,18 @@ impl SyncAction for UnsetBlackboard {
     }
 }
 
-struct Watch {
+struct EntryWatch {
     entry: Slot,
     writes_seen: u64,
     /// A decorator's result while there is nothing new.
     otherwise: Status,
 }
 
-impl Watch {
-    fn bind(setup: &mut Setup, otherwise: Status) -> Watch {
+impl EntryWatch {
+    fn bind(setup: &mut Setup, otherwise: Status) -> EntryWatch {
         let text = setup.text("entry").unwrap_or_default();
         let key = entry_named(text, "entry", Dialect::V4).unwrap_or(text);
-        Watch { entry: setup.slot("entry", key, Access::Read), writes_seen: 0, otherwise }
+        EntryWatch { entry: setup.slot("entry", key, Access::Read), writes_seen: 0, otherwise }
     }
 
     fn was_updated(&mut self, cx: &Context) -> bool {
@@ -184,13 +184,13 @@ impl Watch {
     }
 }
 
-impl Condition for Watch {
+impl Condition for EntryWatch {
     fn check(&mut self, cx: &Context) -> Result<bool> {
         Ok(self.was_updated(cx))
     }
 }
 
-impl Decorator for Watch {
+impl Decorator for EntryWatch {
     fn starts_running(&self) -> bool {
         false
     }
@@ -217,12 +217,12 @@ impl Comparable for f64 {
     }
 }
 
-struct Check<T> {
+struct BlackboardCheck<T> {
     values: [In<T>; 2],
     on_mismatch: In<Status>,
 }
 
-impl<T: Comparable> Check<T> {
+impl<T: Comparable> BlackboardCheck<T> {
     fn built_in(id: &str) -> BuiltIn {
         let build = |setup: &mut Setup| {
             let values = ["value_A", "value_B"].map(|port| match setup.text(port) {
@@ -232,7 +232,10 @@ impl<T: Comparable> Check<T> {
                 }
                 _ => In::<T>::at(setup.input::<Value>(port).0),
             });
-            Behavior::decorator(Check { values, on_mismatch: setup.input("return_on_mismatch") })
+            Behavior::decorator(BlackboardCheck {
+                values,
+                on_mismatch: setup.input("return_on_mismatch"),
+            })
         };
         BuiltIn::new::<()>(id, NodeKind::Decorator, Origin::V3("`Precondition`"), build).with(
             |model| {
@@ -251,7 +254,7 @@ impl<T: Comparable> Check<T> {
     }
 }
 
-impl<T: Comparable> Decorator for Check<T> {
+impl<T: Comparable> Decorator for BlackboardCheck<T> {
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         if matches!(self.values.map(|port| cx.get_ref(port)), [Ok(a), Ok(b)] if a.matches(&b)) {
             return child.tick(cx);

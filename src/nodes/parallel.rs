@@ -15,7 +15,9 @@ pub(super) fn all() -> Vec<BuiltIn> {
             };
             match setup.dialect() {
                 Dialect::V3 => Behavior::control(ParallelV3(ports)),
-                Dialect::V4 => Behavior::control(Parallel { ports, tally: Tally::default() }),
+                Dialect::V4 => {
+                    Behavior::control(Parallel { ports, tally: ResultCounts::default() })
+                }
             }
         }),
         BuiltIn::new::<ParallelAll>("ParallelAll", NodeKind::Control, Origin::V4, |setup| {
@@ -83,13 +85,13 @@ ports! {
 }
 
 #[derive(Default)]
-struct Tally {
+struct ResultCounts {
     successes: usize,
     failures: usize,
     skips: usize,
 }
 
-impl Tally {
+impl ResultCounts {
     #[inline]
     fn count(&mut self, status: Status) {
         match status {
@@ -112,7 +114,7 @@ fn result_of(index: usize, children: &mut Children, cx: &mut Context) -> Result<
 
 struct Parallel {
     ports: ParallelPorts,
-    tally: Tally,
+    tally: ResultCounts,
 }
 
 impl Control for Parallel {
@@ -124,7 +126,7 @@ impl Control for Parallel {
         let fatal = of_children(cx.get(self.ports.failure_count)?, count)?;
         let tally = &mut self.tally;
         if cx.status() != Status::Running {
-            *tally = Tally::default();
+            *tally = ResultCounts::default();
         }
         tally.skips = 0;
         for index in 0..count {
@@ -151,7 +153,7 @@ impl Control for ParallelV3 {
         let count = children.count();
         let needed = of_children(cx.get(self.0.success_count)?, count)?;
         let fatal = of_children(cx.get(self.0.failure_count)?, count)?;
-        let mut tally = Tally::default();
+        let mut tally = ResultCounts::default();
         for index in 0..count {
             let status = result_of(index, children, cx)?;
             tally.count(status);
@@ -172,7 +174,7 @@ impl Control for ParallelAll {
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
         let count = children.count();
         let fatal = of_children(cx.get(self.max_failures)?, count)?;
-        let mut tally = Tally::default();
+        let mut tally = ResultCounts::default();
         for index in 0..count {
             tally.count(result_of(index, children, cx)?);
         }

@@ -29,7 +29,13 @@ pub(super) fn all() -> Vec<BuiltIn> {
             |setup| {
                 let text = setup.text("if").unwrap_or_default();
                 Behavior::decorator(Precondition {
-                    condition: Code::load(Use::Condition, setup, "if", text, Locals::default()),
+                    condition: PortScript::load(
+                        Use::Condition,
+                        setup,
+                        "if",
+                        text,
+                        Locals::default(),
+                    ),
                     otherwise: setup.input("else"),
                 })
             },
@@ -57,26 +63,26 @@ ports! {
 }
 
 /// A script from a port.
-struct Code {
+struct PortScript {
     script: Script,
     /// For `{key}`: the port, and the text that `script` was compiled from.
     source: Option<Box<(In<String>, String)>>,
 }
 
-impl Code {
-    fn load(usage: Use, setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Code {
+impl PortScript {
+    fn load(usage: Use, setup: &mut Setup, port: &str, text: &str, locals: Locals) -> PortScript {
         // `{a} > {b}` begins and ends like a key, but is a script with a mistake in it.
         if entry_named(text, port, setup.dialect()).is_none() || text.matches('{').count() != 1 {
             // A port that is left out has been reported as that.
             let is_missing = setup.model().port(port).is_some() && setup.text(port).is_none();
             let usage = if is_missing { Use::Effects } else { usage };
-            return Code {
+            return PortScript {
                 script: Script::load_for(usage, setup, port, text, locals),
                 source: None,
             };
         }
         setup.binder.has_unknown_writes = true;
-        Code {
+        PortScript {
             script: Script::default(),
             source: Some(Box::new((setup.input(port), String::new()))),
         }
@@ -108,11 +114,17 @@ impl Code {
     }
 }
 
-pub(crate) struct ScriptAction(Code);
+pub(crate) struct ScriptAction(PortScript);
 
 impl ScriptAction {
     pub fn build(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Behavior {
-        Behavior::sync_action(ScriptAction(Code::load(Use::Effects, setup, port, text, locals)))
+        Behavior::sync_action(ScriptAction(PortScript::load(
+            Use::Effects,
+            setup,
+            port,
+            text,
+            locals,
+        )))
     }
 }
 
@@ -124,11 +136,11 @@ impl SyncAction for ScriptAction {
 }
 
 /// A sync action inside, since even a condition's script may assign.
-pub(crate) struct ScriptCondition(Code);
+pub(crate) struct ScriptCondition(PortScript);
 
 impl ScriptCondition {
     pub fn build(setup: &mut Setup, port: &str, text: &str, locals: Locals) -> Behavior {
-        Behavior::sync_action(ScriptCondition(Code::load(
+        Behavior::sync_action(ScriptCondition(PortScript::load(
             Use::Condition,
             setup,
             port,
@@ -146,7 +158,7 @@ impl SyncAction for ScriptCondition {
 }
 
 struct Precondition {
-    condition: Code,
+    condition: PortScript,
     otherwise: In<Status>,
 }
 

@@ -68,7 +68,7 @@ pub(super) fn all() -> Vec<BuiltIn> {
             let catch_on_halt = setup.ports::<TryCatchPorts>().catch_on_halt;
             Behavior::control(TryCatch {
                 catch_on_halt,
-                attempt: Progress::default(),
+                attempt: Cursor::default(),
                 is_catching: false,
             })
         })
@@ -81,7 +81,7 @@ const SEQUENCE: bool = true;
 const FALLBACK: bool = false;
 
 fn in_turn<const MOVES_ON: bool, const YIELDS: bool>(memory: Memory) -> Behavior {
-    Behavior::control(InTurn::<MOVES_ON, YIELDS> { progress: Progress::default(), memory })
+    Behavior::control(InTurn::<MOVES_ON, YIELDS> { progress: Cursor::default(), memory })
 }
 
 fn with_memory(_: &mut Setup) -> Behavior {
@@ -97,12 +97,12 @@ enum Memory {
 }
 
 #[derive(Default)]
-struct Progress {
+struct Cursor {
     position: usize,
     skipped: usize,
 }
 
-impl Progress {
+impl Cursor {
     /// Ticks children from the position up to `end`, and rewinds if it gets there.
     #[inline(always)]
     fn advance<const MOVES_ON: bool, const YIELDS: bool>(
@@ -146,7 +146,7 @@ impl Progress {
 }
 
 struct InTurn<const MOVES_ON: bool, const YIELDS: bool> {
-    progress: Progress,
+    progress: Cursor,
     memory: Memory,
 }
 
@@ -203,7 +203,7 @@ ports! {
 
 struct TryCatch {
     catch_on_halt: In<bool>,
-    attempt: Progress,
+    attempt: Cursor,
     is_catching: bool,
 }
 

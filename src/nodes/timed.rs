@@ -9,11 +9,11 @@ use crate::ports;
 pub(super) fn all() -> Vec<BuiltIn> {
     vec![
         BuiltIn::new::<SleepPorts>("Sleep", NodeKind::Action, Origin::V4, |setup| {
-            Behavior::action(Wait::new(setup.ports::<SleepPorts>().msec))
+            Behavior::action(TimedWait::new(setup.ports::<SleepPorts>().msec))
         })
         .requiring(&["msec"]),
         BuiltIn::new::<DelayPorts>("Delay", NodeKind::Decorator, Origin::Both, |setup| {
-            Behavior::decorator(Wait::new(setup.ports::<DelayPorts>().delay_msec))
+            Behavior::decorator(TimedWait::new(setup.ports::<DelayPorts>().delay_msec))
         })
         .requiring(&["delay_msec"]),
         BuiltIn::new::<TimeoutPorts>("Timeout", NodeKind::Decorator, Origin::Both, |setup| {
@@ -48,14 +48,14 @@ ports! {
 }
 
 /// `Sleep` as an action, and `Delay` as a decorator.
-struct Wait {
+struct TimedWait {
     duration: In<Duration>,
     deadline: Duration,
 }
 
-impl Wait {
+impl TimedWait {
     fn new(duration: In<Duration>) -> Self {
-        Wait { duration, deadline: Duration::ZERO }
+        TimedWait { duration, deadline: Duration::ZERO }
     }
 
     fn is_over(&mut self, cx: &mut Context) -> Result<bool> {
@@ -69,7 +69,7 @@ impl Wait {
     }
 }
 
-impl Action for Wait {
+impl Action for TimedWait {
     fn on_start(&mut self, cx: &mut Context) -> Result<Status> {
         self.on_running(cx)
     }
@@ -81,7 +81,7 @@ impl Action for Wait {
     fn on_halted(&mut self, _: &mut Context) {}
 }
 
-impl Decorator for Wait {
+impl Decorator for TimedWait {
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         if self.is_over(cx)? { child.tick(cx) } else { Ok(Status::Running) }
     }

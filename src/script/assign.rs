@@ -1,7 +1,7 @@
 //! Assignment. An entry that holds a value keeps its kind.
 
 use super::code::{Code, Operand, read};
-use super::numbers::{Entry, Number, strictly, with_number};
+use super::numbers::{Number, NumberSlot, strictly, with_number};
 use super::operators::{add, text_as_number};
 use super::syntax::{Assign, Binary};
 use crate::engine::{Blackboard, Error, Kind, Result, Slot, Value, whole};
@@ -43,7 +43,7 @@ fn update(
     user: &'static str,
     compute: impl Fn(f64, f64) -> f64 + Send + 'static,
 ) -> Code {
-    let old = Entry(target, strictly(user));
+    let old = NumberSlot(target, strictly(user));
     with_number!(value = value, strictly(user), {
         Code::any(move |b| {
             let value = value.get(b)?;

@@ -84,7 +84,7 @@ pub(super) fn keep(value: Value, scratch: Slot, blackboard: &mut Blackboard) -> 
     operand
 }
 
-pub(super) type Closure<T> = Box<dyn Fn(&mut Blackboard) -> Result<T> + Send>;
+pub(super) type Thunk<T> = Box<dyn Fn(&mut Blackboard) -> Result<T> + Send>;
 
 /// An expression, ready to run. Constants and entries are read in line by whatever uses them, and
 /// what is known to be a number or a truth skips the [`Operand`].
@@ -95,9 +95,9 @@ pub(super) enum Code {
     },
     /// An entry, or a constant too large for an operand.
     Slot(Slot),
-    Real(Closure<f64>),
-    Truth(Closure<bool>),
-    Any(Closure<Operand>),
+    Real(Thunk<f64>),
+    Truth(Thunk<bool>),
+    Any(Thunk<Operand>),
 }
 
 impl Code {
@@ -141,7 +141,7 @@ impl Code {
     }
 
     /// As a condition: any number but zero is true.
-    pub fn into_test(self, user: &'static str) -> Closure<bool> {
+    pub fn into_test(self, user: &'static str) -> Thunk<bool> {
         match self {
             Code::Truth(test) => test,
             Code::Slot(slot) => Box::new(move |b| match b.held(slot) {

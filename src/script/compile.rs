@@ -7,10 +7,10 @@ use super::assign::assignment;
 use super::calls;
 use super::code::{Code, Operand, read};
 use super::error::Mistake;
-use super::functions::{Form, Function};
+use super::functions::{Function, FunctionKind};
 use super::operators::{binary, compare, comparison, unary};
-use super::parts::Part;
-use super::syntax::{Assign, Binary, Expr, Place, Relation, Selector};
+use super::parts::EntryPart;
+use super::syntax::{Accessor, Assign, Binary, Expr, Relation, Variable};
 use crate::engine::{
     Access, Blackboard, FieldPath, ScopeId, Slot, Status, Step, Value, did_you_mean, nearest,
 };
@@ -72,7 +72,7 @@ impl<'a> Compiler<'a> {
     pub fn expression(&mut self, expression: &Expr) -> Code {
         match expression {
             Expr::Literal(value) => self.constant(value.clone()),
-            Expr::Place(place) => self.read(place),
+            Expr::Variable(place) => self.read(place),
             Expr::Call(function, arguments) => self.call(*function, arguments),
             Expr::Unary(operator, operand) => unary(*operator, self.expression(operand)),
             Expr::Chain(first, links) => self.chain(first, links),
@@ -108,22 +108,22 @@ impl<'a> Compiler<'a> {
     }
 
     /// The slot of the entry that `place` begins with.
-    fn slot(&mut self, place: &Place, access: Access) -> Slot {
+    fn slot(&mut self, place: &Variable, access: Access) -> Slot {
         self.local(&place.name).unwrap_or_else(|| self.entry(&place.name, place, access))
     }
 
-    fn entry(&mut self, key: &str, place: &Place, access: Access) -> Slot {
+    fn entry(&mut self, key: &str, place: &Variable, access: Access) -> Slot {
         let slot = self.blackboard.resolve(self.scope, key);
         self.accesses.push((slot, access, place.span.clone()));
         slot
     }
 
-    fn part(&mut self, place: &Place, access: Access) -> Part {
+    fn part(&mut self, place: &Variable, access: Access) -> EntryPart {
         let (mut path, mut indexes) = (Vec::new(), Vec::new());
         for selector in &place.selectors {
             match selector {
-                Selector::Field(field) => path.push(Step::from(&**field)),
-                Selector::Index(index) => {
+                Accessor::Field(field) => path.push(Step::from(&**field)),
+                Accessor::Index(index) => {
                     indexes.push((path.len(), self.expression(index)));
                     path.push(Step::Index(0));
                 }
@@ -141,10 +141,10 @@ impl<'a> Compiler<'a> {
             let fixed = indexes.first().map_or(path.len(), |(position, _)| *position);
             self.parts.push((whole, FieldPath::from(&path[..fixed]), access, place.span.clone()));
         }
-        Part { whole, own_entry, path: RefCell::new(path), indexes, scratch: self.scratch() }
+        EntryPart { whole, own_entry, path: RefCell::new(path), indexes, scratch: self.scratch() }
     }
 
-    fn read(&mut self, place: &Place) -> Code {
+    fn read(&mut self, place: &Variable) -> Code {
         if !place.selectors.is_empty() {
             let part = self.part(place, Access::Read);
             return Code::any(move |b| part.read(b));
@@ -172,11 +172,15 @@ impl<'a> Compiler<'a> {
     /// The arguments have passed [`Function::check`].
     fn call(&mut self, function: Function, arguments: &[Expr]) -> Code {
         match (function.form, &arguments[0]) {
-            (Form::Has, Expr::Place(place)) if place.selectors.is_empty() => {
+            (FunctionKind::Has, Expr::Variable(place)) if place.selectors.is_empty() => {
                 calls::has_entry(self.slot(place, Access::Probe))
             }
-            (Form::Has, Expr::Place(place)) => calls::has_part(self.part(place, Access::Probe)),
-            (Form::Age, Expr::Place(place)) => calls::age(self.part(place, Access::Probe)),
+            (FunctionKind::Has, Expr::Variable(place)) => {
+                calls::has_part(self.part(place, Access::Probe))
+            }
+            (FunctionKind::Age, Expr::Variable(place)) => {
+                calls::age(self.part(place, Access::Probe))
+            }
             (_, first) => {
                 let first = self.expression(first);
                 let rest = arguments[1..].iter().map(|next| self.expression(next)).collect();
@@ -265,7 +269,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn assignment(&mut self, place: &Place, operator: Assign, value: &Expr) -> Code {
+    fn assignment(&mut self, place: &Variable, operator: Assign, value: &Expr) -> Code {
         let value = self.expression(value);
         let access = match operator {
             // `+=` cannot give an entry its first value.

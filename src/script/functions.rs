@@ -5,11 +5,11 @@ use super::error::ArgumentError;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Function {
     pub name: &'static str,
-    pub form: Form,
+    pub form: FunctionKind,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Form {
+pub(super) enum FunctionKind {
     OfOne(fn(f64) -> f64),
     OfTwo(fn(f64, f64) -> f64),
     OfTwoOrMore(fn(f64, f64) -> f64),
@@ -19,19 +19,19 @@ pub(super) enum Form {
     Age,
 }
 
-const FUNCTIONS: [(&str, Form); 12] = [
-    ("abs", Form::OfOne(f64::abs)),
-    ("sqrt", Form::OfOne(f64::sqrt)),
-    ("sin", Form::OfOne(f64::sin)),
-    ("cos", Form::OfOne(f64::cos)),
-    ("hypot", Form::OfTwo(f64::hypot)),
-    ("atan2", Form::OfTwo(f64::atan2)),
-    ("min", Form::OfTwoOrMore(f64::min)),
-    ("max", Form::OfTwoOrMore(f64::max)),
-    ("isnan", Form::IsNan),
-    ("len", Form::Len),
-    ("has", Form::Has),
-    ("age", Form::Age),
+const FUNCTIONS: [(&str, FunctionKind); 12] = [
+    ("abs", FunctionKind::OfOne(f64::abs)),
+    ("sqrt", FunctionKind::OfOne(f64::sqrt)),
+    ("sin", FunctionKind::OfOne(f64::sin)),
+    ("cos", FunctionKind::OfOne(f64::cos)),
+    ("hypot", FunctionKind::OfTwo(f64::hypot)),
+    ("atan2", FunctionKind::OfTwo(f64::atan2)),
+    ("min", FunctionKind::OfTwoOrMore(f64::min)),
+    ("max", FunctionKind::OfTwoOrMore(f64::max)),
+    ("isnan", FunctionKind::IsNan),
+    ("len", FunctionKind::Len),
+    ("has", FunctionKind::Has),
+    ("age", FunctionKind::Age),
 ];
 
 impl Function {
@@ -49,10 +49,14 @@ impl Function {
     /// Whether it takes `count` arguments, which may be just the name of one entry.
     pub fn check(self, count: usize, is_one_entry: bool) -> Result<(), ArgumentError> {
         let (fits, wanted) = match self.form {
-            Form::OfOne(_) | Form::IsNan | Form::Len => (count == 1, "one argument"),
-            Form::OfTwo(_) => (count == 2, "two arguments"),
-            Form::OfTwoOrMore(_) => (count >= 2, "two arguments or more"),
-            Form::Has | Form::Age => (is_one_entry, "an entry's name, without quotes"),
+            FunctionKind::OfOne(_) | FunctionKind::IsNan | FunctionKind::Len => {
+                (count == 1, "one argument")
+            }
+            FunctionKind::OfTwo(_) => (count == 2, "two arguments"),
+            FunctionKind::OfTwoOrMore(_) => (count >= 2, "two arguments or more"),
+            FunctionKind::Has | FunctionKind::Age => {
+                (is_one_entry, "an entry's name, without quotes")
+            }
         };
         if fits { Ok(()) } else { Err(ArgumentError { function: self.name, wanted }) }
     }

@@ -3,7 +3,7 @@
 //! An operator is compiled for each kind of operand, so that in a run `speed < 2` is a load and a
 //! comparison, with no choice left to make.
 
-use super::code::{Closure, Code, Operand, read};
+use super::code::{Code, Operand, Thunk, read};
 use crate::engine::{Blackboard, Result, Slot, Value};
 
 /// Gives the number for an operand that is not plainly one, or says who needed it.
@@ -30,23 +30,23 @@ impl Number for f64 {
     }
 }
 
-impl Number for Closure<f64> {
+impl Number for Thunk<f64> {
     #[inline(always)]
     fn get(&self, blackboard: &mut Blackboard) -> Result<f64> {
         self(blackboard)
     }
 }
 
-pub(super) struct Entry<C>(pub Slot, pub C);
+pub(super) struct NumberSlot<C>(pub Slot, pub C);
 
-impl<C: Convert> Number for Entry<C> {
+impl<C: Convert> Number for NumberSlot<C> {
     #[inline(always)]
     fn get(&self, blackboard: &mut Blackboard) -> Result<f64> {
         plain_number(self.0, blackboard).map_or_else(|| self.converted(blackboard), Ok)
     }
 }
 
-impl<C: Convert> Entry<C> {
+impl<C: Convert> NumberSlot<C> {
     #[cold]
     #[inline(never)]
     fn converted(&self, blackboard: &Blackboard) -> Result<f64> {
@@ -63,7 +63,7 @@ pub(super) fn plain_number(slot: Slot, blackboard: &Blackboard) -> Option<f64> {
     }
 }
 
-pub(super) fn computed(code: Code, convert: impl Convert) -> Closure<f64> {
+pub(super) fn computed(code: Code, convert: impl Convert) -> Thunk<f64> {
     match code {
         Code::Real(compute) => compute,
         other => Box::new(move |b| convert(other.operand(b)?, b)),
@@ -77,7 +77,7 @@ macro_rules! with_number {
         match $code {
             Code::Constant { number: $name, .. } => $body,
             Code::Slot(slot) => {
-                let $name = $crate::script::numbers::Entry(slot, $convert);
+                let $name = $crate::script::numbers::NumberSlot(slot, $convert);
                 $body
             }
             other => {
@@ -93,7 +93,7 @@ pub(super) fn of_two<T>(
     (left, right): (Code, Code),
     convert: impl Convert,
     compute: impl Fn(f64, f64) -> T + Send + 'static,
-) -> Closure<T> {
+) -> Thunk<T> {
     with_number!(left = left, convert, {
         with_number!(right = right, convert, {
             Box::new(move |b| Ok(compute(left.get(b)?, right.get(b)?)))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::error::Mistake;
 use super::functions::Function;
 use super::lexer::{Token, tokens};
-use super::syntax::{Assign, Binary, Expr, Place, Relation, Selector, Unary};
+use super::syntax::{Accessor, Assign, Binary, Expr, Relation, Unary, Variable};
 use crate::engine::{did_you_mean, nearest};
 
 const MAX_BYTES: usize = 64 * 1024;
@@ -139,7 +139,7 @@ impl<'a> Parser<'a> {
             left = self.choice(left)?;
         }
         let Some(operator) = assign(self.symbol()) else { return Ok(left) };
-        let Expr::Place(place) = left else {
+        let Expr::Variable(place) = left else {
             return Err(Mistake::new(
                 self.span_from(start),
                 "only an entry or a part of one can be assigned to",
@@ -221,13 +221,13 @@ impl<'a> Parser<'a> {
         loop {
             if let Token::Field(field) = *self.peek() {
                 self.position += 1;
-                selectors.push(Selector::Field(field.into()));
+                selectors.push(Accessor::Field(field.into()));
             } else if self.take("[") {
-                selectors.push(Selector::Index(self.nested(Self::expression)?));
+                selectors.push(Accessor::Index(self.nested(Self::expression)?));
                 self.expect("]")?;
             } else {
                 let span = self.span_from(start);
-                return Ok(Expr::Place(Place {
+                return Ok(Expr::Variable(Variable {
                     name: name.into(),
                     selectors,
                     span,
@@ -247,7 +247,7 @@ impl<'a> Parser<'a> {
             arguments.push(self.nested(Self::expression)?);
         }
         function
-            .check(arguments.len(), matches!(*arguments, [Expr::Place(_)]))
+            .check(arguments.len(), matches!(*arguments, [Expr::Variable(_)]))
             .map_err(|error| Mistake::new(self.span_from(start), error.to_string()))?;
         Ok(Expr::Call(function, arguments))
     }

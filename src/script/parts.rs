@@ -8,7 +8,7 @@ use super::syntax::Assign;
 use crate::engine::{Blackboard, Result, Slot, Step};
 
 /// A part of an entry.
-pub(super) struct Part {
+pub(super) struct EntryPart {
     pub whole: Slot,
     /// The entry whose key is the very text `a.b`, which comes first if it holds a value.
     pub own_entry: Option<Slot>,
@@ -19,7 +19,7 @@ pub(super) struct Part {
     pub scratch: Slot,
 }
 
-impl Part {
+impl EntryPart {
     fn own_entry(&self, blackboard: &Blackboard) -> Option<Slot> {
         self.own_entry.filter(|slot| blackboard.held(*slot).is_some())
     }

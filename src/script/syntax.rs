@@ -10,7 +10,7 @@ use crate::engine::Value;
 #[derive(Debug)]
 pub(super) enum Expr {
     Literal(Value),
-    Place(Place),
+    Variable(Variable),
     Call(Function, Vec<Expr>),
     Unary(Unary, Box<Expr>),
     /// Applied left to right. A list, so that a long sum is not a deep tree.
@@ -18,21 +18,21 @@ pub(super) enum Expr {
     /// `a < b < c`: true if every link is.
     Comparison(Box<Expr>, Vec<(Relation, Expr)>),
     Choice(Box<[Expr; 3]>),
-    Assignment(Place, Assign, Box<Expr>),
+    Assignment(Variable, Assign, Box<Expr>),
 }
 
 /// An entry, or a part of one: `a`, `a.b`, `a[i].c`.
 #[derive(Debug)]
-pub(super) struct Place {
+pub(super) struct Variable {
     pub name: CompactString,
-    pub selectors: Vec<Selector>,
+    pub selectors: Vec<Accessor>,
     pub span: Range<usize>,
     /// `name(`, which is two statements unless it is a slip for a function.
     pub looks_like_call: bool,
 }
 
 #[derive(Debug)]
-pub(super) enum Selector {
+pub(super) enum Accessor {
     Field(CompactString),
     Index(Expr),
 }
@@ -87,9 +87,9 @@ impl Expr {
     pub fn assigns(&self) -> bool {
         match self {
             Expr::Literal(_) => false,
-            Expr::Place(place) => place.selectors.iter().any(|selector| match selector {
-                Selector::Field(_) => false,
-                Selector::Index(index) => index.assigns(),
+            Expr::Variable(place) => place.selectors.iter().any(|selector| match selector {
+                Accessor::Field(_) => false,
+                Accessor::Index(index) => index.assigns(),
             }),
             Expr::Call(_, arguments) => arguments.iter().any(Expr::assigns),
             Expr::Unary(_, operand) => operand.assigns(),

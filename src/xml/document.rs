@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::element::Element;
-use super::error::Fault;
+use super::error::MarkupError;
 use super::read;
 use super::source::Source;
 
@@ -12,32 +12,35 @@ pub(crate) struct Document {
     pub source: Arc<Source>,
     pub root: Element,
     /// What reads well but is unlikely to be meant.
-    pub doubts: Vec<Fault>,
+    pub doubts: Vec<MarkupError>,
 }
 
 impl Document {
-    pub fn parse(source: Arc<Source>) -> Result<Document, Fault> {
+    pub fn parse(source: Arc<Source>) -> Result<Document, MarkupError> {
         let mut doubts = Vec::new();
         let mut elements = read::elements(&source.text, &mut doubts)?.into_iter();
         let root = match elements.next() {
             Some(root) if root.tag == "root" => root,
             Some(other) => {
-                return Err(Fault::new(
+                return Err(MarkupError::new(
                     other.span,
                     format!("expected `<root>`, found `<{}>`", other.tag),
                 ));
             }
-            None => return Err(Fault::new(0..0, "expected `<root>`, found no element")),
+            None => return Err(MarkupError::new(0..0, "expected `<root>`, found no element")),
         };
         let is_known = |element: &&Element| {
             matches!(&*element.tag, "BehaviorTree" | "include" | "TreeNodesModel")
         };
         doubts.extend(root.children.iter().filter(|child| !is_known(child)).map(|other| {
             let message = format!("`<{}>` is ignored: `<root>` holds `<BehaviorTree>`, `<include>` and `<TreeNodesModel>`", other.tag);
-            Fault::new(other.span.clone(), message)
+            MarkupError::new(other.span.clone(), message)
         }));
         doubts.extend(elements.map(|other| {
-            Fault::new(other.span, format!("`<{}>` is ignored: it is outside `<root>`", other.tag))
+            MarkupError::new(
+                other.span,
+                format!("`<{}>` is ignored: it is outside `<root>`", other.tag),
+            )
         }));
         root.children_named("BehaviorTree").for_each(|tree| doubt_text(tree, &mut doubts));
         Ok(Document { source, root, doubts })
@@ -58,11 +61,11 @@ impl Document {
 }
 
 /// A node that has lost its `<` is text, and would vanish.
-fn doubt_text(element: &Element, doubts: &mut Vec<Fault>) {
+fn doubt_text(element: &Element, doubts: &mut Vec<MarkupError>) {
     if !element.text.is_empty() {
         let start: String = element.text.chars().take(40).collect();
         let message = format!("the text {start:?} in `<{}>` is ignored", element.tag);
-        doubts.push(Fault::new(element.span.clone(), message));
+        doubts.push(MarkupError::new(element.span.clone(), message));
     }
     element.children.iter().for_each(|child| doubt_text(child, doubts));
 }

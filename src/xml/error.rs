@@ -4,13 +4,13 @@ use super::source::Span;
 
 /// Something wrong with the markup.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Fault {
+pub(crate) struct MarkupError {
     pub span: Span,
     pub message: String,
 }
 
-impl Fault {
+impl MarkupError {
     pub(super) fn new(span: Span, message: impl Into<String>) -> Self {
-        Fault { span, message: message.into() }
+        MarkupError { span, message: message.into() }
     }
 }

@@ -8,7 +8,7 @@ use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
 
 use super::element::{Attribute, Element};
-use super::error::Fault;
+use super::error::MarkupError;
 use super::escape::{raw_ampersand_after_entity, unescape};
 use super::source::Span;
 
@@ -21,9 +21,15 @@ const MAX_OPEN_ELEMENTS: usize = MAX_NESTING + 2;
 const MAX_ATTRIBUTES: usize = 1000;
 
 /// The top-level elements of `text`. What reads well but is unlikely to be meant goes to `doubts`.
-pub(super) fn elements(text: &str, doubts: &mut Vec<Fault>) -> Result<Vec<Element>, Fault> {
+pub(super) fn elements(
+    text: &str,
+    doubts: &mut Vec<MarkupError>,
+) -> Result<Vec<Element>, MarkupError> {
     if let Some(at) = text.find('\0') {
-        return Err(Fault::new(at..at, "this is not text, or is UTF-16 with no byte-order mark"));
+        return Err(MarkupError::new(
+            at..at,
+            "this is not text, or is UTF-16 with no byte-order mark",
+        ));
     }
     // The reader would skip a second byte-order mark, and its positions would be off.
     let start = text.len() - text.trim_start_matches('\u{feff}').len();
@@ -39,12 +45,12 @@ pub(super) fn elements(text: &str, doubts: &mut Vec<Fault>) -> Result<Vec<Elemen
             let at = text.floor_char_boundary(start + reader.error_position() as usize);
             // The outer error says only "syntax error".
             let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
-            Fault::new(at..text.ceil_char_boundary(at + 1), cause)
+            MarkupError::new(at..text.ceil_char_boundary(at + 1), cause)
         })?;
         let span = at..start + reader.buffer_position() as usize;
         let finished = match event {
             Event::Start(_) | Event::Empty(_) if open.len() == MAX_OPEN_ELEMENTS => {
-                return Err(Fault::new(
+                return Err(MarkupError::new(
                     span,
                     format!("nodes are nested more than {MAX_NESTING} deep"),
                 ));
@@ -70,7 +76,7 @@ pub(super) fn elements(text: &str, doubts: &mut Vec<Fault>) -> Result<Vec<Elemen
     }
     match open.pop() {
         Some(unclosed) => {
-            Err(Fault::new(unclosed.span, format!("`<{}>` is never closed", unclosed.tag)))
+            Err(MarkupError::new(unclosed.span, format!("`<{}>` is never closed", unclosed.tag)))
         }
         None => Ok(document.children),
     }
@@ -84,7 +90,12 @@ fn add_text(element: Option<&mut Element>, raw: &str, read: fn(&str) -> CompactS
     }
 }
 
-fn close(element: Option<Element>, name: &str, span: Span, text: &str) -> Result<Element, Fault> {
+fn close(
+    element: Option<Element>,
+    name: &str,
+    span: Span,
+    text: &str,
+) -> Result<Element, MarkupError> {
     match element {
         Some(mut element) if element.tag == name => {
             if !element.text.is_empty() {
@@ -94,12 +105,12 @@ fn close(element: Option<Element>, name: &str, span: Span, text: &str) -> Result
         }
         Some(Element { tag, span: opened, .. }) => {
             let line = text[..opened.start].matches('\n').count() + 1;
-            Err(Fault::new(
+            Err(MarkupError::new(
                 span,
                 format!("expected `</{tag}>` for the element of line {line}, found `</{name}>`"),
             ))
         }
-        None => Err(Fault::new(span, format!("`</{name}>` closes nothing"))),
+        None => Err(MarkupError::new(span, format!("`</{name}>` closes nothing"))),
     }
 }
 
@@ -109,7 +120,11 @@ fn span_of(part: &str, text: &str) -> Span {
     start..start + part.len()
 }
 
-fn element(tag: &BytesStart, text: &str, doubts: &mut Vec<Fault>) -> Result<Element, Fault> {
+fn element(
+    tag: &BytesStart,
+    text: &str,
+    doubts: &mut Vec<MarkupError>,
+) -> Result<Element, MarkupError> {
     let span = span_of(tag.name().0, text);
     check_name(tag.name().0, &span)?;
     let mut attributes: Vec<Attribute> = Vec::new();
@@ -119,10 +134,13 @@ fn element(tag: &BytesStart, text: &str, doubts: &mut Vec<Fault>) -> Result<Elem
         let (name_span, value_span) = (span_of(name, text), span_of(raw, text));
         check_name(name, &name_span)?;
         if attributes.iter().any(|earlier| earlier.name == name) {
-            return Err(Fault::new(name_span, format!("the attribute `{name}` is given twice")));
+            return Err(MarkupError::new(
+                name_span,
+                format!("the attribute `{name}` is given twice"),
+            ));
         }
         if attributes.len() == MAX_ATTRIBUTES {
-            return Err(Fault::new(
+            return Err(MarkupError::new(
                 name_span,
                 format!("an element has at most {MAX_ATTRIBUTES} attributes"),
             ));
@@ -132,7 +150,7 @@ fn element(tag: &BytesStart, text: &str, doubts: &mut Vec<Fault>) -> Result<Elem
             && let Some(at) = raw_ampersand_after_entity(raw).map(|at| value_span.start + at)
         {
             let message = "BehaviorTree.CPP misreads a raw `&` after an entity; write `&amp;`";
-            doubts.push(Fault::new(at..at + 1, message));
+            doubts.push(MarkupError::new(at..at + 1, message));
         }
         attributes.push(Attribute { name: name.into(), value, name_span, value_span });
     }
@@ -140,20 +158,22 @@ fn element(tag: &BytesStart, text: &str, doubts: &mut Vec<Fault>) -> Result<Elem
 }
 
 /// The reader takes anything for a name, so a missing `>` or quote would go unseen.
-fn check_name(name: &str, span: &Span) -> Result<(), Fault> {
+fn check_name(name: &str, span: &Span) -> Result<(), MarkupError> {
     if !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_') {
         return Ok(());
     }
     let is_allowed =
         |character: char| character.is_alphanumeric() || matches!(character, '_' | '-' | '.' | ':');
     match name.chars().find(|character| !is_allowed(*character)) {
-        None if name.is_empty() => Err(Fault::new(span.clone(), "expected a name")),
+        None if name.is_empty() => Err(MarkupError::new(span.clone(), "expected a name")),
         None => Ok(()),
-        Some(found) => Err(Fault::new(span.clone(), format!("a name cannot contain {found:?}"))),
+        Some(found) => {
+            Err(MarkupError::new(span.clone(), format!("a name cannot contain {found:?}")))
+        }
     }
 }
 
-fn attribute_fault(error: &AttrError, tag_start: usize, text: &str) -> Fault {
+fn attribute_fault(error: &AttrError, tag_start: usize, text: &str) -> MarkupError {
     let (at, message) = match *error {
         AttrError::ExpectedName(at) | AttrError::Duplicated(at, _) => {
             (at, "expected an attribute's name")
@@ -166,5 +186,5 @@ fn attribute_fault(error: &AttrError, tag_start: usize, text: &str) -> Fault {
         AttrError::ExpectedQuote(at, _) => (at, "this value has no closing quote"),
     };
     let at = text.floor_char_boundary(tag_start + at);
-    Fault::new(at..text.ceil_char_boundary(at + 1), message)
+    MarkupError::new(at..text.ceil_char_boundary(at + 1), message)
 }

@@ -37,21 +37,21 @@ pub(super) struct Contents {
     pub channels: BTreeMap<ChannelId, Topic>,
     pub blocks: Vec<Block>,
     /// `None` if there are no messages.
-    pub span: Option<Span>,
+    pub span: Option<TimeSpan>,
     pub warnings: Vec<String>,
 }
 
 /// The first and the last of some times, in nanoseconds.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
+pub(super) struct TimeSpan {
     pub start: u64,
     pub end: u64,
 }
 
-impl Span {
-    fn joined(self, other: Option<Span>) -> Option<Span> {
+impl TimeSpan {
+    fn joined(self, other: Option<TimeSpan>) -> Option<TimeSpan> {
         let other = other.unwrap_or(self);
-        Some(Span { start: self.start.min(other.start), end: self.end.max(other.end) })
+        Some(TimeSpan { start: self.start.min(other.start), end: self.end.max(other.end) })
     }
 }
 
@@ -60,7 +60,7 @@ impl Span {
 pub(super) struct Block {
     /// The first byte and the one after the last, or the first row and the last.
     pub place: (u64, u64),
-    pub span: Span,
+    pub span: TimeSpan,
     pub channels: ChannelSet,
     /// The file ends inside it.
     pub is_cut: bool,
@@ -86,22 +86,22 @@ impl FromIterator<ChannelId> for ChannelSet {
 
 /// The messages seen since the last block ended.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct BlockTally {
     counts: BTreeMap<ChannelId, u64>,
-    span: Option<Span>,
+    span: Option<TimeSpan>,
 }
 
-impl Tally {
+impl BlockTally {
     pub fn add(&mut self, channel: ChannelId, time: u64) {
         *self.counts.entry(channel).or_default() += 1;
-        self.span = Span { start: time, end: time }.joined(self.span);
+        self.span = TimeSpan { start: time, end: time }.joined(self.span);
     }
 }
 
 impl Contents {
     /// Makes a block of what `tally` has seen, and empties it.
-    pub fn end_block(&mut self, tally: &mut Tally, place: (u64, u64), is_cut: bool) {
-        let Tally { counts, span: Some(span) } = std::mem::take(tally) else { return };
+    pub fn end_block(&mut self, tally: &mut BlockTally, place: (u64, u64), is_cut: bool) {
+        let BlockTally { counts, span: Some(span) } = std::mem::take(tally) else { return };
         let channels = counts.keys().copied().collect();
         self.blocks.push(Block { place, span, channels, is_cut });
         self.span = span.joined(self.span);

@@ -6,11 +6,11 @@ use std::io::{self, BufReader, ErrorKind, Seek, SeekFrom};
 use std::path::Path;
 
 use super::contents::{
-    BLOCK_SIZE, Block, CUT_OFF, ChannelId, ChannelSet, Contents, Sink, Span, Tally, Topic,
+    BLOCK_SIZE, Block, BlockTally, CUT_OFF, ChannelId, ChannelSet, Contents, Sink, TimeSpan, Topic,
     definition, is_latched,
 };
 use super::error::{invalid, too_large};
-use super::mcap_records::{BUFFER_SIZE, Section, checked, opcode};
+use super::mcap_records::{BUFFER_SIZE, ByteRange, checked, opcode};
 
 pub(super) const MAGIC: &[u8] = b"\x89MCAP0\r\n";
 const MAGIC_SIZE: u64 = MAGIC.len() as u64;
@@ -52,7 +52,7 @@ impl Mcap {
 
     pub fn read(&mut self, block: &Block, sink: &mut impl Sink) -> io::Result<()> {
         let (start, end) = block.place;
-        let mut visit = |opcode, record: &mut Section| {
+        let mut visit = |opcode, record: &mut ByteRange| {
             if opcode == opcode::MESSAGE {
                 let (channel, time) = message_header(record)?;
                 match sink.wants(channel, time) {
@@ -74,12 +74,12 @@ impl Mcap {
         Ok(())
     }
 
-    fn section(&mut self, start: u64, end: u64) -> io::Result<Section<'_>> {
+    fn section(&mut self, start: u64, end: u64) -> io::Result<ByteRange<'_>> {
         if start > end || end > self.size {
             return Err(invalid("an offset points outside the file"));
         }
         self.file.seek(SeekFrom::Start(start))?;
-        Ok(Section { input: &mut self.file, left: end - start })
+        Ok(ByteRange { input: &mut self.file, left: end - start })
     }
 
     /// `None` if there is no summary, or it does not tell enough.
@@ -94,7 +94,7 @@ impl Mcap {
         }
         let length = self.section(start, footer_start)?.left;
         let (mut catalogue, mut blocks, mut statistics) = (Catalogue::default(), Vec::new(), None);
-        let mut visit = |opcode, record: &mut Section| {
+        let mut visit = |opcode, record: &mut ByteRange| {
             match opcode {
                 opcode::CHUNK_INDEX => blocks.push(indexed_block(record)?),
                 opcode::STATISTICS => statistics = Some(Statistics::read(record)?),
@@ -125,7 +125,7 @@ impl Mcap {
     /// recording ends.
     fn survey(&mut self, end: u64, is_finished: bool) -> io::Result<Contents> {
         let mut section = self.section(MAGIC_SIZE, end)?;
-        let (mut catalogue, mut tally) = (Catalogue::default(), Tally::default());
+        let (mut catalogue, mut tally) = (Catalogue::default(), BlockTally::default());
         let (mut block_start, mut fault) = (MAGIC_SIZE, None);
         while section.left > 0 && fault.is_none() {
             let (at, header) = (end - section.left, section.header());
@@ -134,7 +134,7 @@ impl Mcap {
                 catalogue.contents.end_block(&mut tally, (block_start, at), false);
                 block_start = at;
             }
-            let mut visit = |opcode, record: &mut Section| match opcode {
+            let mut visit = |opcode, record: &mut ByteRange| match opcode {
                 opcode::MESSAGE => {
                     let (channel, time) = message_header(record)?;
                     record.skip_rest().map(|()| tally.add(channel, time))
@@ -179,7 +179,7 @@ struct Catalogue {
 }
 
 impl Catalogue {
-    fn note(&mut self, opcode: u8, record: &mut Section) -> io::Result<()> {
+    fn note(&mut self, opcode: u8, record: &mut ByteRange) -> io::Result<()> {
         let size = record.left;
         match opcode {
             opcode::SCHEMA => {
@@ -205,7 +205,7 @@ impl Catalogue {
         Ok(())
     }
 
-    fn channel(&mut self, record: &mut Section) -> io::Result<Topic> {
+    fn channel(&mut self, record: &mut ByteRange) -> io::Result<Topic> {
         let schema_id = record.u16()?;
         let schema = self.schemas.get(&schema_id).cloned();
         self.lacks_a_schema |= schema.is_none() && schema_id != 0;
@@ -232,22 +232,22 @@ impl Catalogue {
 struct Statistics {
     messages: u64,
     chunks: usize,
-    span: Span,
+    span: TimeSpan,
     counts: HashMap<ChannelId, u64>,
 }
 
 impl Statistics {
-    fn read(record: &mut Section) -> io::Result<Statistics> {
+    fn read(record: &mut ByteRange) -> io::Result<Statistics> {
         let messages = record.u64()?;
         let _counts_of_other_records: [u8; 14] = record.array()?;
         let chunks = record.u32()? as usize;
-        let span = Span { start: record.u64()?, end: record.u64()? };
+        let span = TimeSpan { start: record.u64()?, end: record.u64()? };
         Ok(Statistics { messages, chunks, span, counts: by_channel(record)? })
     }
 }
 
-fn indexed_block(record: &mut Section) -> io::Result<Block> {
-    let span = Span { start: record.u64()?, end: record.u64()? };
+fn indexed_block(record: &mut ByteRange) -> io::Result<Block> {
+    let span = TimeSpan { start: record.u64()?, end: record.u64()? };
     let (start, length) = (record.u64()?, record.u64()?);
     let channels = match by_channel(record)? {
         not_indexed if not_indexed.is_empty() => ChannelSet::ALL,
@@ -256,7 +256,7 @@ fn indexed_block(record: &mut Section) -> io::Result<Block> {
     Ok(Block { place: (start, start.saturating_add(length)), span, channels, is_cut: false })
 }
 
-fn by_channel(record: &mut Section) -> io::Result<HashMap<ChannelId, u64>> {
+fn by_channel(record: &mut ByteRange) -> io::Result<HashMap<ChannelId, u64>> {
     let (mut pairs, mut numbers) = (record.counted()?, HashMap::new());
     while pairs.left > 0 {
         numbers.insert(pairs.u16()?.into(), pairs.u64()?);
@@ -265,7 +265,7 @@ fn by_channel(record: &mut Section) -> io::Result<HashMap<ChannelId, u64>> {
 }
 
 /// A message's channel and receive time.
-fn message_header(record: &mut Section) -> io::Result<(ChannelId, u64)> {
+fn message_header(record: &mut ByteRange) -> io::Result<(ChannelId, u64)> {
     let (channel, _sequence) = (record.u16()?, record.u32()?);
     let (log_time, _publish_time) = (record.u64()?, record.u64()?);
     Ok((channel.into(), log_time))

@@ -22,12 +22,12 @@ pub(super) mod opcode {
 const LARGEST_CHUNK: u64 = 1 << 30;
 pub(super) const BUFFER_SIZE: usize = 64 << 10;
 
-pub(super) trait Input: Read {
+pub(super) trait SkipRead: Read {
     fn skip(&mut self, count: u64) -> io::Result<()>;
 }
 
-/// It does not notice the file's end, so its [`Section`] must end no later.
-impl Input for BufReader<File> {
+/// It does not notice the file's end, so its [`ByteRange`] must end no later.
+impl SkipRead for BufReader<File> {
     fn skip(&mut self, count: u64) -> io::Result<()> {
         self.seek_relative(count.cast_signed())
     }
@@ -44,7 +44,7 @@ impl<R: Read> Read for Summing<R> {
     }
 }
 
-impl<R: Read> Input for BufReader<Summing<R>> {
+impl<R: Read> SkipRead for BufReader<Summing<R>> {
     fn skip(&mut self, mut count: u64) -> io::Result<()> {
         while count > 0 {
             let step = count.min(self.fill_buf()?.len() as u64);
@@ -59,12 +59,12 @@ impl<R: Read> Input for BufReader<Summing<R>> {
 }
 
 /// The next so many bytes of an input: some records, or the fields of one.
-pub(super) struct Section<'a> {
-    pub input: &'a mut dyn Input,
+pub(super) struct ByteRange<'a> {
+    pub input: &'a mut dyn SkipRead,
     pub left: u64,
 }
 
-impl Read for Section<'_> {
+impl Read for ByteRange<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let most = self.left.min(buffer.len() as u64) as usize;
         let count = self.input.read(&mut buffer[..most])?;
@@ -73,9 +73,9 @@ impl Read for Section<'_> {
     }
 }
 
-pub(super) type Visit<'a> = dyn FnMut(u8, &mut Section) -> io::Result<()> + 'a;
+pub(super) type Visit<'a> = dyn FnMut(u8, &mut ByteRange) -> io::Result<()> + 'a;
 
-impl Section<'_> {
+impl ByteRange<'_> {
     /// The opcode and length of the next record.
     pub fn header(&mut self) -> io::Result<(u8, u64)> {
         match (self.array()?, self.u64()?) {
@@ -119,7 +119,7 @@ impl Section<'_> {
             return Err(too_large("a chunk", LARGEST_CHUNK));
         }
         let mut packed = self.part(packed_size)?;
-        let mut records = |section: &mut Section| section.plain_records(visit);
+        let mut records = |section: &mut ByteRange| section.plain_records(visit);
         match compression.as_str() {
             "" if checksum == 0 && is_whole => records(&mut packed),
             "" => checked(&mut packed, size, checksum, &mut records),
@@ -131,9 +131,9 @@ impl Section<'_> {
     }
 
     /// The next `length` bytes, all of which the caller must read or skip.
-    pub fn part(&mut self, length: u64) -> io::Result<Section<'_>> {
+    pub fn part(&mut self, length: u64) -> io::Result<ByteRange<'_>> {
         self.left = self.left.checked_sub(length).ok_or_else(cut_off)?;
-        Ok(Section { input: self.input, left: length })
+        Ok(ByteRange { input: self.input, left: length })
     }
 
     pub fn skip_rest(&mut self) -> io::Result<()> {
@@ -159,7 +159,7 @@ impl Section<'_> {
     }
 
     /// A string or map, which starts with its length.
-    pub fn counted(&mut self) -> io::Result<Section<'_>> {
+    pub fn counted(&mut self) -> io::Result<ByteRange<'_>> {
         let length = self.u32()?;
         self.part(length.into())
     }
@@ -190,11 +190,11 @@ pub(super) fn checked(
     source: impl Read,
     size: u64,
     checksum: u32,
-    read: &mut dyn FnMut(&mut Section) -> io::Result<()>,
+    read: &mut dyn FnMut(&mut ByteRange) -> io::Result<()>,
 ) -> io::Result<()> {
     let summing = Summing(source.take(size), crc32fast::Hasher::new());
     let mut input = BufReader::with_capacity(BUFFER_SIZE, summing);
-    let mut section = Section { input: &mut input, left: size };
+    let mut section = ByteRange { input: &mut input, left: size };
     read(&mut section)?;
     section.skip_rest()?;
     if checksum != 0 && checksum != input.into_inner().1.finalize() {

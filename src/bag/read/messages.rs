@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use zstd::zstd_safe::{self, DCtx};
 
-use super::contents::{ChannelId, ChannelSet, LARGEST_MESSAGE, Sink, Span, Topic};
+use super::contents::{ChannelId, ChannelSet, LARGEST_MESSAGE, Sink, TimeSpan, Topic};
 use super::error::{BagError, invalid, too_large};
-use super::storage::{Part, Reader, Storage, ZSTD_MAGIC};
+use super::storage::{BagFile, Storage, StorageReader, ZSTD_MAGIC};
 
 /// How many bytes of messages may wait for their turn. Only a bag that is far out of time order
 /// needs more than a few blocks.
@@ -47,7 +47,7 @@ impl Waiting {
 
 /// A stream of a bag's messages, from [`Bag::read`](super::Bag::read). It ends after an error.
 pub(crate) struct Messages {
-    parts: Arc<[Part]>,
+    parts: Arc<[BagFile]>,
     /// For each of the bag's topics.
     is_chosen: Vec<bool>,
     window: Range<u64>,
@@ -55,7 +55,7 @@ pub(crate) struct Messages {
     blocks: Vec<(u64, BlockId)>,
     /// For each file, how many of those are its own.
     blocks_left: Vec<usize>,
-    open: HashMap<usize, (Reader, Arc<Storage>)>,
+    open: HashMap<usize, (StorageReader, Arc<Storage>)>,
     waiting: BinaryHeap<Reverse<Waiting>>,
     waiting_size: u64,
     unpacker: DCtx<'static>,
@@ -63,7 +63,7 @@ pub(crate) struct Messages {
 
 impl Messages {
     pub(super) fn new(
-        parts: &Arc<[Part]>,
+        parts: &Arc<[BagFile]>,
         topics: &[Topic],
         chosen: &[usize],
         window: impl RangeBounds<Duration>,
@@ -92,13 +92,13 @@ impl Messages {
         Ok(messages)
     }
 
-    fn blocks_with(&self, is_chosen: &[bool], window: &Range<u64>) -> Vec<(Span, BlockId)> {
+    fn blocks_with(&self, is_chosen: &[bool], window: &Range<u64>) -> Vec<(TimeSpan, BlockId)> {
         let mut found = Vec::new();
         for (file, part) in self.parts.iter().enumerate() {
             let chosen = part.topics.iter().filter(|(_, topic)| is_chosen[**topic]);
             let channels: ChannelSet = chosen.map(|(channel, _)| *channel).collect();
             let blocks = part.blocks.iter().enumerate().filter(|(_, block)| {
-                let Span { start, end } = block.span;
+                let TimeSpan { start, end } = block.span;
                 block.channels.overlaps(channels) && start < window.end && end >= window.start
             });
             found.extend(blocks.map(|(place, block)| (block.span, (file, place))));
@@ -137,7 +137,8 @@ impl Messages {
         };
         let (block, size) = (&part.blocks[place], self.waiting_size);
         let (span, found) = (block.span, Vec::new());
-        let mut loader = Loader { part, id, span, is_chosen, window, wanted: (0, 0), found, size };
+        let mut loader =
+            BlockLoader { part, id, span, is_chosen, window, wanted: (0, 0), found, size };
         reader.read(block, &mut loader).map_err(&failed)?;
         self.open.insert(file, (reader, storage));
         Ok(loader.found)
@@ -182,10 +183,10 @@ impl Iterator for Messages {
 }
 
 /// Picks the wanted messages out of one block.
-struct Loader<'a> {
-    part: &'a Part,
+struct BlockLoader<'a> {
+    part: &'a BagFile,
     id: BlockId,
-    span: Span,
+    span: TimeSpan,
     is_chosen: &'a [bool],
     window: &'a Range<u64>,
     /// The topic and time of the message last wanted.
@@ -195,7 +196,7 @@ struct Loader<'a> {
     size: u64,
 }
 
-impl Sink for Loader<'_> {
+impl Sink for BlockLoader<'_> {
     fn wants(&mut self, channel: ChannelId, time: u64) -> io::Result<bool> {
         if time < self.span.start || time > self.span.end {
             return Err(invalid("a message's time contradicts the file's index"));
@@ -217,7 +218,7 @@ impl Sink for Loader<'_> {
     }
 }
 
-fn open(part: &Part) -> io::Result<(Reader, Arc<Storage>)> {
+fn open(part: &BagFile) -> io::Result<(StorageReader, Arc<Storage>)> {
     let storage = match &part.storage {
         Some(storage) => Arc::clone(storage),
         None => Arc::new(Storage::prepare(&part.path)?),

@@ -24,7 +24,7 @@ use std::time::Duration;
 pub(crate) use contents::Topic;
 pub(crate) use error::BagError;
 pub(crate) use messages::{Entry, Messages};
-use storage::{Part, Storage};
+use storage::{BagFile, Storage};
 
 use crate::engine::nearest;
 use crate::message::Interfaces;
@@ -33,7 +33,7 @@ use crate::message::Interfaces;
 #[derive(Debug)]
 pub(crate) struct Bag {
     path: PathBuf,
-    parts: Arc<[Part]>,
+    parts: Arc<[BagFile]>,
     pub topics: Vec<Topic>,
     /// The receive time of the first message, since the epoch. Zero in an empty bag.
     pub start: Duration,
@@ -54,7 +54,7 @@ impl Bag {
             warnings.extend(contents.warnings.iter().map(|w| format!("{}: {w}", path.display())));
             spans.extend(contents.span);
             let place_of = |(channel, topic)| (channel, merge(topic, &mut topics, &mut places));
-            parts.push(Part {
+            parts.push(BagFile {
                 path,
                 // Keeping every unpacked file would need room for the whole bag.
                 storage: (parts.is_empty() || !storage.is_a_copy()).then(|| Arc::new(storage)),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OpenFlags, Row};
 
 use super::contents::{
-    BLOCK_SIZE, Block, Contents, LARGEST_MESSAGE, Sink, Tally, Topic, definition, is_latched,
+    BLOCK_SIZE, Block, BlockTally, Contents, LARGEST_MESSAGE, Sink, Topic, definition, is_latched,
 };
 use super::error::{invalid, too_large};
 
@@ -26,14 +26,14 @@ pub(super) fn log_of(database: &Path) -> PathBuf {
 }
 
 /// The bytes of a database file.
-pub(super) struct Size {
+pub(super) struct DatabaseSize {
     pub actual: u64,
     pub whole_pages: u64,
     pub declared: u64,
 }
 
-impl Size {
-    pub fn of(path: &Path) -> io::Result<Size> {
+impl DatabaseSize {
+    pub fn of(path: &Path) -> io::Result<DatabaseSize> {
         let (mut file, mut header) = (File::open(path)?, [0; 32]);
         let actual = file.metadata()?.len();
         if actual >= header.len() as u64 {
@@ -44,7 +44,11 @@ impl Size {
             size => u64::from(size),
         };
         let pages = u32::from_be_bytes([header[28], header[29], header[30], header[31]]);
-        Ok(Size { actual, whole_pages: actual - actual % page, declared: page * u64::from(pages) })
+        Ok(DatabaseSize {
+            actual,
+            whole_pages: actual - actual % page,
+            declared: page * u64::from(pages),
+        })
     }
 }
 
@@ -130,7 +134,7 @@ impl Sqlite {
         let size = if is_cut { "length(substr(data, 1))" } else { "length(data)" };
         let sql = format!("SELECT id, topic_id, timestamp, {size} FROM messages ORDER BY id");
         let mut statement = self.0.prepare(&sql)?;
-        let (mut tally, mut first, mut last, mut bytes) = (Tally::default(), None, 0, 0);
+        let (mut tally, mut first, mut last, mut bytes) = (BlockTally::default(), None, 0, 0);
         let surveyed = statement.query([])?.mapped(numbers).try_for_each(|row| {
             let [id, channel, time, size] = row?;
             tally.add(channel.cast_signed(), time);

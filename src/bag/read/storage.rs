@@ -20,7 +20,7 @@ const ALWAYS_UNPACKED: u64 = 256 << 20;
 
 /// One storage file of an opened bag.
 #[derive(Debug)]
-pub(super) struct Part {
+pub(super) struct BagFile {
     pub path: PathBuf,
     /// `None` if it must be unpacked again to be read.
     pub storage: Option<Arc<Storage>>,
@@ -31,21 +31,21 @@ pub(super) struct Part {
 #[derive(Debug)]
 pub(super) struct Storage {
     path: PathBuf,
-    format: Format,
+    format: StorageFormat,
     /// Holds `path`, if that is a copy.
     scratch: Option<TempDir>,
     is_cut: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Format {
+enum StorageFormat {
     Mcap,
     Sqlite,
     /// A recorder made the file, and was stopped before it wrote anything.
     Empty,
 }
 
-pub(super) enum Reader {
+pub(super) enum StorageReader {
     Mcap(Mcap),
     Sqlite(Sqlite),
 }
@@ -59,9 +59,14 @@ impl Storage {
         let mut storage = if start.starts_with(ZSTD_MAGIC) {
             Storage::unpack(path)?
         } else {
-            Storage { path: path.into(), format: Format::of(&start)?, scratch: None, is_cut: false }
+            Storage {
+                path: path.into(),
+                format: StorageFormat::of(&start)?,
+                scratch: None,
+                is_cut: false,
+            }
         };
-        if storage.format == Format::Sqlite {
+        if storage.format == StorageFormat::Sqlite {
             storage.mend_sqlite()?;
         }
         Ok(storage)
@@ -83,7 +88,7 @@ impl Storage {
                 return Err(invalid(format!("it cannot be unpacked into {place}: {error}")));
             }
         }
-        let format = Format::of(&first_bytes(&mut File::open(&path)?)?)?;
+        let format = StorageFormat::of(&first_bytes(&mut File::open(&path)?)?)?;
         Ok(Storage { path, format, scratch: Some(scratch), is_cut: false })
     }
 
@@ -92,10 +97,10 @@ impl Storage {
     fn mend_sqlite(&mut self) -> io::Result<()> {
         let log = sqlite::log_of(&self.path);
         let has_log = fs::metadata(&log).is_ok_and(|log| log.len() > 0);
-        let size = sqlite::Size::of(&self.path)?;
+        let size = sqlite::DatabaseSize::of(&self.path)?;
         self.is_cut = size.actual < size.declared;
         if size.whole_pages == 0 {
-            self.format = Format::Empty;
+            self.format = StorageFormat::Empty;
         } else if has_log || size.whole_pages < size.actual {
             let (scratch, path) = scratch_file()?;
             let mut pages = File::open(&self.path)?.take(size.whole_pages);
@@ -114,39 +119,45 @@ impl Storage {
 
     pub fn contents(&self) -> io::Result<Contents> {
         let mut contents = match self.format {
-            Format::Empty => Contents::default(),
-            Format::Mcap => Mcap::open(&self.path)?.contents()?,
-            Format::Sqlite => Sqlite::open(&self.path, self.is_a_copy())?.contents(self.is_cut)?,
+            StorageFormat::Empty => Contents::default(),
+            StorageFormat::Mcap => Mcap::open(&self.path)?.contents()?,
+            StorageFormat::Sqlite => {
+                Sqlite::open(&self.path, self.is_a_copy())?.contents(self.is_cut)?
+            }
         };
-        if self.is_cut || self.format == Format::Empty {
+        if self.is_cut || self.format == StorageFormat::Empty {
             contents.warn(CUT_OFF);
         }
         Ok(contents)
     }
 
-    pub fn reader(&self) -> io::Result<Reader> {
+    pub fn reader(&self) -> io::Result<StorageReader> {
         match self.format {
-            Format::Sqlite => Sqlite::open(&self.path, self.is_a_copy()).map(Reader::Sqlite),
-            Format::Mcap | Format::Empty => Mcap::open(&self.path).map(Reader::Mcap),
+            StorageFormat::Sqlite => {
+                Sqlite::open(&self.path, self.is_a_copy()).map(StorageReader::Sqlite)
+            }
+            StorageFormat::Mcap | StorageFormat::Empty => {
+                Mcap::open(&self.path).map(StorageReader::Mcap)
+            }
         }
     }
 }
 
-impl Reader {
+impl StorageReader {
     pub fn read(&mut self, block: &Block, sink: &mut impl Sink) -> io::Result<()> {
         match self {
-            Reader::Mcap(mcap) => mcap.read(block, sink),
-            Reader::Sqlite(sqlite) => sqlite.read(block, sink),
+            StorageReader::Mcap(mcap) => mcap.read(block, sink),
+            StorageReader::Sqlite(sqlite) => sqlite.read(block, sink),
         }
     }
 }
 
-impl Format {
-    fn of(start: &[u8]) -> io::Result<Format> {
+impl StorageFormat {
+    fn of(start: &[u8]) -> io::Result<StorageFormat> {
         match start {
-            [] => Ok(Format::Empty),
-            _ if start.starts_with(mcap::MAGIC) => Ok(Format::Mcap),
-            _ if start.starts_with(sqlite::MAGIC) => Ok(Format::Sqlite),
+            [] => Ok(StorageFormat::Empty),
+            _ if start.starts_with(mcap::MAGIC) => Ok(StorageFormat::Mcap),
+            _ if start.starts_with(sqlite::MAGIC) => Ok(StorageFormat::Sqlite),
             _ if start.starts_with(b"#ROSBAG") => {
                 Err(invalid("it is a ROS 1 bag: convert it, with `rosbags-convert` for example"))
             }

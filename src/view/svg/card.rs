@@ -23,20 +23,20 @@ pub(super) const PADDING_X: u32 = 16;
 pub(super) const PADDING_Y: u32 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(super) enum LineKind {
     Name,
     Id,
     Port,
     Guard,
 }
 
-impl Role {
+impl LineKind {
     pub fn class(self) -> &'static str {
         ["name", "id", "port", "guard"][self as usize]
     }
 
     fn font_size(self) -> u32 {
-        if self == Role::Name { 14 } else { 12 }
+        if self == LineKind::Name { 14 } else { 12 }
     }
 
     pub fn line_height(self) -> u32 {
@@ -45,7 +45,7 @@ impl Role {
 }
 
 pub(super) struct Line {
-    pub role: Role,
+    pub role: LineKind,
     pub text: String,
     pub indent: u32,
     /// How many bytes of the text are a port's name and its colon.
@@ -53,7 +53,7 @@ pub(super) struct Line {
 }
 
 impl Line {
-    pub fn new(role: Role, text: &str) -> Self {
+    pub fn new(role: LineKind, text: &str) -> Self {
         Line { role, text: text.into(), indent: 0, key_length: 0 }
     }
 
@@ -85,12 +85,12 @@ impl Card {
             1 => NodeKind::Decorator,
             _ => NodeKind::Control,
         };
-        let mut lines = wrapped(Role::Name, name);
+        let mut lines = wrapped(LineKind::Name, name);
         if name != id {
-            lines.extend(wrapped(Role::Id, id));
+            lines.extend(wrapped(LineKind::Id, id));
         }
         for port in element.ports() {
-            let role = if GUARDS.contains(&&*port.name) { Role::Guard } else { Role::Port };
+            let role = if GUARDS.contains(&&*port.name) { LineKind::Guard } else { LineKind::Port };
             let key = format!("{}:", port.name);
             let mut wrapped = wrapped(role, &format!("{key} {}", port.value));
             wrapped.iter_mut().skip(1).for_each(|line| line.indent = 14);
@@ -106,7 +106,7 @@ impl Card {
 }
 
 /// One line at least.
-pub(super) fn wrapped(role: Role, text: &str) -> Vec<Line> {
+pub(super) fn wrapped(role: LineKind, text: &str) -> Vec<Line> {
     let text = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
     let options = textwrap::Options::new(COLUMNS);
     let all = textwrap::wrap(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation));

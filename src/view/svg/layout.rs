@@ -7,22 +7,22 @@ const GAP_Y: u32 = 10;
 /// A parent whose children spread further stands beside the first, where a reader starts.
 const SCREEN_HEIGHT: u32 = 900;
 
-pub(super) struct Placed<'a> {
+pub(super) struct PlacedCard<'a> {
     pub card: &'a Card,
     pub x: u32,
     pub y: u32,
     /// That of the widest sibling of its sort, leaf or parent, so that edges and children line up.
     pub width: u32,
-    pub children: Vec<Placed<'a>>,
+    pub children: Vec<PlacedCard<'a>>,
 }
 
-impl Placed<'_> {
+impl PlacedCard<'_> {
     pub fn middle(&self) -> u32 {
         self.y + self.card.height / 2
     }
 
     pub fn right_edge(&self) -> u32 {
-        self.children.iter().map(Placed::right_edge).fold(self.x + self.width, u32::max)
+        self.children.iter().map(PlacedCard::right_edge).fold(self.x + self.width, u32::max)
     }
 
     fn lower(&mut self, by: u32) {
@@ -32,7 +32,7 @@ impl Placed<'_> {
 }
 
 /// Stacks siblings from `top`, each in a band of its own with all below it. Gives the bottom too.
-pub(super) fn stack(cards: &[Card], x: u32, top: u32) -> (Vec<Placed<'_>>, u32) {
+pub(super) fn stack(cards: &[Card], x: u32, top: u32) -> (Vec<PlacedCard<'_>>, u32) {
     let [parent_width, leaf_width] = [false, true].map(|is_leaf| {
         let alike = cards.iter().filter(|card| card.children.is_empty() == is_leaf);
         alike.map(|card| card.width).max().unwrap_or(0)
@@ -53,7 +53,7 @@ pub(super) fn stack(cards: &[Card], x: u32, top: u32) -> (Vec<Placed<'_>>, u32) 
         }
         let y = middle + overhang - card.height / 2;
         bottom = (below + overhang).max(y + card.height);
-        Placed { card, x, y, width, children }
+        PlacedCard { card, x, y, width, children }
     });
     (placed.collect(), bottom)
 }

@@ -7,8 +7,8 @@ mod tests;
 
 use std::collections::HashMap;
 
-use self::card::{Card, Line, PADDING_X, PADDING_Y, Role};
-use self::layout::{GAP_X, Placed};
+use self::card::{Card, Line, LineKind, PADDING_X, PADDING_Y};
+use self::layout::{GAP_X, PlacedCard};
 use crate::engine::NodeKind;
 use crate::xml::{Document, Element};
 
@@ -39,14 +39,14 @@ pub(crate) fn document(
     let mut parts = Vec::new();
     let (mut right, mut top) = (MARGIN, MARGIN);
     for tree in document.trees() {
-        for line in card::wrapped(Role::Name, tree.value("ID").unwrap_or("BehaviorTree")) {
+        for line in card::wrapped(LineKind::Name, tree.value("ID").unwrap_or("BehaviorTree")) {
             parts.push(text(&line, MARGIN, top));
             (right, top) = (right.max(MARGIN + line.width()), top + line.role.line_height());
         }
         let cards: Vec<_> = tree.children.iter().map(|root| Card::new(root, &known_kind)).collect();
         let (roots, bottom) = layout::stack(&cards, MARGIN, top + PADDING_Y);
         roots.iter().for_each(|root| draw(root, &mut parts));
-        right = roots.iter().map(Placed::right_edge).fold(right, u32::max);
+        right = roots.iter().map(PlacedCard::right_edge).fold(right, u32::max);
         top = bottom + MARGIN;
     }
     let (legend, legend_right) = legend(top);
@@ -66,7 +66,7 @@ pub(crate) fn document(
         .to_xml()
 }
 
-fn draw(node: &Placed, parts: &mut Vec<Element>) {
+fn draw(node: &PlacedCard, parts: &mut Vec<Element>) {
     if !node.children.is_empty() {
         // As one path, so that the trunk is no darker where edges share it.
         let from = (node.x + node.width, node.middle());
@@ -140,7 +140,7 @@ fn legend(top: u32) -> (Element, u32) {
     use NodeKind::*;
     let (mut legend, mut x) = (Element::new("g").with("class", "legend"), MARGIN);
     for kind in [Control, Decorator, Condition, Action, SubTree] {
-        let label = Line::new(Role::Id, kind.as_str());
+        let label = Line::new(LineKind::Id, kind.as_str());
         let width = label.width() + 2 * PADDING_X;
         let outline = Element::new("path").with("d", shape(kind, width, 24));
         legend.children.push(

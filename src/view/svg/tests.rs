@@ -1,5 +1,5 @@
 use super::card::Card;
-use super::layout::{self, Placed};
+use super::layout::{self, PlacedCard};
 use crate::Registry;
 use crate::load::read_document;
 use crate::xml::{Document, Element};
@@ -90,7 +90,7 @@ fn no_two_boxes_overlap_and_children_are_in_order_right_of_their_parent() {
         let children = (0..count).map(|index| grown(seed * 3 + index + 1, depth - 1)).collect();
         Element { children, ..Element::new("Node").with("text", "word ".repeat(seed * 11 % 50)) }
     }
-    fn gather(node: &Placed, boxes: &mut Vec<[u32; 4]>) {
+    fn gather(node: &PlacedCard, boxes: &mut Vec<[u32; 4]>) {
         boxes.push([node.x, node.x + node.width, node.y, node.y + node.card.height]);
         assert!(node.width >= node.card.width);
         assert!(node.children.is_sorted_by_key(|child| child.y));
