@@ -116,12 +116,12 @@ impl Binder {
         let accesses = self.accesses(slot);
         accesses.writers += u32::from(matches!(access, Access::Write | Access::Overwrite));
         accesses.overwriters += u32::from(access == Access::Overwrite);
-        let is_news = match access {
+        let is_first = match access {
             Access::Read | Access::Overwrite => !std::mem::replace(&mut accesses.is_read, true),
             Access::Write => accesses.writers - accesses.overwriters == 1,
             Access::Probe => !std::mem::replace(&mut accesses.is_probed, true),
         };
-        if !is_news {
+        if !is_first {
             return;
         }
         if matches!(access, Access::Read | Access::Overwrite) {

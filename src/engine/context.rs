@@ -30,7 +30,7 @@ pub struct Context {
     pub(super) journal: TransitionBuffer,
     pub(super) outline: Outline,
     pub(super) wake: WakeHandle,
-    /// What the host lends to its own nodes, such as the link to the robot.
+    /// What the host lends to its own nodes, such as the access to the robot.
     pub(super) resource: Option<Box<dyn Any + Send>>,
 }
 

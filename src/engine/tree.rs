@@ -11,7 +11,7 @@ use super::{
 };
 
 /// How often [`Tree::tick_through_yields`] ticks again, so that an endless loop of instant nodes
-/// still lets the host hear its events.
+/// still lets the host handle its events.
 const MAX_EXTRA_TICKS: usize = 100;
 
 /// A tree ready to tick, with its blackboard. A [`Registry`](crate::Registry) loads one.

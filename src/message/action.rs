@@ -122,11 +122,11 @@ fn uuid(id: Uuid) -> Value {
 }
 
 fn wrap<const N: usize>(
-    wire: &Arc<Schema>,
+    envelope: &Arc<Schema>,
     fields: [(&str, Value); N],
 ) -> Result<Serialized, FieldError> {
     let fields = fields.map(|(path, value)| (FieldPath::from(path), value));
-    Ok(Message::default(wire).with(&fields)?.cdr().to_vec())
+    Ok(Message::default(envelope).with(&fields)?.cdr().to_vec())
 }
 
 fn leading_id(message: &Message) -> Result<Uuid, FieldError> {
@@ -137,11 +137,11 @@ fn leading_id(message: &Message) -> Result<Uuid, FieldError> {
 }
 
 fn unwrap_after_id(
-    wire: &Arc<Schema>,
+    envelope: &Arc<Schema>,
     inner: &Arc<Schema>,
     cdr: Serialized,
 ) -> Result<(Uuid, Message), FieldError> {
-    let message = Message::from_cdr(wire, cdr)?;
+    let message = Message::from_cdr(envelope, cdr)?;
     let id = leading_id(&message)?;
     // Sixteen bytes less leave every field aligned as it was.
     let (header, body) = message.cdr().split_at(HEADER_SIZE);

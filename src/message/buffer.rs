@@ -115,7 +115,7 @@ impl Buffer {
             (self.walked.fetch_add(walk, Ordering::Relaxed) > self.cdr.len()).then(|| {
                 self.index.get_or_init(|| {
                     let mut index = Index::new();
-                    self.survey(&self.root, 0, &mut index);
+                    self.scan(&self.root, 0, &mut index);
                     index
                 })
             })
@@ -123,16 +123,16 @@ impl Buffer {
     }
 
     /// Like `skip`, but notes the long lists on its way.
-    fn survey(&self, ty: &Type, at: usize, index: &mut Index) -> usize {
+    fn scan(&self, ty: &Type, at: usize, index: &mut Index) -> usize {
         match ty {
             Type::Message(schema) if schema.fixed_sizes.is_none() => {
-                schema.fields.iter().fold(at, |at, field| self.survey(&field.ty, at, index))
+                schema.fields.iter().fold(at, |at, field| self.scan(&field.ty, at, index))
             }
             Type::List(list) if list.item.fixed_end(0).is_none() => {
                 let (count, first) = self.items(list, at);
                 let mut offsets = vec![first];
                 for position in 0..count {
-                    offsets.push(self.survey(&list.item, offsets[position], index));
+                    offsets.push(self.scan(&list.item, offsets[position], index));
                 }
                 let end = offsets[count];
                 if count > SHORT_WALK {

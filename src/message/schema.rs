@@ -171,7 +171,7 @@ pub(super) struct List {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Length {
-    /// The only kind with no count on the wire.
+    /// The only kind with no count in its CDR.
     Exactly(usize),
     AtMost(usize),
     Any,

@@ -71,7 +71,7 @@ fn register_selector(registry: &mut Registry, id: &str, plugin: &str) -> Result<
             default: setup.input(&default),
             selected: setup.output(&selected),
             choices: Subscription::new(setup, &topic, "std_msgs/msg/String", Qos::Latched)?,
-            heard: 0,
+            received: 0,
             choice: String::new(),
         }))
     })
@@ -81,14 +81,15 @@ struct TopicSelector {
     default: In<String>,
     selected: Out<String>,
     choices: Subscription,
-    heard: u64,
+    received: u64,
     choice: String,
 }
 
 impl SyncAction for TopicSelector {
     fn run(&mut self, cx: &mut Context) -> Result<bool> {
-        if let Some(newest) = self.choices.newest(cx).filter(|newest| newest.count != self.heard) {
-            self.heard = newest.count;
+        if let Some(newest) = self.choices.newest(cx).filter(|newest| newest.count != self.received)
+        {
+            self.received = newest.count;
             match part(newest.message, "data") {
                 Ok(text) => self.choice = text.as_str().unwrap_or_default().into(),
                 Err(cause) => log::warn!("`{}` ignores a choice: {cause}", cx.node().path()),

@@ -16,7 +16,7 @@ use crate::engine::{
 };
 
 /// A longer chain of operators runs as a loop, so that its length cannot overflow the stack.
-const MAX_NESTED_LINKS: usize = 8;
+const MAX_NESTED_OPERATIONS: usize = 8;
 
 /// Names that one script sees before those of the blackboard.
 #[derive(Clone, Copy, Default)]
@@ -75,8 +75,8 @@ impl<'a> Compiler<'a> {
             Expr::Variable(place) => self.read(place),
             Expr::Call(function, arguments) => self.call(*function, arguments),
             Expr::Unary(operator, operand) => unary(*operator, self.expression(operand)),
-            Expr::Chain(first, links) => self.chain(first, links),
-            Expr::Comparison(first, links) => self.comparison(first, links),
+            Expr::Chain(first, operations) => self.chain(first, operations),
+            Expr::Comparison(first, operations) => self.comparison(first, operations),
             Expr::Choice(parts) => self.choice(parts),
             Expr::Assignment(place, operator, value) => self.assignment(place, *operator, value),
         }
@@ -201,17 +201,17 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn chain(&mut self, first: &Expr, links: &[(Binary, Expr)]) -> Code {
+    fn chain(&mut self, first: &Expr, operations: &[(Binary, Expr)]) -> Code {
         let mut so_far = self.expression(first);
         // One buffer for the whole chain, to which each `..` appends.
         let mut buffer = None;
         let mut earlier = Vec::new();
-        for (position, (operator, next)) in links.iter().enumerate() {
-            if position % MAX_NESTED_LINKS == MAX_NESTED_LINKS - 1 {
+        for (position, (operator, next)) in operations.iter().enumerate() {
+            if position % MAX_NESTED_OPERATIONS == MAX_NESTED_OPERATIONS - 1 {
                 let carried = *buffer.get_or_insert_with(|| self.scratch());
                 earlier.push(std::mem::replace(&mut so_far, Code::Slot(carried)));
             }
-            // Later links have their left side in the buffer, which nothing else can write.
+            // Later operations have their left side in the buffer, which nothing else can write.
             let left = if position == 0 { self.shielded(so_far, next) } else { so_far };
             let right = self.expression(next);
             so_far =
@@ -229,16 +229,16 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn comparison(&mut self, first: &Expr, links: &[(Relation, Expr)]) -> Code {
+    fn comparison(&mut self, first: &Expr, operations: &[(Relation, Expr)]) -> Code {
         let first = self.expression(first);
-        let first = self.shielded(first, &links[0].1);
-        if let [(relation, second)] = links {
+        let first = self.shielded(first, &operations[0].1);
+        if let [(relation, second)] = operations {
             return comparison(*relation, first, self.expression(second));
         }
         let mut rest = Vec::new();
-        for (position, (relation, operand)) in links.iter().enumerate() {
+        for (position, (relation, operand)) in operations.iter().enumerate() {
             let mut code = self.expression(operand);
-            if let Some((_, next)) = links.get(position + 1) {
+            if let Some((_, next)) = operations.get(position + 1) {
                 code = self.shielded(code, next);
             }
             rest.push((*relation, code));

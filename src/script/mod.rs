@@ -99,7 +99,7 @@ impl Script {
         script
     }
 
-    /// Compiles a script that only looks at the root blackboard, from outside the tree.
+    /// Compiles a script that only reads the root blackboard, from outside the tree.
     pub fn question(text: &str, blackboard: &mut Blackboard) -> Result<Script, QuestionError> {
         let statements = parser::parse(text).map_err(QuestionError::Syntax)?;
         if statements.is_empty() || statements.iter().any(Expr::assigns) {

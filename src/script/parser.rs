@@ -255,9 +255,9 @@ impl<'a> Parser<'a> {
 
 fn extend(mut left: Expr, operator: Infix, right: Expr, is_comparing: bool) -> Expr {
     match (&mut left, operator) {
-        (Expr::Chain(_, links), Infix::Binary(binary)) => links.push((binary, right)),
-        (Expr::Comparison(_, links), Infix::Relation(relation)) if is_comparing => {
-            links.push((relation, right))
+        (Expr::Chain(_, operations), Infix::Binary(binary)) => operations.push((binary, right)),
+        (Expr::Comparison(_, operations), Infix::Relation(relation)) if is_comparing => {
+            operations.push((relation, right))
         }
         (_, Infix::Binary(binary)) => return Expr::Chain(Box::new(left), vec![(binary, right)]),
         (_, Infix::Relation(relation)) => {

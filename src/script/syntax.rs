@@ -15,7 +15,7 @@ pub(super) enum Expr {
     Unary(Unary, Box<Expr>),
     /// Applied left to right. A list, so that a long sum is not a deep tree.
     Chain(Box<Expr>, Vec<(Binary, Expr)>),
-    /// `a < b < c`: true if every link is.
+    /// `a < b < c`: true if every comparison is.
     Comparison(Box<Expr>, Vec<(Relation, Expr)>),
     Choice(Box<[Expr; 3]>),
     Assignment(Variable, Assign, Box<Expr>),

@@ -36,14 +36,14 @@ impl Mcap {
         let is_finished = self.size >= 2 * MAGIC_SIZE + FOOTER_SIZE
             && self.section(self.size - MAGIC_SIZE, self.size)?.rest()? == MAGIC;
         if !is_finished {
-            return self.survey(self.size, false);
+            return self.scan(self.size, false);
         }
         let summary = self.summary();
         if let Ok(Some(contents)) = summary {
             return Ok(contents);
         }
         let footer = self.size - MAGIC_SIZE - FOOTER_SIZE;
-        let mut contents = self.survey(footer, true)?;
+        let mut contents = self.scan(footer, true)?;
         if let Err(cause) = summary {
             contents.warn(&format!("its summary is damaged ({cause}), and was not used"));
         }
@@ -123,7 +123,7 @@ impl Mcap {
 
     /// Reads all records before `end`. In a file that was never finished, a fault is where the
     /// recording ends.
-    fn survey(&mut self, end: u64, is_finished: bool) -> io::Result<Contents> {
+    fn scan(&mut self, end: u64, is_finished: bool) -> io::Result<Contents> {
         let mut section = self.section(MAGIC_SIZE, end)?;
         let (mut catalogue, mut tally) = (Catalogue::default(), BlockTally::default());
         let (mut block_start, mut fault) = (MAGIC_SIZE, None);

@@ -73,14 +73,12 @@ impl Sqlite {
     pub fn contents(&self, is_cut: bool) -> io::Result<Contents> {
         let mut contents = Contents::default();
         let is_a_bag = self.has_table("topics").and_then(|t| Ok(t && self.has_table("messages")?));
-        let surveyed = match is_a_bag {
+        let scanned = match is_a_bag {
             Ok(false) => return Err(invalid("it has no tables `topics` and `messages`")),
-            Ok(true) => {
-                self.topics(&mut contents).and_then(|()| self.survey(&mut contents, is_cut))
-            }
+            Ok(true) => self.topics(&mut contents).and_then(|()| self.scan(&mut contents, is_cut)),
             Err(error) => Err(error),
         };
-        match surveyed {
+        match scanned {
             Err(error) if !is_cut => Err(damaged(error)),
             _ => Ok(contents),
         }
@@ -129,13 +127,13 @@ impl Sqlite {
     }
 
     /// Adds the blocks, as far as the rows can be read.
-    fn survey(&self, contents: &mut Contents, is_cut: bool) -> rusqlite::Result<()> {
+    fn scan(&self, contents: &mut Contents, is_cut: bool) -> rusqlite::Result<()> {
         // `length` alone does not touch the data, which a file that is cut off may lack.
         let size = if is_cut { "length(substr(data, 1))" } else { "length(data)" };
         let sql = format!("SELECT id, topic_id, timestamp, {size} FROM messages ORDER BY id");
         let mut statement = self.0.prepare(&sql)?;
         let (mut tally, mut first, mut last, mut bytes) = (BlockTally::default(), None, 0, 0);
-        let surveyed = statement.query([])?.mapped(numbers).try_for_each(|row| {
+        let scanned = statement.query([])?.mapped(numbers).try_for_each(|row| {
             let [id, channel, time, size] = row?;
             tally.add(channel.cast_signed(), time);
             let place = (*first.get_or_insert(id), id);
@@ -147,7 +145,7 @@ impl Sqlite {
             Ok(())
         });
         contents.end_block(&mut tally, (first.unwrap_or(last), last), false);
-        surveyed
+        scanned
     }
 
     pub fn read(&self, block: &Block, sink: &mut impl Sink) -> io::Result<()> {

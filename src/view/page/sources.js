@@ -13,8 +13,8 @@ function draw() {
 function watchLive() {
   let source, timer, outline, tree;
   let isDrawPending = false;
-  const showLink = (isUp) => {
-    $("link").textContent = isUp ? "Live" : "Not connected, trying again";
+  const showConnection = (isUp) => {
+    $("connection").textContent = isUp ? "Live" : "Not connected, trying again";
     document.body.classList.toggle("offline", !isUp);
   };
   const after = (delay, action) => {
@@ -23,34 +23,34 @@ function watchLive() {
   };
   const retry = () => {
     source.close();
-    showLink(false);
+    showConnection(false);
     after(RETRY_MS, connect);
   };
-  const heard = () => after(SILENCE_MS, retry);
+  const restartTimeout = () => after(SILENCE_MS, retry);
 
   function connect() {
     source = new EventSource("events");
     source.onerror = retry;
-    heard();
-    source.addEventListener("alive", heard);
+    restartTimeout();
+    source.addEventListener("alive", restartTimeout);
     source.addEventListener("tree", ({ data }) => {
       // The same tree again keeps its folds and its place.
       if (data !== outline) [outline, tree] = [data, JSON.parse(data)];
     });
     source.addEventListener("frame", ({ data }) => {
-      heard();
+      restartTimeout();
       run.steps = [];
       run.apply({ ...JSON.parse(data), tree });
       if (isDrawPending) return;
       isDrawPending = true;
       requestAnimationFrame(() => {
         isDrawPending = false;
-        showLink(source.readyState === EventSource.OPEN);
+        showConnection(source.readyState === EventSource.OPEN);
         draw();
       });
     });
   }
-  $("link").textContent = "Connecting";
+  $("connection").textContent = "Connecting";
   connect();
 }
 
@@ -114,7 +114,7 @@ function replay(frames) {
   $("marks").firstChild.setAttribute("d", marks(() => true));
   $("marks").lastChild.setAttribute("d", marks((step) => step.status === "FAILURE"));
   $("timeline").hidden = false;
-  $("link").textContent = "Replay";
+  $("connection").textContent = "Replay";
   show(frames.length - 1);
 }
 

@@ -15,13 +15,13 @@ MISSION = ["mission", "reset", "NavigateToGoal", "arrived", "ReportArrival"]
 def open_live(page, node, port):
     node.wait_for_output("the live page is at")
     page.goto(f"http://127.0.0.1:{port}/")
-    expect(page.locator("#link")).to_have_text("Live")
+    expect(page.locator("#connection")).to_have_text("Live")
 
 
 def open_replay(ros, page):
     tickwood(ros, "replay", "run.mcap", "--html", "run.html")
     page.goto((ros.folder / "run.html").as_uri())
-    expect(page.locator("#link")).to_have_text("Replay")
+    expect(page.locator("#connection")).to_have_text("Replay")
 
 
 def card(page, name):
@@ -56,7 +56,7 @@ def test_the_live_page_follows_the_mission_to_its_end(ros, port, page):
     robot.set_speed(FAST)
 
     assert node.wait() == 0
-    expect(page.locator("#link")).to_contain_text("Not connected")
+    expect(page.locator("#connection")).to_contain_text("Not connected")
     expect(page.locator("#state")).to_have_text("SUCCESS")
     expect_statuses(page, "SUCCESS " * 5)
     expect(entry(page, "finished").locator(".value")).to_have_text("true")
@@ -74,10 +74,10 @@ def test_it_follows_a_reload_and_reconnects_to_another_node(ros, port, page):
     expect_statuses(page, "RUNNING RUNNING")
 
     stop(node)
-    expect(page.locator("#link")).to_contain_text("Not connected")
+    expect(page.locator("#connection")).to_contain_text("Not connected")
     expect_statuses(page, "HALTED HALTED")
     run_tree(ros, '<AlwaysFailure name="restarted"/>', web_port=port)
-    expect(page.locator("#link")).to_have_text("Live")
+    expect(page.locator("#connection")).to_have_text("Live")
     expect(page.locator(".card .name")).to_have_text(["restarted"])
     expect(page.locator("#steps li")).to_have_text([re.compile("FAILURErestarted")])
 
