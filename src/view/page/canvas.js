@@ -38,7 +38,10 @@ function makeCard(node) {
   return card;
 }
 
-/** Stacks siblings from `top`, each in a band of its own with all below it. Gives the bottom. */
+/**
+ * Stacks siblings from `top`, each in a band of its own with all below it. Gives the bottom.
+ * Pictures are drawn with no browser, so `svg/layout.rs` has its own.
+ */
 function stack(siblings, x, top) {
   const widest = (nodes) => nodes.reduce((most, node) => Math.max(most, node.ownWidth), 0);
   const leafWidth = widest(siblings.filter((node) => !node.size));

@@ -1,4 +1,7 @@
 //! Where the boxes go. A tree grows to the right, so long labels cost width only once a level.
+//!
+//! The page has its own `stack`, in `canvas.js`. It lays out again at every fold, from sizes that
+//! only the browser knows, and a saved page has no server to ask.
 
 use super::card::Card;
 
