@@ -1,8 +1,9 @@
 //! MCAP's records and chunks, as a stream.
 //!
-//! The `mcap` crate's readers reserve as much memory as a length in the file asks for, and load
-//! every message of a chunk. Here a length is held against what encloses it, and what is not
-//! wanted is passed over.
+//! A length is held against what encloses it, and what is not wanted is passed over. The `mcap`
+//! crate's `LinearReader` (0.26) does neither, even with a record length limit. It loads every
+//! message, fills as much memory as a damaged length claims, and overflows on a record that outruns
+//! its chunk. It also keeps back the last block of a zstd chunk that is cut off just after it.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};

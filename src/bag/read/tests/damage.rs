@@ -1,3 +1,5 @@
+use std::io::Write;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -37,6 +39,26 @@ fn a_packed_file_that_is_cut_off_gives_its_first_messages() {
         assert!(!read.is_empty() && written.starts_with(&read), "{path:?}");
         assert_eq!(bag.warnings.len(), 1);
     }
+}
+
+#[test]
+fn a_chunk_that_was_flushed_but_never_ended_gives_all_its_messages() {
+    let (folder, written) = (TempDir::new().unwrap(), entries(0..3000, 100));
+    let path = folder.path().join("run.mcap");
+    write_mcap(&path, chunks(None).chunk_size(None), &written);
+    let plain = fs::read(&path).unwrap();
+    let length_at = |at: usize| u64::from_le_bytes(*plain[at..].first_chunk().unwrap()) as usize;
+    // The chunk follows the magic and the header record.
+    let compression = 17 + length_at(9) + 37;
+    let records = &plain[compression + 12..][..length_at(compression + 4)];
+
+    let start = [&plain[..compression], b"\x04\0\0\0zstd", &[0; 8]].concat();
+    let mut stream = zstd::Encoder::new(start, 1).unwrap();
+    stream.write_all(records).and_then(|()| stream.flush()).unwrap();
+    fs::write(&path, stream.get_ref()).unwrap();
+    let bag = Bag::open(&path).unwrap();
+    assert!(read_all(&bag).unwrap() == written);
+    assert!(matches!(&*bag.warnings, [one] if one.contains("cut off")), "{:?}", bag.warnings);
 }
 
 #[test]
