@@ -27,7 +27,7 @@ pub struct Context {
     pub(super) is_first_tick: bool,
     pub(super) error: Option<Box<TickError>>,
     pub(super) timers: Timers,
-    pub(super) journal: TransitionBuffer,
+    pub(super) transitions: TransitionBuffer,
     pub(super) outline: Outline,
     pub(super) wake: WakeHandle,
     /// What the host lends to its own nodes, such as the access to the robot.
@@ -47,7 +47,7 @@ impl Context {
             yielded: false,
             error: None,
             timers: Timers::default(),
-            journal: TransitionBuffer::default(),
+            transitions: TransitionBuffer::default(),
             outline,
             wake: WakeHandle::default(),
             resource: None,
@@ -147,7 +147,7 @@ impl Context {
     /// shows it in `~/nodes` and the log. With no observer it is not even formatted.
     pub fn explain(&self, reason: impl fmt::Display) {
         if self.observed {
-            self.journal.explain(self.current.index, &reason);
+            self.transitions.explain(self.current.index, &reason);
         }
     }
 

@@ -92,7 +92,7 @@ impl Core {
         let status = Head { status, ..self.head }.visible_status();
         if previous != status {
             let change = StatusChange { node: self.head.index, previous, status, halted };
-            cx.journal.note(change, &cx.outline, &cx.now);
+            cx.transitions.note(change, &cx.outline, &cx.now);
         }
     }
 

@@ -114,7 +114,7 @@ impl Tree {
             return self.conclude_with_error();
         }
         if self.cx.observed {
-            self.cx.journal.flush(&self.cx.outline, self.cx.now);
+            self.cx.transitions.flush(&self.cx.outline, self.cx.now);
         }
         Ok(())
     }
@@ -122,7 +122,7 @@ impl Tree {
     #[cold]
     fn conclude_with_error(&mut self) -> Result<(), TickError> {
         self.halt_nodes();
-        self.cx.journal.flush(&self.cx.outline, self.cx.now);
+        self.cx.transitions.flush(&self.cx.outline, self.cx.now);
         self.cx.error.take().map_or(Ok(()), |error| Err(*error))
     }
 
@@ -193,18 +193,18 @@ impl Tree {
 
     /// Adds an observer.
     pub fn observe(&mut self, observer: impl Observer) {
-        self.cx.journal.add(observer);
+        self.cx.transitions.add(observer);
         self.cx.observed = true;
     }
 
     /// The first observer of type `O`.
     pub fn observer<O: Observer>(&self) -> Option<&O> {
-        self.cx.journal.find()
+        self.cx.transitions.find()
     }
 
     /// The first observer of type `O`, to change.
     pub fn observer_mut<O: Observer>(&mut self) -> Option<&mut O> {
-        self.cx.journal.find_mut()
+        self.cx.transitions.find_mut()
     }
 
     /// A handle with which any thread can ask for a tick.
