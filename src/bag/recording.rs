@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
+use super::format::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC, holds_payloads};
 use super::read::{self, Bag, Messages};
-use super::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC, holds_payloads};
 use crate::engine::{FieldPath, Result};
 use crate::message::{Interfaces, Message};
 use crate::mission::{Input, JournalEntry};

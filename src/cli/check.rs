@@ -29,13 +29,13 @@ pub(super) struct Check {
     allow_unknown: bool,
     /// For people, or for programs
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: CheckFormat,
     #[command(flatten)]
     load: LoadOptions,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
+enum CheckFormat {
     #[default]
     Text,
     Json,
@@ -54,7 +54,7 @@ impl Check {
         let diagnostics = self.diagnose(registry).unwrap_or_else(|error| error.0);
         let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
         let warnings = diagnostics.len() - errors;
-        if self.format == Format::Json {
+        if self.format == CheckFormat::Json {
             let mut output = console::data_output();
             console::write_json(
                 &mut output,

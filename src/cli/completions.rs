@@ -4,10 +4,10 @@ use std::env;
 use std::io::{self, Write};
 use std::path::Path;
 
-use clap::{Arg, Args, CommandFactory, ValueHint};
+use clap::{Arg, Args, ValueHint};
 use clap_complete::Shell;
 
-use super::{Arguments, Failure};
+use super::Failure;
 
 /// Write the script that lets a shell complete this program's commands and flags
 #[derive(Args)]
@@ -21,8 +21,8 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<u8, Failure> {
-        let mut command = Arguments::command().mut_subcommands(|command| command.mut_args(hinted));
+    pub fn run(self, program: clap::Command) -> Result<u8, Failure> {
+        let mut command = program.mut_subcommands(|command| command.mut_args(hinted));
         // A program that has nodes of its own has a name of its own too.
         let program = env::args_os().next().unwrap_or_default();
         let name = Path::new(&program).file_name().and_then(|name| name.to_str());

@@ -12,7 +12,7 @@ use crate::load::{Diagnostic, LoadError};
 use crate::mission::{Mission, NamedChange};
 use crate::sim::Replay;
 use crate::view::groot2;
-use crate::view::page::{self, Reel};
+use crate::view::page::{self, Timeline};
 
 #[derive(Args)]
 pub(super) struct ExportOptions {
@@ -44,15 +44,15 @@ pub(super) struct Exports {
 impl Exports {
     /// After each step of the replay, with that step's transitions.
     pub fn add(&mut self, replay: &Replay, changes: &[NamedChange]) -> Result<(), Failure> {
-        if let Some(Html { output, reel }) = &mut self.html {
-            output.write(reel.advance(&replay.mission, changes, replay.now).as_bytes())?;
+        if let Some(Html { output, timeline }) = &mut self.html {
+            output.write(timeline.advance(&replay.mission, changes, replay.now).as_bytes())?;
         }
         self.btlog.as_mut().map_or(Ok(()), |btlog| btlog.add(replay, changes))
     }
 
     pub fn close(self, replay: &Replay) -> Result<(), Failure> {
-        if let Some(Html { mut output, mut reel }) = self.html {
-            output.write(reel.finish(&replay.mission, replay.now).as_bytes())?;
+        if let Some(Html { mut output, mut timeline }) = self.html {
+            output.write(timeline.finish(&replay.mission, replay.now).as_bytes())?;
             output.write(page::CLOSING.as_bytes())?;
             output.close()?;
         }
@@ -101,15 +101,16 @@ impl Output {
 
 struct Html {
     output: Output,
-    reel: Reel,
+    timeline: Timeline,
 }
 
 impl Html {
     fn create(path: String, mission: &Mission) -> Result<Self, Failure> {
-        let (mut output, mut reel) = (Output::create(path, "<!doctype html")?, Reel::new(mission));
+        let (mut output, mut timeline) =
+            (Output::create(path, "<!doctype html")?, Timeline::new(mission));
         output.write(page::OPENING.as_bytes())?;
-        output.write(reel.advance(mission, &[], Duration::ZERO).as_bytes())?;
-        Ok(Html { output, reel })
+        output.write(timeline.advance(mission, &[], Duration::ZERO).as_bytes())?;
+        Ok(Html { output, timeline })
     }
 }
 

@@ -13,13 +13,13 @@ use crate::mission::ProjectFiles;
 #[command(after_help = "\
 Example:
   tickwood model --config mission.yaml > nodes.xml")]
-pub(super) struct Model {
+pub(super) struct ModelCommand {
     /// The config file, whose nodes are listed too
     #[arg(long, value_name = "FILE")]
     config: Option<String>,
 }
 
-impl Model {
+impl ModelCommand {
     pub fn run(self, registry: &Registry) -> Result<u8, Failure> {
         let registry = ProjectFiles::registry_of(registry, self.config.as_deref())?;
         std::io::stdout().write_all(registry.models_xml().as_bytes())?;

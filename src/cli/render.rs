@@ -19,11 +19,11 @@ pub(super) struct Render {
     tree: String,
     /// What to write
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: RenderFormat,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
+enum RenderFormat {
     #[default]
     Text,
     Svg,
@@ -34,21 +34,21 @@ impl Render {
     pub fn run(self, registry: &Registry) -> Result<u8, Failure> {
         let document = read_document(&self.tree)?;
         match self.format {
-            Format::Text | Format::Svg if document.trees().next().is_none() => {
+            RenderFormat::Text | RenderFormat::Svg if document.trees().next().is_none() => {
                 let message = "there is nothing to draw: the file has no `BehaviorTree`";
                 Err(LoadError::from(Diagnostic::of_file("no-main-tree", &self.tree, message)))?
             }
-            Format::Text => {
+            RenderFormat::Text => {
                 console::text_output().write_all(view::text::document(&document).as_bytes())?
             }
-            Format::Svg => {
+            RenderFormat::Svg => {
                 let registry = registry.with_offered_nodes();
                 let kind = |id: &str| registry.model(id).map(|model| model.kind);
                 let mut output = console::data_output();
                 output.write_all(view::svg::document(&document, kind).as_bytes())?;
                 output.flush()?;
             }
-            Format::Json => {
+            RenderFormat::Json => {
                 let mut output = console::data_output();
                 console::write_json(&mut output, &view::json::trees(&document))?;
                 output.flush()?;

@@ -19,7 +19,7 @@ Examples:
   tickwood replay run.mcap
   tickwood replay run.mcap --tree mission_fixed.xml
   tickwood replay run.mcap --html run.html")]
-pub(super) struct Replay {
+pub(super) struct ReplayCommand {
     /// A file that the node wrote under `record:=FILE`
     recording: String,
     /// A tree file to run in place of the recorded one
@@ -34,7 +34,7 @@ pub(super) struct Replay {
     load: LoadOptions,
 }
 
-impl Replay {
+impl ReplayCommand {
     pub fn run(self, registry: Registry) -> Result<u8, Failure> {
         let mut changes = self.load.applied_to(Scenario::default());
         changes.tree = self.tree;

@@ -43,7 +43,7 @@ enum Verdict {
     Broken(String),
 }
 
-struct Outcome {
+struct TestOutcome {
     file: String,
     verdict: Verdict,
     took: Duration,
@@ -73,7 +73,7 @@ impl Test {
             };
             writeln!(output, "{} {file}", status(word, 6))?;
             account.lines().try_for_each(|line| writeln!(output, "    {line}"))?;
-            outcomes.push(Outcome { file, verdict, took: started.elapsed() });
+            outcomes.push(TestOutcome { file, verdict, took: started.elapsed() });
         }
         let passed =
             outcomes.iter().filter(|outcome| matches!(outcome.verdict, Verdict::Passed)).count();
@@ -145,9 +145,9 @@ fn find_tests(path: &Path) -> Result<Vec<String>, LoadError> {
     if files.is_empty() { Err(unusable(path, "there is no `*.test.yaml` here")) } else { Ok(files) }
 }
 
-fn junit(outcomes: &[Outcome]) -> String {
+fn junit(outcomes: &[TestOutcome]) -> String {
     let seconds = |time: Duration| format!("{:.3}", time.as_secs_f64());
-    let case = |outcome: &Outcome| {
+    let case = |outcome: &TestOutcome| {
         let detail = |tag, message: &str, text: &str| Element {
             text: text.into(),
             ..Element::new(tag).with("message", message)

@@ -12,7 +12,7 @@ use super::console::{self, CapturedLog};
 use crate::engine::{NodeKind, Value};
 use crate::mission::{Mission, RootState};
 use crate::sim::{Call, Moment, Occurrence};
-use crate::view::history::{History, Step};
+use crate::view::history::{History, HistoryStep};
 use crate::view::text::{self, DIM, plain};
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -103,7 +103,7 @@ impl Trace {
     }
 
     fn show_text(&mut self, moment: &Moment, mission: &Mission) -> io::Result<()> {
-        for Step { uid, path, status, reason, .. } in
+        for HistoryStep { uid, path, status, reason, .. } in
             self.history.steps(mission, &moment.changes, moment.time)
         {
             let kind = mission.tree().node(uid).map(|node| node.kind());

@@ -50,7 +50,7 @@ pub(super) struct NodeDeclaration {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct DeclaredPort {
-    /// The port of the `Ros*` node that this feeds. With none, it is accepted and unused.
+    /// The port of the `Ros*` node that this is given to. With none, it is accepted and unused.
     #[serde(deserialize_with = "yaml::given")]
     field: Option<String>,
     #[serde(deserialize_with = "yaml::given")]

@@ -127,10 +127,10 @@ impl Blueprint {
         setup: TreeSetup,
         report: &mut Report,
     ) -> Option<Tree> {
-        let TreeSetup { mut binder, scope, mut resource, lints } = setup;
+        let TreeSetup { mut binder, scope, resource, lints } = setup;
         let (plan, is_check) = (&self.plan, self.checks.is_check);
         binder.blackboard.constants = self.constants.clone();
-        let mut builder = Builder::new(plan, self.checks, binder, resource.as_deref_mut(), report);
+        let mut builder = Builder::new(plan, self.checks, binder, resource, report);
         builder.placements.reserve_exact(tree.map_or(0, |tree| plan.trees[tree].node_count));
         let root = tree.and_then(|tree| builder.main_tree(tree, scope));
         if lints {

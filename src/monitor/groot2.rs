@@ -7,10 +7,11 @@ use std::time::SystemTime;
 
 use tokio::net::TcpStream;
 
-use super::Asker;
+use super::asker::Asker;
 use super::connections::Connections;
 use super::watch::{Described, Watch};
-use super::zmtp::{MAX_MESSAGE_BYTES, Message, Peer};
+use super::zmtp::{MAX_MESSAGE_BYTES, Peer, ZmtpMessage};
+use crate::engine::Result;
 use crate::mission::Mission;
 use crate::view::groot2;
 
@@ -35,21 +36,21 @@ async fn stay_silent(stream: TcpStream) -> io::Result<()> {
 async fn converse(stream: TcpStream, asker: Asker) -> io::Result<()> {
     let mut peer = Peer::greet(stream, b"REP").await?;
     loop {
-        let Message { mut frames, is_oversized } = peer.receive().await?;
+        let ZmtpMessage { mut frames, is_oversized } = peer.receive().await?;
         // All up to the first empty frame is the way back, and goes before the reply.
         let envelope = frames.iter().position(Vec::is_empty).map_or(0, |index| index + 1);
         let request = frames.split_off(envelope);
         let reply = if is_oversized {
-            Err(format!("the request has too many parts, or over {MAX_MESSAGE_BYTES} bytes"))
+            Err(format!("the request has too many parts, or over {MAX_MESSAGE_BYTES} bytes").into())
         } else {
             reply(&request, &asker).await
         };
-        frames.extend(reply.unwrap_or_else(|why| vec!["error".into(), why.into()]));
+        frames.extend(reply.unwrap_or_else(|why| vec!["error".into(), why.to_string().into()]));
         peer.send(&frames).await?;
     }
 }
 
-async fn reply(request: &[Vec<u8>], asker: &Asker) -> Result<Vec<Vec<u8>>, String> {
+async fn reply(request: &[Vec<u8>], asker: &Asker) -> Result<Vec<Vec<u8>>> {
     let (header, arguments) = match request {
         [header, arguments @ ..] if header.len() == 6 => (header, arguments),
         _ => return Err("wrong request header".into()),
@@ -72,7 +73,7 @@ async fn reply(request: &[Vec<u8>], asker: &Asker) -> Result<Vec<Vec<u8>>, Strin
             let names = String::from_utf8_lossy(names);
             let packed =
                 rmp_serde::to_vec(&groot2::blackboards(&names, &tree.instances, &entries)?);
-            (tree, Some(packed.map_err(|cause| cause.to_string())?))
+            (tree, Some(packed?))
         }
         (b'r', [switch]) if switch == b"start" => {
             let start = |_: &Mission, watch: &mut Watch| {
@@ -101,9 +102,9 @@ async fn reply(request: &[Vec<u8>], asker: &Asker) -> Result<Vec<Vec<u8>>, Strin
 async fn ask<T: Send + 'static>(
     asker: &Asker,
     question: impl FnOnce(&Mission, &mut Watch) -> T + Send + 'static,
-) -> Result<(Arc<Described>, T), String> {
+) -> Result<(Arc<Described>, T)> {
     let answer = asker.ask(|mission, watch| {
-        groot2::check_size(mission.node_states().len()).map_err(|cause| cause.to_string())?;
+        groot2::check_size(mission.node_states().len())?;
         Ok((watch.described(mission), question(mission, watch)))
     });
     answer.await.ok_or("the node is shutting down")?

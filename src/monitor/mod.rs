@@ -4,6 +4,7 @@
 //! thread leaves a question and wakes the host, which answers between two ticks with a cheap copy.
 //! Questions are paced, and all encoding and waiting happens here, so no viewer can hold up a tick.
 
+mod asker;
 mod connections;
 mod groot2;
 mod watch;
@@ -19,15 +20,13 @@ use std::time::Duration;
 
 use tokio::sync::{Mutex, mpsc, oneshot};
 
+use self::asker::{Asker, Question};
 use self::watch::Watch;
 use crate::mission::{Mission, NamedChange};
 use crate::view::page::Snapshot;
 
-/// The least time between two questions, however many viewers there are.
-const QUESTION_GAP: Duration = Duration::from_millis(2);
-
 /// Where to listen. A port of 0 is off.
-pub(crate) struct Ports {
+pub(crate) struct ViewerPorts {
     pub address: IpAddr,
     pub web: u16,
     /// The one after it is taken too, so it is not the last.
@@ -42,32 +41,6 @@ pub(crate) enum MonitorError {
     Thread(#[from] io::Error),
 }
 
-type Question = Box<dyn FnOnce(&Mission, &mut Watch) + Send>;
-
-/// The sockets' way to the host.
-#[derive(Clone)]
-struct Asker {
-    questions: Arc<Mutex<mpsc::Sender<Question>>>,
-    host: Arc<OnceLock<Waker>>,
-}
-
-impl Asker {
-    /// `None` once the host is gone.
-    async fn ask<T: Send + 'static>(
-        &self,
-        question: impl FnOnce(&Mission, &mut Watch) -> T + Send + 'static,
-    ) -> Option<T> {
-        let (reply, answer) = oneshot::channel();
-        let questions = self.questions.lock().await;
-        tokio::time::sleep(QUESTION_GAP).await;
-        let question: Question =
-            Box::new(|mission, watch| drop(reply.send(question(mission, watch))));
-        questions.send(question).await.ok()?;
-        self.host.get().into_iter().for_each(Waker::wake_by_ref);
-        answer.await.ok()
-    }
-}
-
 /// The host's end. Dropping it closes the sockets.
 pub(crate) struct Monitor {
     watch: Watch,
@@ -80,7 +53,7 @@ pub(crate) struct Monitor {
 
 impl Monitor {
     /// `None`, with no thread and no socket, if both ports are off.
-    pub fn open(ports: &Ports) -> Result<Option<Monitor>, MonitorError> {
+    pub fn open(ports: &ViewerPorts) -> Result<Option<Monitor>, MonitorError> {
         if ports.web == 0 && ports.groot2 == 0 {
             return Ok(None);
         }
@@ -105,7 +78,8 @@ impl Monitor {
 
         let (sender, questions) = mpsc::channel(1);
         let asker = Asker { questions: Arc::new(Mutex::new(sender)), host: Arc::default() };
-        let ((last_word, heard_last), (stop, stopped)) = (oneshot::channel(), oneshot::channel());
+        let ((last_word, last_snapshot), (stop, stopped)) =
+            (oneshot::channel(), oneshot::channel());
         let host = asker.host.clone();
         let mut builder = tokio::runtime::Builder::new_current_thread();
         builder.enable_all();
@@ -114,7 +88,7 @@ impl Monitor {
                 tokio::spawn(groot2::serve(requests, notices, asker.clone()));
             }
             if let Some(listener) = web {
-                web::serve(listener, asker, heard_last).await;
+                web::serve(listener, asker, last_snapshot).await;
             }
             let _ = stopped.await;
         };

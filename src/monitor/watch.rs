@@ -8,8 +8,8 @@ use uuid::Uuid;
 
 use crate::engine::ScopeId;
 use crate::mission::{Mission, NamedChange};
-use crate::view::history::{History, Step};
-use crate::view::page::{Outline, Snapshot};
+use crate::view::history::{History, HistoryStep};
+use crate::view::page::{PageOutline, Snapshot};
 use crate::view::{blackboards, groot2};
 
 const STEPS_KEPT: usize = 200;
@@ -30,10 +30,10 @@ pub(super) struct Watch {
     has_page: bool,
     now: Duration,
     /// Each with the generation of the tree that it was last held against.
-    outline: Option<(u64, Arc<Outline>)>,
+    outline: Option<(u64, Arc<PageOutline>)>,
     described: Option<(u64, Arc<Described>)>,
     history: History,
-    steps: VecDeque<Step>,
+    steps: VecDeque<HistoryStep>,
     recording_since: Option<Duration>,
     recorded: VecDeque<[u8; 9]>,
 }
@@ -69,8 +69,9 @@ impl Watch {
     pub fn snapshot(&mut self, mission: &Mission) -> Snapshot {
         let generation = mission.tree_generation();
         self.outline.take_if(|(made_for, _)| *made_for != generation);
-        let (_, outline) =
-            self.outline.get_or_insert_with(|| (generation, Arc::new(Outline::of(mission.tree()))));
+        let (_, outline) = self
+            .outline
+            .get_or_insert_with(|| (generation, Arc::new(PageOutline::of(mission.tree()))));
         Snapshot::of(mission, outline.clone(), self.steps.iter().cloned().collect())
     }
 

@@ -19,12 +19,12 @@ use tokio::net::TcpStream;
 use tokio::sync::{Notify, oneshot, watch};
 use tokio::time::{sleep, timeout};
 
-use super::Asker;
+use super::asker::Asker;
 use super::connections::Connections;
-use crate::view::page::{self, Outline, Snapshot};
+use crate::view::page::{self, PageOutline, Snapshot};
 
 const FRAME_PERIOD: Duration = Duration::from_millis(100);
-/// Silence for longer than this tells the page that the link is down.
+/// Silence for longer than this tells the page that the connection is down.
 const HEARTBEAT: Duration = Duration::from_secs(2);
 /// How long an exit waits for viewers to take the last frame.
 const LAST_FRAME_WAIT: Duration = Duration::from_millis(250);
@@ -38,7 +38,7 @@ struct Events {
     frame: Bytes,
 }
 
-struct Audience {
+struct Viewers {
     /// Counts as a receiver, beside those of viewers.
     events: watch::Receiver<Events>,
     arrival: Notify,
@@ -51,25 +51,25 @@ pub(super) async fn serve(
     last_word: oneshot::Receiver<Snapshot>,
 ) {
     let (sender, events) = watch::channel(Events::default());
-    let audience = Arc::new(Audience { events, arrival: Notify::new(), host_name: host_name() });
-    let mut feed = Feed { sender, outline: None };
+    let viewers = Arc::new(Viewers { events, arrival: Notify::new(), host_name: host_name() });
+    let mut frames = FrameSender { sender, outline: None };
     let mut connections = Connections::default();
     let last = tokio::select! {
-        () = connections.accept(listener, |stream| converse(stream, audience.clone())) => None,
-        () = feed.follow(&asker, &audience.arrival) => None,
+        () = connections.accept(listener, |stream| converse(stream, viewers.clone())) => None,
+        () = frames.follow(&asker, &viewers.arrival) => None,
         last = last_word => last.ok(),
     };
-    last.into_iter().for_each(|snapshot| feed.publish(snapshot));
-    drop(feed);
+    last.into_iter().for_each(|snapshot| frames.publish(snapshot));
+    drop(frames);
     let _ = timeout(LAST_FRAME_WAIT, connections.ended()).await;
 }
 
-struct Feed {
+struct FrameSender {
     sender: watch::Sender<Events>,
-    outline: Option<Arc<Outline>>,
+    outline: Option<Arc<PageOutline>>,
 }
 
-impl Feed {
+impl FrameSender {
     /// Asks the host only while someone watches.
     async fn follow(&mut self, asker: &Asker, arrival: &Notify) {
         loop {
@@ -104,10 +104,10 @@ fn event(name: &str, data: &impl Serialize) -> Bytes {
 }
 
 /// For one viewer: the tree whenever it is another, and the newest frame whenever it can take one.
-fn event_stream(audience: &Audience) -> impl Body<Data = Bytes, Error = Infallible> + use<> {
-    let mut events = audience.events.clone();
+fn event_stream(viewers: &Viewers) -> impl Body<Data = Bytes, Error = Infallible> + use<> {
+    let mut events = viewers.events.clone();
     events.mark_changed();
-    audience.arrival.notify_one();
+    viewers.arrival.notify_one();
     StreamBody::new(stream::unfold((events, Bytes::new()), async |(mut events, mut known)| {
         let bytes = match timeout(HEARTBEAT, events.changed()).await {
             Err(_) => event("alive", &()),
@@ -126,10 +126,10 @@ fn event_stream(audience: &Audience) -> impl Body<Data = Bytes, Error = Infallib
     }))
 }
 
-async fn converse(stream: TcpStream, audience: Arc<Audience>) {
+async fn converse(stream: TcpStream, viewers: Arc<Viewers>) {
     let Ok(own) = stream.local_addr() else { return };
     let service = service_fn(|request| {
-        std::future::ready(Ok::<_, Infallible>(respond(&request, own.ip(), &audience)))
+        std::future::ready(Ok::<_, Infallible>(respond(&request, own.ip(), &viewers)))
     });
     let mut http = http1::Builder::new();
     http.keep_alive(false).max_buf_size(BUFFER_BYTES);
@@ -140,13 +140,13 @@ async fn converse(stream: TcpStream, audience: Arc<Audience>) {
 fn respond(
     request: &Request<Incoming>,
     own: IpAddr,
-    audience: &Audience,
+    viewers: &Viewers,
 ) -> Response<impl Body<Data = Bytes, Error: Into<Box<dyn std::error::Error + Send + Sync>>> + use<>>
 {
     let text = |text: String| Either::Left(Full::from(text));
     let refuse = |status, why: &str| (status, "text/plain", text(format!("{why}\n")));
     let (status, content_type, body) = match request.uri().path() {
-        _ if !is_addressed_to(request.headers(), own, &audience.host_name) => refuse(
+        _ if !is_addressed_to(request.headers(), own, &viewers.host_name) => refuse(
             StatusCode::FORBIDDEN,
             "Open this page by the robot's IP address, its host name or `localhost`, \
              and not from another site.",
@@ -155,7 +155,7 @@ fn respond(
             refuse(StatusCode::METHOD_NOT_ALLOWED, "This page is read-only.")
         }
         "/" => (StatusCode::OK, "text/html", text([page::OPENING, page::CLOSING].concat())),
-        "/events" => (StatusCode::OK, "text/event-stream", Either::Right(event_stream(audience))),
+        "/events" => (StatusCode::OK, "text/event-stream", Either::Right(event_stream(viewers))),
         _ => refuse(StatusCode::NOT_FOUND, "There is only the page at /."),
     };
     let mut response = Response::new(body);

@@ -17,7 +17,7 @@ const MORE: u8 = 1;
 const LONG: u8 = 2;
 const COMMAND: u8 = 4;
 
-pub(super) struct Message {
+pub(super) struct ZmtpMessage {
     /// Only the first ones, if it is oversized.
     pub frames: Vec<Vec<u8>>,
     pub is_oversized: bool,
@@ -46,8 +46,8 @@ impl Peer {
         Ok(peer)
     }
 
-    pub async fn receive(&mut self) -> io::Result<Message> {
-        let mut message = Message { frames: Vec::new(), is_oversized: false };
+    pub async fn receive(&mut self) -> io::Result<ZmtpMessage> {
+        let mut message = ZmtpMessage { frames: Vec::new(), is_oversized: false };
         let mut room = MAX_MESSAGE_BYTES;
         loop {
             let flags = self.0.read_u8().await?;

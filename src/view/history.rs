@@ -12,7 +12,7 @@ use crate::mission::{Mission, NamedChange};
 
 /// A line in the list of transitions.
 #[derive(Clone, Serialize)]
-pub(crate) struct Step {
+pub(crate) struct HistoryStep {
     pub time: f64,
     pub uid: u32,
     pub path: Arc<str>,
@@ -38,7 +38,7 @@ impl History {
         mission: &Mission,
         changes: &[NamedChange],
         time: Duration,
-    ) -> Vec<Step> {
+    ) -> Vec<HistoryStep> {
         let (tick, generation) = (mission.tick_count(), mission.tree_generation());
         if std::mem::replace(&mut self.generation, generation) != generation {
             self.latest.clear();
@@ -53,7 +53,7 @@ impl History {
             latest.is_some_and(|&(then, digest)| then + 1 >= tick && digest == self.digests[&uid])
         };
         let steps = shown().filter(|(named, _)| !is_repeat(named.change.uid));
-        let steps = steps.map(|(named, state)| Step {
+        let steps = steps.map(|(named, state)| HistoryStep {
             time: time.as_secs_f64(),
             uid: named.change.uid,
             path: named.path.as_str().into(),

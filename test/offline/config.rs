@@ -147,7 +147,10 @@ fn a_port_that_groot2_left_blank_counts_as_not_given() {
 fn a_list_reaches_a_script_as_a_list() {
     let config = "nodes: {Count: {script: 'count := len(stops)', ports: {stops: {default: [a, b]}, count: {}}}}";
     let folder = Folder::new(r#"<Count count="{count}"/>"#);
-    folder.write("config.yaml", config).test("config: config.yaml\nexpect: {blackboard: {count: 2}}").passes();
+    folder
+        .write("config.yaml", config)
+        .test("config: config.yaml\nexpect: {blackboard: {count: 2}}")
+        .passes();
 }
 
 #[test]

@@ -18,7 +18,9 @@ fn a_set_ticks_at_once_and_events_need_not_be_listed_in_order() {
 fn a_set_keeps_the_type_of_its_entry_as_on_the_node() {
     let folder = Folder::new(r#"<Sleep msec="1000" _skipIf="bay == 'none' || speed == 0"/>"#);
     let set = |entry| {
-        folder.simulate(&format!("blackboard: {{bay: A, speed: 0.5}}\nevents: [{{at_ms: 100, set: {{{entry}}}}}]"))
+        folder.simulate(&format!(
+            "blackboard: {{bay: A, speed: 0.5}}\nevents: [{{at_ms: 100, set: {{{entry}}}}}]"
+        ))
     };
     set("bay: 7").is_refused(&[".yaml:", "`bay` is text, so it cannot take"]);
     assert_eq!(set("speed: 2").history("speed"), ["0: 0.5", "100: 2.0"]);

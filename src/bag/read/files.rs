@@ -64,8 +64,8 @@ fn listed_names(metadata: &Path) -> Result<Vec<String>, MetadataError> {
     if !metadata.is_file() {
         return Ok(Vec::new());
     }
-    let (metadata, _) = yaml::read::<Metadata>(&metadata.to_string_lossy())
-        .map_err(|error| MetadataError {
+    let (metadata, _) =
+        yaml::read::<Metadata>(&metadata.to_string_lossy()).map_err(|error| MetadataError {
             problems: error.diagnostics().iter().map(|one| one.message.clone()).collect(),
         })?;
     let paths = metadata.rosbag2_bagfile_information.relative_file_paths;

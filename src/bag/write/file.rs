@@ -11,7 +11,7 @@ use mcap::{Compression, WriteOptions, Writer};
 
 use super::payloads::PayloadTopics;
 use super::status::RecordedStatus;
-use crate::bag::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC};
+use crate::bag::format::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC};
 use crate::engine::Result;
 use crate::message::Message;
 use crate::mission::{Input, JournalEntry};

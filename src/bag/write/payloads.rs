@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::bag::{RECEIVED, SENT, holds_payloads};
+use crate::bag::format::{RECEIVED, SENT, holds_payloads};
 use crate::message::Message;
 use crate::protocol::EndpointName;
 use crate::protocol::{CallId, Command, EndpointId, Event, GoalId};

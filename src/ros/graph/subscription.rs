@@ -11,7 +11,7 @@ use crate::message::{Message, Schema};
 use crate::protocol::{EndpointId, Event, Qos};
 use crate::ros::error::{Result, decoded};
 use crate::ros::rcl::{
-    LATCHED_QOS, MessageSupport, PublisherInfo, RclNode, RclSubscription, Sample,
+    LATCHED_QOS, MessageSupport, PublisherInfo, RclNode, RclSubscription, ReceivedMessage,
 };
 
 /// As in tf2's own listener.
@@ -129,8 +129,8 @@ impl LiveSubscription {
     }
 
     /// Delivers a message, unless another of the subscriptions has.
-    fn deliver(&mut self, sample: Sample, source: Option<usize>, events: &mut Vec<Event>) {
-        let Sample { cdr, publisher, number } = sample;
+    fn deliver(&mut self, sample: ReceivedMessage, source: Option<usize>, events: &mut Vec<Event>) {
+        let ReceivedMessage { cdr, publisher, number } = sample;
         self.passed_over.take_if(|(sender, _)| *sender == publisher);
         match self.delivered.get(&publisher) {
             Some(&(last, its_source)) if its_source != source && number <= last => return,

@@ -2,7 +2,7 @@
 
 use crate::engine::{Dialect, Value, did_you_mean, nearest};
 use crate::mission::{OnFinish, Settings, Sources, tick_period};
-use crate::monitor::Ports;
+use crate::monitor::ViewerPorts;
 use crate::ros::error::{Result, RosError};
 
 /// What the name of a parameter starts with if it is a root entry of the blackboard.
@@ -97,14 +97,14 @@ impl OwnParameters {
         self.text("record")
     }
 
-    pub fn ports(&self) -> Result<Ports> {
+    pub fn ports(&self) -> Result<ViewerPorts> {
         let port = |name, last: u16| {
             let port = self.value(name).as_i64().and_then(|port| u16::try_from(port).ok());
             port.filter(|port| *port <= last)
                 .ok_or_else(|| must_be(name, &format!("from 0 to {last}"), self.value(name)))
         };
         let address = self.value("bind_address");
-        Ok(Ports {
+        Ok(ViewerPorts {
             address: (address.as_str().and_then(|text| text.parse().ok()))
                 .ok_or_else(|| must_be("bind_address", "an IP address", address))?,
             web: port("web_port", u16::MAX)?,

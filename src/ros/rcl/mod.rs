@@ -15,6 +15,6 @@ mod wakeup;
 pub(super) use error::RclError;
 pub(super) use node::{PublisherInfo, RclNode};
 pub(super) use services::{RclClient, RclService, RequestHeader, TypedService};
-pub(super) use topics::{LATCHED_QOS, LINGER, RclPublisher, RclSubscription, Sample};
+pub(super) use topics::{LATCHED_QOS, LINGER, RclPublisher, RclSubscription, ReceivedMessage};
 pub(super) use type_support::{MessageSupport, ServiceSupport};
 pub(super) use wakeup::{Pending, Wakeup};

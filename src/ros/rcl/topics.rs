@@ -59,7 +59,7 @@ impl RclPublisher {
 }
 
 /// A message, with what tells it from an equal one.
-pub(crate) struct Sample {
+pub(crate) struct ReceivedMessage {
     pub cdr: Vec<u8>,
     pub publisher: Vec<u8>,
     /// Grows with each message of that publisher.
@@ -85,7 +85,7 @@ impl RclSubscription {
     }
 
     /// The oldest message that has come. A backlog stays in the middleware, which drops the oldest.
-    pub fn take(&mut self) -> Option<Sample> {
+    pub fn take(&mut self) -> Option<ReceivedMessage> {
         let (handle, buffer) = (&self.entity.handle, &mut self.buffer);
         self.entity.pending.take_one(|| {
             // SAFETY: all zeros is a valid `info`, and the buffer has the allocator to grow with.
@@ -101,7 +101,7 @@ impl RclSubscription {
                     info,
                 )
             };
-            has_taken(code, RCL_RET_SUBSCRIPTION_TAKE_FAILED).then(|| Sample {
+            has_taken(code, RCL_RET_SUBSCRIPTION_TAKE_FAILED).then(|| ReceivedMessage {
                 cdr: buffer.bytes().to_vec(),
                 publisher: info.publisher_gid.data.to_vec(),
                 number: match info.publication_sequence_number {

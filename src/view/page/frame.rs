@@ -9,23 +9,23 @@ use crate::engine::{OwnEntry, ScopeId, Tree, Value};
 use crate::mission::{Mission, NodeState};
 use crate::robot::LiveGoal;
 use crate::view::blackboards;
-use crate::view::history::Step;
+use crate::view::history::HistoryStep;
 
 /// How much of a value's JSON is shown.
 const VALUE_BYTES: usize = 2000;
 
 /// What does not change in a tree.
 #[derive(PartialEq, Serialize)]
-pub(crate) struct Outline {
+pub(crate) struct PageOutline {
     id: String,
     /// In the order of their uids.
-    nodes: Vec<Node>,
+    nodes: Vec<PageNode>,
     #[serde(skip)]
     boards: BTreeMap<ScopeId, Arc<str>>,
 }
 
 #[derive(PartialEq, Serialize)]
-struct Node {
+struct PageNode {
     /// A uid, or 0 for the root.
     parent: u32,
     kind: &'static str,
@@ -36,9 +36,9 @@ struct Node {
     ports: Vec<(String, String)>,
 }
 
-impl Outline {
+impl PageOutline {
     pub fn of(tree: &Tree) -> Self {
-        let nodes = tree.nodes().map(|(node, _)| Node {
+        let nodes = tree.nodes().map(|(node, _)| PageNode {
             parent: node.parent().map_or(0, |parent| parent.uid()),
             kind: node.kind().as_str(),
             id: node.id().into(),
@@ -51,12 +51,12 @@ impl Outline {
         for (name, scope) in blackboards::instances(tree) {
             boards.entry(scope).or_insert_with(|| name.into());
         }
-        Outline { id: tree.id().into(), nodes: nodes.collect(), boards }
+        PageOutline { id: tree.id().into(), nodes: nodes.collect(), boards }
     }
 
     /// `None` for an entry that no node of the tree can reach.
-    pub(super) fn entry(&self, entry: &OwnEntry) -> Option<Entry> {
-        Some(Entry {
+    pub(super) fn entry(&self, entry: &OwnEntry) -> Option<EntryRow> {
+        Some(EntryRow {
             scope: entry.scope.number(),
             board: self.boards.get(&entry.scope)?.clone(),
             key: entry.key.clone(),
@@ -66,7 +66,7 @@ impl Outline {
 }
 
 #[derive(Clone, PartialEq, Serialize)]
-pub(super) struct Entry {
+pub(super) struct EntryRow {
     /// Two subtree instances may have one name.
     pub scope: u32,
     /// Empty for the root blackboard.
@@ -79,16 +79,16 @@ pub(super) struct Entry {
 #[derive(Clone, PartialEq, Serialize)]
 pub(super) struct Goal {
     server: Arc<str>,
-    stage: &'static str,
+    progress: &'static str,
     id: Option<String>,
     uid: Option<u32>,
     message: Option<String>,
 }
 
 impl From<LiveGoal> for Goal {
-    fn from(LiveGoal { server, progress: stage, id, owner, message }: LiveGoal) -> Self {
+    fn from(LiveGoal { server, progress, id, owner, message }: LiveGoal) -> Self {
         let message = message.map(|message| Value::from(message).abridged_to::<VALUE_BYTES>());
-        Goal { server, stage, id: id.map(|id| id.to_string()), uid: owner, message }
+        Goal { server, progress, id: id.map(|id| id.to_string()), uid: owner, message }
     }
 }
 
@@ -101,27 +101,27 @@ pub(crate) struct Frame<'a> {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) whole: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) tree: Option<&'a Outline>,
+    pub(super) tree: Option<&'a PageOutline>,
     pub(super) state: &'static str,
     pub(super) nodes: Vec<(usize, &'static str, Option<Arc<str>>)>,
-    pub(super) entries: Vec<Entry>,
+    pub(super) entries: Vec<EntryRow>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) goals: Option<Vec<Goal>>,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<HistoryStep>,
 }
 
 /// A mission's state, copied cheaply so that another thread can make the frame.
 pub(crate) struct Snapshot {
-    pub outline: Arc<Outline>,
+    pub outline: Arc<PageOutline>,
     state: &'static str,
     nodes: Vec<NodeState>,
     entries: Vec<OwnEntry>,
     goals: Vec<LiveGoal>,
-    steps: Vec<Step>,
+    steps: Vec<HistoryStep>,
 }
 
 impl Snapshot {
-    pub fn of(mission: &Mission, outline: Arc<Outline>, steps: Vec<Step>) -> Self {
+    pub fn of(mission: &Mission, outline: Arc<PageOutline>, steps: Vec<HistoryStep>) -> Self {
         Snapshot {
             outline,
             state: mission.state().as_str(),

@@ -1,10 +1,10 @@
 //! The web page, live or as a replay, and the frames of JSON that it shows.
 
 mod frame;
-mod reel;
+mod timeline;
 
-pub(crate) use frame::{Outline, Snapshot};
-pub(crate) use reel::Reel;
+pub(crate) use frame::{PageOutline, Snapshot};
+pub(crate) use timeline::Timeline;
 
 /// The page up to the place of a replay's frames. With none there, it asks its server for them.
 pub(crate) const OPENING: &str = concat!(

@@ -36,8 +36,8 @@ function rowFor(uid, ...children) {
 
 const reasonLine = (reason) => (reason ? make("div", "reason", reason) : "");
 
-function goalRow({ uid, path, server, stage, id, message }) {
-  const head = make("div", "head", make("b", "", server), make("span", "stage", stage));
+function goalRow({ uid, path, server, progress, id, message }) {
+  const head = make("div", "head", make("b", "", server), make("span", "progress", progress));
   const origin = [path, id].filter(Boolean).join(" · ");
   return rowFor(uid, head, make("div", "id", origin), message ? make("pre", "", indented(parseValue(message))) : "");
 }

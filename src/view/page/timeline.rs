@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Outline;
-use super::frame::{Entry, Frame, Goal};
+use super::PageOutline;
+use super::frame::{EntryRow, Frame, Goal};
 use crate::engine::{ScopeId, Stamp};
 use crate::mission::{Mission, NamedChange, NodeState, RootState};
 use crate::view::history::History;
@@ -15,21 +15,21 @@ use crate::view::history::History;
 const VALUE_PERIOD: Duration = Duration::from_millis(100);
 
 /// What the page shows after the frames so far.
-pub(crate) struct Reel {
-    outline: Outline,
+pub(crate) struct Timeline {
+    outline: PageOutline,
     generation: Option<u64>,
     state: &'static str,
     nodes: Vec<NodeState>,
-    entries: BTreeMap<(ScopeId, Arc<str>), (Stamp, Entry)>,
+    entries: BTreeMap<(ScopeId, Arc<str>), (Stamp, EntryRow)>,
     goals: Vec<Goal>,
     history: History,
     sampled_at: Duration,
 }
 
-impl Reel {
+impl Timeline {
     pub fn new(mission: &Mission) -> Self {
-        Reel {
-            outline: Outline::of(mission.tree()),
+        Timeline {
+            outline: PageOutline::of(mission.tree()),
             generation: None,
             state: "",
             nodes: Vec::new(),
@@ -67,7 +67,7 @@ impl Reel {
         let whole = self.generation.replace(generation) != Some(generation);
         let mut is_other_tree = is_first;
         if whole {
-            let before = std::mem::replace(&mut self.outline, Outline::of(mission.tree()));
+            let before = std::mem::replace(&mut self.outline, PageOutline::of(mission.tree()));
             is_other_tree |= before != self.outline;
             self.nodes = vec![NodeState::default(); mission.node_states().len()];
             self.entries.clear();
@@ -109,7 +109,7 @@ impl Reel {
         changed.collect()
     }
 
-    fn changed_entries(&mut self, mission: &Mission) -> Vec<Entry> {
+    fn changed_entries(&mut self, mission: &Mission) -> Vec<EntryRow> {
         let (mut before, mut changed) = (std::mem::take(&mut self.entries), Vec::new());
         for own in mission.tree().blackboard().own_entries() {
             let Some((_, stamp)) = own.held else { continue };
@@ -126,7 +126,7 @@ impl Reel {
             };
             self.entries.insert(place, (stamp, entry));
         }
-        changed.extend(before.into_values().map(|(_, gone)| Entry { value: None, ..gone }));
+        changed.extend(before.into_values().map(|(_, gone)| EntryRow { value: None, ..gone }));
         changed.sort_by(|a, b| (a.scope, &a.key).cmp(&(b.scope, &b.key)));
         changed
     }
