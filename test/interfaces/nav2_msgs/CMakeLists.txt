@@ -9,6 +9,9 @@ find_package(nav_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 
+# Only C and Python load these types, and C++ type support would double the build.
+list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "^rosidl_[a-z_]+_cpp:")
+
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/ComputePathToPose.action
   action/FollowPath.action

@@ -6,6 +6,9 @@ find_package(action_msgs REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 
+# Only C and Python load these types, and C++ type support would double the build.
+list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "^rosidl_[a-z_]+_cpp:")
+
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/Grasp.action
   srv/DetectObject.srv
