@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo test lint api bench bench-engine bench-node bench-bags
+.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags
 
 build:
 	$(ros) cargo build
@@ -10,6 +10,9 @@ build:
 demo:
 	$(ros) cargo build --bin tickwood_node
 	scripts/with-interfaces --only nav2_msgs scripts/demo.py "$${CARGO_TARGET_DIR:-target}/debug/tickwood_node"
+
+quick:
+	cargo test --no-default-features --features cli
 
 test:
 	$(ros) cargo test

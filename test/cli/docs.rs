@@ -5,8 +5,13 @@
 //! | `xml file=NAME` | Written to that file, in any language |
 //! | `console` | Each `$ tickwood ...` is run. Its output must be the lines below it, where `...` is any lines. |
 //! | `rust` | A doctest, which `src/lib.rs` must include |
-//! | `sh tested-in=PATH` | Run by that test |
+//! | `sh tested-in=FILE::TEST` | That pytest test fails unless it runs each command. |
+//! | `file=NAME tested-in=FILE::TEST` | It fails unless that file in its folder has this text. |
+//! | `text tested-in=FILE::TEST` | It fails unless one of its programs prints this. |
+//! | `sh tested-in=.ci/run` | For builds and whole suites: each command is one of that script's. |
 //! | `text` | No example: output or a diagram |
+//!
+//! `test/ros/harness/pages.py` holds the tests to their `tested-in` examples.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -85,18 +90,33 @@ fn run_session(session: &str, folder: &Folder) -> Result<(), String> {
     Ok(())
 }
 
+/// Whether pytest collects `FILE::TEST`, and so holds it to its examples.
+fn is_a_test(name: &str) -> bool {
+    name.split_once("::").is_some_and(|(file, test)| {
+        let source = fs::read_to_string(project().join(file)).unwrap_or_default();
+        file.starts_with("test/ros/")
+            && file.rsplit('/').next().is_some_and(|name| name.starts_with("test_"))
+            && test.starts_with("test_")
+            && source.contains(&format!("\ndef {test}("))
+    })
+}
+
 fn run_page(path: &Path) -> Result<(), String> {
     let folder = folder_with_trees();
     let name = path.strip_prefix(project()).unwrap().display();
     let library = fs::read_to_string(project().join("src/lib.rs")).unwrap();
     for (words, text) in fences(&fs::read_to_string(path).unwrap()) {
         let value = |key| words.split(' ').find_map(|word| word.strip_prefix(key));
+        let mut tests = words.split(' ').filter_map(|word| word.strip_prefix("tested-in="));
+        if let Some(test) = tests.find(|test| *test != ".ci/run" && !is_a_test(test)) {
+            return Err(format!("{name}: `{test}` is not FILE::TEST of a test in test/ros"));
+        }
         let result = match (words.split([' ', ',']).next(), value("file="), value("tested-in=")) {
             (_, Some(file), _) => {
                 folder.write(file, &text);
                 continue;
             }
-            (.., Some(test)) if project().join(test).exists() => Ok(()),
+            (Some("sh"), _, Some(_)) => Ok(()),
             (Some("console"), _, None) => run_session(&text, &folder),
             (Some("rust"), ..) if library.contains(&format!("\"../{name}\"")) => Ok(()),
             (Some("text"), ..) => Ok(()),

@@ -7,18 +7,21 @@ from pathlib import Path
 
 import pytest
 
-from harness import Graph
-from harness.viewers import NO_BROWSER
+from harness import ROOT, Graph
+from harness.pages import not_run_by
 
 # The upper of Linux's two usable ranges, which robots seldom take.
 DOMAINS = range(215, 233)
 
 
-def pytest_terminal_summary(terminalreporter):
-    """Here and not in view/, whose conftest.py only the workers load."""
-    skipped = terminalreporter.stats.get("skipped", [])
-    if count := sum(NO_BROWSER in str(report.longrepr) for report in skipped):
-        terminalreporter.write_line(f"Left out {count} browser tests: {NO_BROWSER}.", yellow=True)
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Fails a test that an example in the docs names, unless it ran that example."""
+    result = yield
+    test = f"{item.path.relative_to(ROOT)}::{item.originalname}"
+    if left_out := not_run_by(test, item.funcargs.get("ros")):
+        pytest.fail("\n".join(["the docs say that this test runs:", *left_out]), pytrace=False)
+    return result
 
 
 @pytest.fixture(scope="session", autouse=True)

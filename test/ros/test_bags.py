@@ -25,6 +25,7 @@ from tf2_msgs.msg import TFMessage
 from harness import RELIABLE, ROOT, TREES, Tickwood
 from harness.graph import DEADLINE_SECONDS
 from harness.offline import TICKWOOD, succeeds, ticks
+from harness.pages import Page
 from harness.trees import write_tree
 
 BAG = TREES / "tests/patrol_bag"
@@ -236,17 +237,15 @@ def add_built_tickwood(package):
 
 
 def test_a_package_runs_its_tests_under_colcon_as_the_docs_say(ros):
-    page = (ROOT / "docs/testing.md").read_text()
-    fences = dict(re.findall(r"```(\w+) tested-in=test/ros/test_bags.py\n(.*?)```", page, re.S))
+    page = Page("testing.md")
+    page.open_in(ros)
     package = ros.folder / "src/my_robot"
     shutil.copytree(TREES, package / "trees")
-    (package / "CMakeLists.txt").write_text(fences["cmake"])
-    (package / "package.xml").write_text(fences["xml"])
     add_built_tickwood(ros.folder / "src/tickwood")
     count = len(list(TREES.rglob("*.test.yaml")))
 
     def run():
-        process = ros.start("bash", "-ec", fences["sh"])
+        process = ros.start("bash", "-ec", page.script("colcon test"))
         return process.wait(seconds=5 * DEADLINE_SECONDS), process.output
 
     code, output = run()

@@ -1,4 +1,4 @@
-"""The program behind `make demo`."""
+"""`make demo`, and the program behind it."""
 
 import re
 import signal
@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from harness import PROGRAMS, ROOT
+from harness.pages import Page, put_on_path
 
 
 def start_demo(ros):
@@ -15,6 +16,17 @@ def start_demo(ros):
     children = Path(f"/proc/{demo.pid}/task/{demo.pid}/children").read_text().split()
     assert len(children) == 2
     return demo, [Path("/proc", child) for child in children]
+
+
+def test_make_demo_shows_the_mission_succeed(ros):
+    [make] = [words for words in Page("../README.md").commands if "demo" in words]
+    # A real build would replace the node under the other tests.
+    put_on_path(ros.env, ros.folder, cargo='echo "cargo $*"')
+
+    output = ros.run(*make, cwd=ROOT)
+
+    assert "cargo build --bin tickwood_node" in output.splitlines()
+    assert re.findall(r"^    NavigateToGoal +(\w+)$", output, re.MULTILINE)[-1] == "SUCCESS"
 
 
 def test_it_shows_the_mission_succeed_and_leaves_no_process(ros):

@@ -3,9 +3,9 @@
 import pytest
 from nav2_msgs.action import NavigateToPose
 
-from harness import CRAWL, FAST, Robot
+from harness import CRAWL, FAST, PROGRAMS, Robot
 from harness.actions import Caller
-from harness.pages import Page, needs_ros2_tool, run_tool
+from harness.pages import Page, not_run_by, run_tool
 
 
 def test_the_tutorial_s_tree_drives_out_and_home_and_replays(ros):
@@ -28,14 +28,12 @@ def test_the_tree_of_ros_nodes_drives_home_and_docks(ros):
 
 
 def test_check_reports_a_wrong_field_as_ros_nodes_shows(ros):
-    page = Page("ros-nodes.md")
-    check, _ = page.open_in(ros)
+    check, _ = Page("ros-nodes.md").open_in(ros)
     tree = (ros.folder / "home.xml").read_text()
     ros.write("home.xml", tree.replace("position.x=", "position.xx="))
     checker = ros.start(*check)
     assert checker.wait() == 2
-    [shown] = [text for info, text in page.blocks if info.startswith("text ")]
-    assert shown in checker.output
+    assert "did you mean `x`" in checker.output
 
 
 def test_the_nodes_of_config_make_a_delivery(ros):
@@ -63,8 +61,7 @@ def test_the_served_tree_of_config_drives_only_while_allowed(ros):
     robot.wait_for_goals("CANCELED")
 
 
-@needs_ros2_tool
-def test_the_served_tree_of_config_is_called_by_the_ros2_tool(ros):
+def test_the_served_tree_of_config_is_called_from_another_shell(ros):
     *_, serve, send_goal = Page("config.md").open_in(ros)
     robot = Robot(ros, speed=FAST)
     ros.start(*serve)
@@ -94,8 +91,7 @@ def test_the_mission_of_ros_arrives(ros):
     ros.start(*run).wait_for_output("Arrived at the loading area")
 
 
-@needs_ros2_tool
-def test_the_mission_of_ros_is_steered_by_the_ros2_tool(ros):
+def test_the_mission_of_ros_is_steered_from_another_shell(ros):
     run, echo, forbid, get, allow, start = Page("ros.md").open_in(ros)
     robot = Robot(ros, speed=CRAWL)
     ros.start(*run)
@@ -108,3 +104,24 @@ def test_the_mission_of_ros_is_steered_by_the_ros2_tool(ros):
     assert "successful" in run_tool(ros, *allow)
     assert "success=True" in ros.run(*start)
     robot.wait_for_goals("CANCELED", "EXECUTING")
+
+
+def test_bash_takes_the_completions(ros):
+    script = Page("install.md").script("completions") + "complete -p tickwood"
+    ros.env["PATH"] = f"{PROGRAMS}:{ros.env['PATH']}"
+    assert "-F _tickwood" in ros.run("bash", "-ec", script)
+
+
+def test_ci_runs_the_examples_that_name_it():
+    assert not_run_by(".ci/run", graph=None) == []
+
+
+def test_a_test_that_leaves_out_part_of_an_example_is_found_out(ros):
+    test = f"test/ros/test_docs.py::{test_the_tree_of_ros_nodes_drives_home_and_docks.__name__}"
+    check, _ = Page("ros-nodes.md").open_in(ros)
+    assert len(not_run_by(test, ros)) == 2
+
+    ros.run(*check)
+
+    [left_out] = not_run_by(test, ros)
+    assert left_out.startswith("ros-nodes.md: ros2 run")

@@ -1,16 +1,19 @@
 """The package as colcon and Cargo install it."""
 
+import ast
 import os
+import shlex
 import shutil
 import signal
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from ament_index_python import get_package_prefix
 
 from harness import CRAWL, FAST, ROOT, TARGET, Robot, Tickwood
-from harness.pages import Page, needs_ros2_tool
+from harness.pages import ROS2, Page, needs_ros2_tool, put_on_path
 
 # One worker runs them all, so that the package is built once.
 pytestmark = [pytest.mark.colcon, pytest.mark.xdist_group("colcon")]
@@ -19,17 +22,39 @@ TREE = "package://tickwood/trees/mission.xml"
 CONFIG = "package://tickwood/trees/mission.yaml"
 SEARCH_PATHS = ("AMENT_PREFIX_PATH", "LD_LIBRARY_PATH", "PATH", "PYTHONPATH")
 WORKSPACE = TARGET / "colcon"
-#: Kept between runs, and shared by every build here, so that the dependencies compile once.
-BUILD = WORKSPACE / "build/tickwood"
+BUILD_SECONDS = 1200
 
 
-def build(*command, cwd):
-    # What is tested is the packaging, and the optimizer would take most of the suite's time.
-    quick = {"OPT_LEVEL": "0", "LTO": "off", "CODEGEN_UNITS": "16"}
-    env = os.environ | {f"CARGO_PROFILE_RELEASE_{key}": value for key, value in quick.items()}
-    # colcon gives a dependent this path, and with any other, r2r would be compiled again.
-    env["AMENT_PREFIX_PATH"] = f"{WORKSPACE}/install/tickwood:{env['AMENT_PREFIX_PATH']}"
-    subprocess.run(command, cwd=cwd, env=env | {"CARGO_TARGET_DIR": str(BUILD)}, check=True)
+def without_test_interfaces(variable):
+    """The search path as `make test` had it when it compiled r2r."""
+    interfaces = f"{os.environ['TICKWOOD_ENV']}/interfaces/"
+    prefixes = os.environ[variable].split(":")
+    return shlex.quote(":".join(path for path in prefixes if not path.startswith(interfaces)))
+
+
+def add_build_tools(env, folder):
+    """Puts `ros2` on the PATH, and a `cargo` that reuses the dependencies that `make test` built.
+
+    What is tested is the packaging, so `--release` gives way to the profile of those. With no debug
+    information, tickwood itself is compiled apart from the build that the other tests run.
+    """
+    paths = [name for name in ("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH") if name in os.environ]
+    cargo = f"""
+        export {" ".join(f"{name}={without_test_interfaces(name)}" for name in paths)}
+        export CARGO_BUILD_BUILD_DIR={TARGET} CARGO_TARGET_DIR={WORKSPACE}/cargo
+        export CARGO_PROFILE_DEV_DEBUG=false
+        for word; do [[ $word == --release ]] || words+=("$word"); done
+        [[ $1 == install ]] && words+=(--debug)
+        exec {shlex.quote(shutil.which("cargo"))} "${{words[@]}}"
+    """
+    put_on_path(env, folder, cargo=cargo, ros2=f'exec {shlex.join(ROS2)} "$@"')
+
+
+def run_script(ros, script, cwd):
+    """Runs an example that builds, in a shell that has not sourced the workspace."""
+    env = {name: os.environ[name] for name in SEARCH_PATHS if name in os.environ}
+    add_build_tools(env, ros.folder)
+    return ros.run("bash", "-ec", script, cwd=cwd, env=env, seconds=BUILD_SECONDS)
 
 
 def sourced(workspace):
@@ -43,10 +68,13 @@ def sourced(workspace):
 @pytest.fixture(scope="module")
 def installed():
     """Builds the package, and returns the environment of its workspace."""
-    shutil.rmtree(WORKSPACE / "install", ignore_errors=True)
-    WORKSPACE.mkdir(parents=True, exist_ok=True)
-    [colcon] = [words for words in Page("install.md").commands if words[0] == "colcon"]
-    build(*colcon[:2], "--paths", ROOT, *colcon[2:], cwd=WORKSPACE)
+    shutil.rmtree(WORKSPACE, ignore_errors=True)
+    (WORKSPACE / "src").mkdir(parents=True)
+    (WORKSPACE / "src/tickwood").symlink_to(ROOT)
+    env = dict(os.environ)
+    add_build_tools(env, WORKSPACE)
+    script = Page("install.md").script("colcon build")
+    subprocess.run(["bash", "-ec", script], cwd=WORKSPACE, env=env, check=True)
     return sourced(WORKSPACE)
 
 
@@ -76,52 +104,95 @@ def test_the_mission_runs_from_the_installed_files(ros, prefix):
     run_mission(ros, prefix, lambda name: [prefix / "lib/tickwood" / name])
 
 
-def test_the_launch_files_and_the_command_line_are_installed(ros, prefix):
+def test_colcon_installs_the_command_line_and_the_launch_files(ros, installed):
+    prefix = WORKSPACE / "install/tickwood"
     share = prefix / "share/tickwood"
+    use = f"command -v tickwood && tickwood render {share}/trees/mission.xml"
+    readme, _ = Page("../README.md").script("colcon build").split("ros2 launch")
 
+    for script in (Page("install.md").script("colcon build"), readme):
+        output = run_script(ros, script + use, WORKSPACE)
+        assert str(prefix / "lib/tickwood/tickwood") in output.splitlines()
+        assert "NavigateToGoal" in output
     assert {"demo.launch.py", "tickwood.launch.py"} <= {
         file.name for file in (share / "launch").iterdir()
     }
-    assert shutil.which("tickwood", path=ros.env["PATH"]) == str(prefix / "lib/tickwood/tickwood")
-    assert "NavigateToGoal" in ros.run("tickwood", "render", share / "trees/mission.xml")
 
 
 def test_a_package_with_a_rust_node_builds_on_the_installed_one(ros, installed):
-    package = ros.folder / "src/my_nodes"
-    for folder in (package / ".cargo", package / "src/bin", ros.folder / "build"):
-        folder.mkdir(parents=True)
-    colcon, _, *commands = Page("rust.md").open_in(ros)
+    page, package = Page("rust.md"), ros.folder / "src/my_nodes"
+    page.open_in(ros)
     *_, idl_filter = (package / ".cargo/config.toml").read_text().splitlines()
     assert idl_filter in (ROOT / ".cargo/config.toml").read_text().splitlines()
     shutil.copy(ROOT / "Cargo.lock", package)
-    (ros.folder / "build/my_nodes").symlink_to(BUILD)
+    underlay = f"source {WORKSPACE}/install/local_setup.bash\n"
 
-    build(*colcon, cwd=ros.folder)
+    run_script(ros, underlay + page.script("colcon build"), ros.folder)
 
-    programs = ros.folder / "install/my_nodes/lib/my_nodes"
-    for _, _, _, name, *arguments in commands:
-        ros.run(programs / name, *arguments)
-    assert "librcl" not in ros.run("ldd", programs / "my_tickwood")
+    assert "librcl" not in ros.run("ldd", "install/my_nodes/lib/my_nodes/my_tickwood")
 
 
-def test_the_crate_installs_and_runs_the_mission(ros, installed):
-    build("cargo", "package", "--no-verify", "--allow-dirty", cwd=ROOT)
-    archive = max(BUILD.glob("package/*.crate"), key=lambda file: file.stat().st_mtime)
+def test_the_crate_installs_and_runs_the_mission(ros):
+    run_script(ros, f"cargo package --no-verify --allow-dirty --target-dir {ros.folder}", ROOT)
+    [archive] = ros.folder.glob("package/*.crate")
     # With the archive's own dates, Cargo would take the checkout's build for this one.
     ros.run("tar", "--extract", "--touch", "--file", archive)
     crate, programs = ros.folder / archive.stem, ros.folder / "bin"
-    without_ros, with_ros = [words for words in Page("install.md").commands if words[0] == "cargo"]
+    ros.env["CARGO_INSTALL_ROOT"] = str(ros.folder)
+    without_ros, with_ros = Page("install.md").script("cargo install").splitlines()
 
-    build(*without_ros, "--root", ros.folder, cwd=crate)
+    run_script(ros, without_ros, crate)
     assert [file.name for file in programs.iterdir()] == ["tickwood"]
     ros.run(
         "env", "-i", programs / "tickwood", "test", crate / "trees/tests/mission_arrives.test.yaml"
     )
 
-    build(*with_ros, "--root", ros.folder, cwd=crate)
+    run_script(ros, with_ros, crate)
     robot = Robot(ros, program=[crate / "scripts/simulated_robot.py"], speed=FAST)
     assert Tickwood.example(ros, "mission", program=[programs / "tickwood_node"]).wait() == 0
     robot.wait_for_goals("SUCCEEDED")
+
+
+def declared_arguments(launch_file):
+    """Read from the source, since running it needs `launch`."""
+    return {
+        name
+        for statement in ast.parse(launch_file.read_text()).body
+        if isinstance(statement, ast.Assign) and statement.targets[0].id == "ARGUMENTS"
+        for name in ast.literal_eval(statement.value)
+    }
+
+
+def launches_in_the_docs(prefix):
+    """Yields the path and the arguments of each launch file that an example names."""
+    install = Page("install.md")
+    for words in Page("../README.md").commands + install.commands:
+        if words[:2] == ["ros2", "launch"]:
+            package, name, *arguments = words[2:]
+            path = Path(get_package_prefix(package), "share", package, "launch", name)
+            yield path, dict(argument.split(":=") for argument in arguments)
+    [own] = [block.text for block in install.blocks if block.file == "robot.launch.xml"]
+    own = own.replace("$(find-pkg-share tickwood)", str(prefix / "share/tickwood"))
+    include = ElementTree.fromstring(own).find("include")
+    yield Path(include.get("file")), {each.get("name"): each.get("value") for each in include}
+
+
+def test_the_launch_examples_name_installed_files_and_arguments_that_run_the_mission(ros, prefix):
+    Robot(ros, speed=FAST)
+    for path, arguments in launches_in_the_docs(prefix):
+        assert arguments.keys() <= declared_arguments(path)
+        if arguments:
+            words = ["--params-file", WORKSPACE / arguments.pop("params_file")]
+            words += [w for name, value in arguments.items() for w in ("-p", f"{name}:={value}")]
+            output = ros.run(prefix / "lib/tickwood/tickwood_node", "--ros-args", *words)
+            assert "Arrived at the loading area" in output
+
+
+@needs_ros2_tool
+def test_the_readme_launches_the_demo(ros, installed):
+    output = run_script(ros, Page("../README.md").script("colcon build"), WORKSPACE)
+
+    assert "Arrived at the loading area" in output
 
 
 @needs_ros2_tool

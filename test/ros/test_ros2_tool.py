@@ -1,18 +1,16 @@
-"""The node as `ros2 param` and `ros2 node` see it."""
+"""The node as `ros2 param` and `ros2 node` see it, or the stand-in for them."""
 
 import yaml
 
 from harness.actions import FIBONACCI, work
-from harness.pages import needs_ros2_tool, run_tool, without_daemon
+from harness.pages import as_built, run_tool
 from harness.trees import FOREVER, run_tree
-
-pytestmark = needs_ros2_tool
 
 CONFIG = "blackboard: {stops: [{x: 1.0}, {x: 2.0}], route: [a, b], none: [], count: 1, word: 'no'}"
 
 
 def ros2(graph, *words):
-    return run_tool(graph, *without_daemon(["ros2", *words]))
+    return run_tool(graph, *as_built(["ros2", *words]))
 
 
 def test_parameters_are_listed_described_dumped_and_loaded(ros):
