@@ -27,7 +27,7 @@ pub(super) fn install(node: &RclNode) -> Result<Rosout> {
     let settings = node.log_settings();
     let open = || RclPublisher::of::<Log>(node, "/rosout", ROSOUT_QOS);
     let rosout = Arc::new(Mutex::new(settings.has_rosout.then(open).transpose()?));
-    let bridge = Bridge { name: settings.name, rosout: Arc::downgrade(&rosout) };
+    let bridge = Bridge { name: settings.name.clone(), rosout: Arc::downgrade(&rosout) };
     if log::set_boxed_logger(Box::new(bridge)).is_ok() {
         let shown = [Level::Debug, Level::Info, Level::Warn, Level::Error]
             .into_iter()

@@ -86,7 +86,7 @@ impl Program {
     fn run(&self, registry: Registry) -> Result<u8> {
         let _context = self.signals.runtime.enter();
         self.arguments.warn_of_misplaced();
-        let own = OwnParameters::new(self.arguments.parameters_for(&self.node.full_name())?)?;
+        let own = OwnParameters::new(self.arguments.parameters_for(self.node.full_name())?)?;
         let interfaces = Interfaces::from_env(&[])?;
         let mut mission = Mission::load(registry, own.settings()?, Files::default(), interfaces)?;
         let monitor = Monitor::open(&own.ports()?)?;

@@ -43,7 +43,7 @@ impl Parameters {
     ) -> Result<Self> {
         let events =
             RclPublisher::of::<ParameterEvent>(node, EVENTS, QosProfile::parameter_events())?;
-        let store = Store { own, node: node.full_name(), events };
+        let store = Store { own, node: node.full_name().into(), events };
         let all = store.all(mission).into_iter().map(|(name, value)| Parameter { name, value });
         store.announce(ParameterEvent { new_parameters: all.collect(), ..Default::default() }, now);
         Ok(Parameters {

@@ -1,7 +1,7 @@
 //! The node, its names and what it knows of the graph.
 
 use std::cell::UnsafeCell;
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CStr, CString, c_int};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{mem, ptr, slice};
 
@@ -13,7 +13,11 @@ use super::wakeup::Wakeup;
 
 /// It leaves the graph when the last copy is dropped. Each endpoint holds one.
 #[derive(Clone)]
-pub(crate) struct RclNode(Arc<NodeHandles>);
+pub(crate) struct RclNode {
+    handles: Arc<NodeHandles>,
+    full_name: Arc<str>,
+    log_settings: Arc<LogSettings>,
+}
 
 /// The node points at its context, so neither may move.
 struct NodeHandles {
@@ -50,7 +54,7 @@ impl RclNode {
         let start_error = || RclError::Start { cause: rcl_cause() };
         // SAFETY: all zeros is what rcl wants of a handle that it is to fill in. `argv` holds as many
         // C strings as rcl is told, and it copies what it keeps. `unknown` stays null, or points at
-        // one index or more.
+        // one index or more. A node that has been made has its names.
         unsafe {
             let handles = Arc::new(NodeHandles {
                 context: mem::zeroed(),
@@ -88,37 +92,36 @@ impl RclNode {
             {
                 return Err(start_error());
             }
-            Ok(RclNode(handles))
+            let logger = rcl_node_get_logger_name(handles.node.get());
+            let log_settings = Arc::new(LogSettings {
+                name: text(CStr::from_ptr(logger)),
+                lowest_severity: rcutils_logging_get_logger_effective_level(logger),
+                has_rosout: rcl_logging_rosout_enabled(),
+            });
+            let full_name =
+                text(CStr::from_ptr(rcl_node_get_fully_qualified_name(handles.node.get())));
+            Ok(RclNode { handles, full_name: full_name.into(), log_settings })
         }
     }
 
     pub(super) fn handle(&self) -> *mut rcl_node_t {
-        self.0.node.get()
+        self.handles.node.get()
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, ()> {
-        self.0.lock.lock().unwrap_or_else(PoisonError::into_inner)
+        self.handles.lock.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn wakeup(&self) -> &Arc<Wakeup> {
-        &self.0.wakeup
+        &self.handles.wakeup
     }
 
-    pub fn full_name(&self) -> String {
-        // SAFETY: a valid node has a name, which lives as long as it does.
-        unsafe { text(rcl_node_get_fully_qualified_name(self.handle())) }
+    pub fn full_name(&self) -> &str {
+        &self.full_name
     }
 
-    pub fn log_settings(&self) -> LogSettings {
-        // SAFETY: as for the full name. Logging has been configured, and this only reads how.
-        unsafe {
-            let name = rcl_node_get_logger_name(self.handle());
-            LogSettings {
-                name: text(name),
-                lowest_severity: rcutils_logging_get_logger_effective_level(name),
-                has_rosout: rcl_logging_rosout_enabled(),
-            }
-        }
+    pub fn log_settings(&self) -> &LogSettings {
+        &self.log_settings
     }
 
     /// The full name of a topic or an action, remapped. rcl does this for the topics and services
@@ -133,7 +136,7 @@ impl RclNode {
             {
                 return Err(RclError::Name { cause: rcl_cause() });
             }
-            let copy = text(resolved);
+            let copy = text(CStr::from_ptr(resolved));
             libc::free(resolved.cast());
             Ok(copy)
         }
@@ -160,7 +163,7 @@ impl RclNode {
             };
             let publishers = Vec::from_iter(items.iter().map(|info| PublisherInfo {
                 id: info.endpoint_gid.to_vec(),
-                type_name: text(info.topic_type),
+                type_name: text(CStr::from_ptr(info.topic_type)),
                 qos: info.qos_profile.into(),
             }));
             rmw_topic_endpoint_info_array_fini(&mut found, &mut allocator);
@@ -181,9 +184,6 @@ impl Drop for NodeHandles {
     }
 }
 
-/// # Safety
-/// `text` is a C string.
-unsafe fn text(text: *const c_char) -> String {
-    // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
+fn text(text: &CStr) -> String {
+    text.to_string_lossy().into_owned()
 }

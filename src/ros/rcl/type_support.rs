@@ -3,7 +3,7 @@
 
 use std::any::type_name;
 use std::error::Error as _;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::{ptr, slice};
 
 use libloading::{Library, library_filename};
@@ -17,8 +17,6 @@ use super::error::{RclError, rcl_cause};
 pub(crate) struct MessageSupport {
     name: String,
     pub(super) handle: &'static rosidl_message_type_support_t,
-    /// The handle for conversions to and from CDR.
-    codec: &'static rosidl_message_type_support_t,
     create: unsafe extern "C" fn() -> *mut c_void,
     destroy: unsafe extern "C" fn(*mut c_void),
 }
@@ -27,14 +25,11 @@ impl MessageSupport {
     /// `name` is such as `std_msgs/msg/String` or `nav2_msgs/action/Spin_FeedbackMessage`.
     pub fn load(name: &str) -> Result<Self, RclError> {
         let c_name = name.replace('/', "__");
-        let getter = format!("rosidl_typesupport_c__get_message_type_support_handle__{c_name}");
         // SAFETY: these are the signatures that rosidl generates for these names.
         unsafe {
-            let handle = handle(name, &getter)?;
             Ok(MessageSupport {
                 name: name.into(),
-                handle,
-                codec: fast_dds_handle(handle).unwrap_or(handle),
+                handle: handle(name)?,
                 create: function(name, "rosidl_generator_c", &format!("{c_name}__create"))?,
                 destroy: function(name, "rosidl_generator_c", &format!("{c_name}__destroy"))?,
             })
@@ -50,8 +45,7 @@ impl MessageSupport {
             T::destroy_msg(native.cast());
         }
         let (name, handle) = (type_name::<T>().into(), T::get_ts());
-        let codec = fast_dds_handle(handle).unwrap_or(handle);
-        MessageSupport { name, handle, codec, create: create::<T>, destroy: destroy::<T> }
+        MessageSupport { name, handle, create: create::<T>, destroy: destroy::<T> }
     }
 }
 
@@ -66,11 +60,8 @@ pub(crate) struct ServiceSupport {
 impl ServiceSupport {
     /// `name` is such as `std_srvs/srv/Trigger` or `nav2_msgs/action/Spin_SendGoal`.
     pub fn load(name: &str) -> Result<Self, RclError> {
-        let c_name = name.replace('/', "__");
-        let getter = format!("rosidl_typesupport_c__get_service_type_support_handle__{c_name}");
         Ok(ServiceSupport {
-            // SAFETY: rosidl generates a function of this name that returns a service's handle.
-            handle: unsafe { handle(name, &getter)? },
+            handle: handle(name)?,
             request: MessageSupport::load(&format!("{name}_Request"))?,
             response: MessageSupport::load(&format!("{name}_Response"))?,
         })
@@ -84,30 +75,28 @@ impl ServiceSupport {
     }
 }
 
-/// # Safety
-/// `getter` takes nothing and returns the address of a static `T`.
-unsafe fn handle<T>(type_name: &str, getter: &str) -> Result<&'static T, RclError> {
-    // SAFETY: the caller's promise, and the library is never unloaded.
-    unsafe {
-        let get: unsafe extern "C" fn() -> &'static T =
-            function(type_name, "rosidl_typesupport_c", getter)?;
-        Ok(get())
-    }
+/// A kind of type support, as the names of rosidl's functions spell it.
+trait SupportHandle {
+    const KIND: &str;
 }
 
-/// Fast DDS's own handle for a type, if that is the middleware. Given the general one, it searches
-/// the type's library for its own again with every message.
-fn fast_dds_handle(
-    general: &'static rosidl_message_type_support_t,
-) -> Option<&'static rosidl_message_type_support_t> {
-    // SAFETY: the identifier is null or a static string. `func` is the lookup that the middleware
-    // itself calls, and gives null or a static of a library that is never unloaded.
+impl SupportHandle for rosidl_message_type_support_t {
+    const KIND: &str = "message";
+}
+
+impl SupportHandle for rosidl_service_type_support_t {
+    const KIND: &str = "service";
+}
+
+fn handle<T: SupportHandle>(type_name: &str) -> Result<&'static T, RclError> {
+    let (kind, c_name) = (T::KIND, type_name.replace('/', "__"));
+    let getter = format!("rosidl_typesupport_c__get_{kind}_type_support_handle__{c_name}");
+    // SAFETY: rosidl's function of this name takes nothing, and returns the address of a static `T`
+    // in a library that is never unloaded.
     unsafe {
-        let middleware = rmw_get_implementation_identifier();
-        if middleware.is_null() || CStr::from_ptr(middleware) != c"rmw_fastrtps_cpp" {
-            return None;
-        }
-        general.func?(general, c"rosidl_typesupport_fastrtps_c".as_ptr()).as_ref()
+        let get: unsafe extern "C" fn() -> &'static T =
+            function(type_name, "rosidl_typesupport_c", &getter)?;
+        Ok(get())
     }
 }
 
@@ -147,14 +136,14 @@ impl<'a> Native<'a> {
     pub fn from_cdr(support: &'a MessageSupport, cdr: &[u8]) -> Result<Self, RclError> {
         let native = Native::new(support);
         // SAFETY: the struct is of this type. The middleware only reads the bytes, within their length.
-        native.check(unsafe { rmw_deserialize(&borrowed(cdr), support.codec, native.pointer) })?;
+        native.check(unsafe { rmw_deserialize(&borrowed(cdr), support.handle, native.pointer) })?;
         Ok(native)
     }
 
     pub fn to_cdr(&self) -> Result<Vec<u8>, RclError> {
         let mut buffer = CdrBuffer::new();
         // SAFETY: the struct is of this type, and the buffer has the allocator to grow with.
-        self.check(unsafe { rmw_serialize(self.pointer, self.support.codec, buffer.as_rcl()) })?;
+        self.check(unsafe { rmw_serialize(self.pointer, self.support.handle, buffer.as_rcl()) })?;
         Ok(buffer.bytes().to_vec())
     }
 
