@@ -8,6 +8,7 @@ mod parameter_file;
 mod parameter_value;
 mod port_types;
 pub(crate) mod yaml;
+mod yaml_events;
 
 pub(crate) use file::{Config, OnBusy, ServeSection, TopicSection};
 pub(crate) use parameter_file::{ParameterFile, ParameterSection, applies_to};

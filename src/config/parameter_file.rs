@@ -1,14 +1,13 @@
 //! A ROS parameter file. The node and the command line both read it here, so they cannot disagree.
-//!
-//! The parser is a port of libyaml, which rcl uses and which takes some files that YAML 1.2 does not.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use libyaml_safer::{EventData, Mark, Parser};
+use serde_saphyr::granit_parser::{ErrorKind, ScanError};
 
 use super::parameter_value::{ParameterValueError, list, scalar};
 use super::yaml::look_alike;
+use super::yaml_events::{YamlEvent, yaml_events};
 use crate::engine::Value;
 use crate::load::{Diagnostic, Files, LoadError};
 use crate::xml::{Source, Span};
@@ -44,10 +43,8 @@ impl ParameterFile {
     pub fn read(file: &str) -> Result<ParameterFile, LoadError> {
         let source =
             Files::default().read(file).map_err(|cause| Diagnostic::unreadable(file, cause))?;
-        let mut parser = Parser::new();
-        parser.set_input(source.text.as_bytes());
         let reader = SectionReader {
-            parser,
+            events: Box::new(yaml_events(&source.text)),
             source: &source,
             event_count: 0,
             depth: 0,
@@ -78,7 +75,7 @@ impl ParameterFile {
 type Read<T> = Result<T, Box<Diagnostic>>;
 
 struct SectionReader<'a> {
-    parser: Parser<&'a [u8]>,
+    events: Box<dyn Iterator<Item = Result<(YamlEvent, Span), ScanError>> + 'a>,
     source: &'a Arc<Source>,
     event_count: usize,
     depth: usize,
@@ -87,20 +84,18 @@ struct SectionReader<'a> {
 
 impl SectionReader<'_> {
     fn read_all(mut self) -> Read<Vec<ParameterSection>> {
-        loop {
-            match self.next()? {
-                (EventData::StreamEnd, _) => return Ok(self.sections),
-                (EventData::StreamStart { .. }, _) => {}
-                (EventData::DocumentStart { .. } | EventData::DocumentEnd { .. }, _) => {}
-                (EventData::Scalar { value, .. }, _) if value.is_empty() => {}
+        while let Some(event) = self.events.next() {
+            match self.checked(event)? {
+                (YamlEvent::Scalar { text, .. }, _) if text.is_empty() => {}
                 (event, span) => self.namespace("", event, span)?,
             }
         }
+        Ok(self.sections)
     }
 
     /// Reads the value that begins with `event`, under the node names so far.
-    fn namespace(&mut self, pattern: &str, event: EventData, span: Span) -> Read<()> {
-        if !matches!(event, EventData::MappingStart { .. }) {
+    fn namespace(&mut self, pattern: &str, event: YamlEvent, span: Span) -> Read<()> {
+        if !matches!(event, YamlEvent::MappingStart) {
             return Err(self.bad(span, format!("expected `{PARAMETERS}` under the name of a node")));
         }
         while let Some((key, key_span)) = self.key()? {
@@ -119,8 +114,8 @@ impl SectionReader<'_> {
                     slip: None,
                 };
                 match event {
-                    EventData::MappingStart { .. } => self.parameters("", &mut section)?,
-                    EventData::Scalar { value, .. } if value.is_empty() => {}
+                    YamlEvent::MappingStart => self.parameters("", &mut section)?,
+                    YamlEvent::Scalar { text, .. } if text.is_empty() => {}
                     _ => return Err(self.bad(span, "expected a mapping, such as `key: value`")),
                 }
                 self.sections.push(section);
@@ -142,11 +137,11 @@ impl SectionReader<'_> {
             }
             let (event, span) = self.next()?;
             let value = match event {
-                EventData::MappingStart { .. } => {
+                YamlEvent::MappingStart => {
                     self.parameters(&name, section)?;
                     continue;
                 }
-                EventData::Scalar { value, style, tag, .. } => scalar(&value, style, tag),
+                YamlEvent::Scalar { text, is_text } => scalar(&text, is_text),
                 _ => self.items()?,
             };
             let value = match value {
@@ -154,7 +149,8 @@ impl SectionReader<'_> {
                 // ROS jumbles it, but starts. Only an entry of ours would come to harm.
                 Err(nested @ ParameterValueError::NestedList) => {
                     if name.starts_with("blackboard.") && section.slip.is_none() {
-                        section.slip = Some(*self.bad(span.clone(), nested));
+                        section.slip =
+                            Some(Diagnostic::error("bad-yaml", self.source, span.clone(), nested));
                     }
                     Vec::<Value>::new().into()
                 }
@@ -170,9 +166,7 @@ impl SectionReader<'_> {
         let (depth, mut items, mut is_nested) = (self.depth, Vec::new(), false);
         while self.depth >= depth {
             match self.next()?.0 {
-                EventData::Scalar { value, style, tag, .. } => {
-                    items.push(scalar(&value, style, tag))
-                }
+                YamlEvent::Scalar { text, is_text } => items.push(scalar(&text, is_text)),
                 _ => is_nested |= self.depth > depth,
             }
         }
@@ -185,8 +179,8 @@ impl SectionReader<'_> {
     /// `None` at the end of the mapping.
     fn key(&mut self) -> Read<Option<(String, Span)>> {
         match self.next()? {
-            (EventData::MappingEnd, _) => Ok(None),
-            (EventData::Scalar { value, .. }, span) if !value.is_empty() => Ok(Some((value, span))),
+            (YamlEvent::End, _) => Ok(None),
+            (YamlEvent::Scalar { text, .. }, span) if !text.is_empty() => Ok(Some((text, span))),
             (_, span) => Err(self.bad(span, "expected a name")),
         }
     }
@@ -199,42 +193,53 @@ impl SectionReader<'_> {
         Ok(format!("{prefix}{separator}{key}"))
     }
 
-    fn next(&mut self) -> Read<(EventData, Span)> {
-        let event = self.parser.parse().map_err(|error| self.syntax_error(&error))?;
-        let span = self.offset(event.start_mark)..self.offset(event.end_mark);
-        match event.data {
-            EventData::Alias { .. } => {
+    /// Within a list or mapping, which the parser ends or finds fault with.
+    fn next(&mut self) -> Read<(YamlEvent, Span)> {
+        let end = self.source.text.len();
+        let event =
+            self.events.next().ok_or_else(|| self.bad(end..end, "the file ends too soon"))?;
+        self.checked(event)
+    }
+
+    fn checked(&mut self, event: Result<(YamlEvent, Span), ScanError>) -> Read<(YamlEvent, Span)> {
+        let (event, span) = event.map_err(|error| self.syntax_error(&error))?;
+        match event {
+            YamlEvent::Alias => {
                 return Err(self.bad(span, "ROS does not read aliases in a parameter file"));
             }
-            EventData::MappingEnd | EventData::SequenceEnd => self.depth -= 1,
-            EventData::MappingStart { .. } | EventData::SequenceStart { .. } => {
+            YamlEvent::End => self.depth -= 1,
+            YamlEvent::MappingStart | YamlEvent::ListStart => {
                 self.depth += 1;
                 self.event_count += 1;
             }
-            _ => self.event_count += 1,
+            YamlEvent::Scalar { .. } => self.event_count += 1,
         }
         if self.depth > MAX_DEPTH {
-            Err(self.past_limit(span, format!("the file nests more than {MAX_DEPTH} deep")))
+            Err(self.too_deep(span))
         } else if self.event_count > MAX_EVENTS {
             Err(self
                 .past_limit(span, format!("the file has more than {MAX_EVENTS} keys and values")))
         } else {
-            Ok((event.data, span))
+            Ok((event, span))
         }
     }
 
-    fn offset(&self, mark: Mark) -> usize {
-        self.source.text.floor_char_boundary(mark.index as usize)
+    fn syntax_error(&self, error: &ScanError) -> Box<Diagnostic> {
+        let at = self.source.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+        let rest = &self.source.text[at..];
+        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+            self.too_deep(at..at)
+        } else if rest.contains('\0') {
+            self.bad(at..at, "this is not text, or is UTF-16 with no byte-order mark")
+        } else if rest.starts_with('\t') {
+            self.bad(at..at, "YAML takes no tab here; use spaces")
+        } else {
+            self.bad(at..at, error.info())
+        }
     }
 
-    fn syntax_error(&self, error: &libyaml_safer::Error) -> Box<Diagnostic> {
-        let at = error.problem_mark().map_or(0, |mark| self.offset(mark));
-        let message = match &self.source.text[at..] {
-            rest if rest.starts_with('\t') => "YAML takes no tab here; use spaces",
-            rest if rest.contains('\0') => "this is not text, or is UTF-16 with no byte-order mark",
-            _ => error.problem(),
-        };
-        self.bad(at..at, message)
+    fn too_deep(&self, span: Span) -> Box<Diagnostic> {
+        self.past_limit(span, format!("the file nests more than {MAX_DEPTH} deep"))
     }
 
     fn bad(&self, span: Span, message: impl std::fmt::Display) -> Box<Diagnostic> {

@@ -1,7 +1,8 @@
 //! A ROS parameter's value, typed as rcl types it.
 
-use libyaml_safer::{EventData, Parser, ScalarStyle};
+use serde_saphyr::granit_parser::ScanError;
 
+use super::yaml_events::{YamlEvent, yaml_events};
 use crate::engine::Value;
 
 #[derive(Debug, thiserror::Error)]
@@ -16,25 +17,22 @@ pub(crate) enum ParameterValueError {
     NestedList,
     #[error("a ROS parameter is a scalar or a list of them")]
     NoParameter,
-    #[error("{}", .0.problem())]
-    Syntax(#[from] libyaml_safer::Error),
+    #[error("{}", .0.info())]
+    Syntax(#[from] ScanError),
 }
 
 /// The value of `-p name:=text`.
 pub(crate) fn parse_parameter_value(text: &str) -> Result<Value, ParameterValueError> {
-    let (mut parser, mut items, mut is_list) = (Parser::new(), Vec::new(), false);
-    parser.set_input(text.as_bytes());
-    for event in parser {
-        match event?.data {
-            EventData::Scalar { value, style, tag, .. } => items.push(scalar(&value, style, tag)?),
-            EventData::SequenceStart { .. } if is_list => {
-                return Err(ParameterValueError::NestedList);
-            }
-            EventData::SequenceStart { .. } => is_list = true,
-            EventData::MappingStart { .. } | EventData::Alias { .. } => {
+    let (mut items, mut is_list) = (Vec::new(), false);
+    for event in yaml_events(text) {
+        match event?.0 {
+            YamlEvent::Scalar { text, is_text } => items.push(scalar(&text, is_text)?),
+            YamlEvent::ListStart if is_list => return Err(ParameterValueError::NestedList),
+            YamlEvent::ListStart => is_list = true,
+            YamlEvent::MappingStart | YamlEvent::Alias => {
                 return Err(ParameterValueError::NoParameter);
             }
-            _ => {}
+            YamlEvent::End => {}
         }
     }
     if is_list { list(items) } else { items.pop().ok_or(ParameterValueError::Missing) }
@@ -47,15 +45,10 @@ pub(super) fn list(items: Vec<Value>) -> Result<Value, ParameterValueError> {
 }
 
 /// ROS has YAML 1.1's booleans, C's numbers, and no null.
-pub(super) fn scalar(
-    text: &str,
-    style: ScalarStyle,
-    tag: Option<String>,
-) -> Result<Value, ParameterValueError> {
-    let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
+pub(super) fn scalar(text: &str, is_text: bool) -> Result<Value, ParameterValueError> {
     Ok(match text {
-        "" if !is_quoted => return Err(ParameterValueError::Missing),
-        _ if is_quoted || tag.as_deref() == Some(libyaml_safer::STR_TAG) => text.into(),
+        _ if is_text => text.into(),
+        "" => return Err(ParameterValueError::Missing),
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
             true.into()
         }

@@ -115,6 +115,14 @@ fn a_parameter_file_is_read_as_the_node_reads_it() {
     run(&section("/**", "for_another_node: [{x: 1}]")).gives(0, &[]);
     let long = format!("{0}: {{{0}: 1}}", "a".repeat(600));
     run(&section("/**", &long)).is_refused(&["params.yaml:3", "the limit of 1024 bytes"]);
+    let open_block = "/**:\n  ros__parameters:\n    blackboard.a: |\n      x";
+    assert_eq!(run(open_block).ticks()[0]["blackboard"]["a"], "x");
+    assert_eq!(run(&section("/**", "blackboard.a: ~")).ticks()[0]["blackboard"]["a"], "~");
+    for missing in ["blackboard.a:", "blackboard.a: [!a, b]"] {
+        run(&section("/**", missing)).is_refused(&["params.yaml:3", "a value is missing"]);
+    }
+    let deep = format!("a: {}", "[".repeat(1000));
+    run(&section("/**", &deep)).is_refused(&["params.yaml:3", "more than 64 deep"]);
     run("tickwood:\n  tick_hz: 5.0").is_refused(&["params.yaml:2", "`ros__parameters`"]);
 }
 
