@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
+use super::entry_reader::EntryReader;
 use super::format::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC, holds_payloads};
 use super::read::{self, Bag, Messages};
 use crate::engine::{FieldPath, Result};
@@ -10,7 +11,9 @@ use crate::message::{Interfaces, Message};
 use crate::mission::{Input, JournalEntry};
 
 pub(crate) struct Recording {
+    pub version: u32,
     bag: Bag,
+    entries: EntryReader,
     messages: Messages,
     interfaces: Interfaces,
     /// The messages since the last entry, which belong to the next.
@@ -27,26 +30,39 @@ impl Recording {
         })?;
         let first = bag.read(&[version], ..)?.next().ok_or("it has no format version")??;
         let version = text(decode(&bag, &interfaces, first)?)?;
-        if version != FORMAT_VERSION.to_string() {
+        let Some(version) =
+            version.parse().ok().filter(|known| (1..=FORMAT_VERSION).contains(known))
+        else {
             let known = format!("this tickwood reads up to {FORMAT_VERSION}");
             return Err(format!("its format version is {version}, and {known}").into());
-        }
+        };
         let topics = bag.topics.iter().enumerate();
         let wanted =
             topics.filter(|(_, topic)| topic.name == RUN_TOPIC || holds_payloads(&topic.name));
         let messages = bag.read(&wanted.map(|(place, _)| place).collect::<Vec<_>>(), ..)?;
-        Ok(Recording { bag, messages, interfaces, waiting: VecDeque::new() })
+        Ok(Recording {
+            version,
+            bag,
+            entries: EntryReader::default(),
+            messages,
+            interfaces,
+            waiting: VecDeque::new(),
+        })
     }
 
     pub fn next_entry(&mut self) -> Result<Option<JournalEntry>> {
-        while let Some(stored) = self.messages.next().transpose()? {
+        let damaged = |cause| format!("an entry is damaged: {cause}");
+        loop {
+            if let Some(repeat) = self.entries.next_repeat().map_err(damaged)? {
+                return Ok(Some(repeat));
+            }
+            let Some(stored) = self.messages.next().transpose()? else { return Ok(None) };
             if self.bag.topics[stored.topic].name != RUN_TOPIC {
                 self.waiting.push_back(stored);
                 continue;
             }
             let json = text(decode(&self.bag, &self.interfaces, stored)?)?;
-            let mut entry: JournalEntry = serde_json::from_str(&json)
-                .map_err(|cause| format!("an entry is damaged: {cause}"))?;
+            let Some(mut entry) = self.entries.read(&json).map_err(damaged)? else { continue };
             if let Input::Load { read, .. } | Input::Reload(Some(read)) = &entry.input {
                 read.definitions
                     .iter()
@@ -66,7 +82,6 @@ impl Recording {
             }
             return Ok(Some(entry));
         }
-        Ok(None)
     }
 }
 

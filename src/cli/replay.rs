@@ -62,7 +62,9 @@ impl ReplayCommand {
         for (what, difference) in
             [("transition", &replay.first_transition), ("command", &replay.first_command)]
         {
-            let Some(Difference { time, tick, recorded, replayed }) = difference else { continue };
+            let Some(Difference { time, tick, recorded, replayed, .. }) = difference else {
+                continue;
+            };
             writeln!(
                 errors,
                 "the first {what} that differs is at {:.3} s, in tick {tick}",
@@ -71,6 +73,11 @@ impl ReplayCommand {
             for (side, words) in [("recorded", recorded), ("replayed", replayed)] {
                 writeln!(errors, "  {side}: {}", plain(words.as_deref().unwrap_or("nothing")))?;
             }
+        }
+        if let Some(note) =
+            replay.first_transition.iter().chain(&replay.first_command).find_map(|first| first.note)
+        {
+            writeln!(errors, "note: {note}")?;
         }
         if replay.first_transition.is_some() && replay.first_command.is_none() {
             writeln!(errors, "every command is the same")?;

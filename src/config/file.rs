@@ -30,6 +30,8 @@ struct Sections {
     blackboard: BTreeMap<String, Spanned<Value>>,
     #[serde(deserialize_with = "yaml::or_empty")]
     serve: BTreeMap<String, ServeSection>,
+    #[serde(deserialize_with = "yaml::or_empty")]
+    keep: Vec<Spanned<String>>,
 }
 
 /// A topic whose newest message is a root entry.
@@ -80,15 +82,17 @@ pub(crate) struct Config {
     pub topics: BTreeMap<String, TopicSection>,
     pub blackboard: BTreeMap<String, Spanned<Value>>,
     pub serve: BTreeMap<String, ServeSection>,
+    /// The root entries that a state file keeps.
+    pub keep: Vec<Spanned<String>>,
 }
 
 impl Config {
     /// `registry` has the libraries that are on offer.
     pub fn parse(source: Arc<Source>, registry: &Registry, report: &mut Report) -> Option<Config> {
-        let Sections { libraries, nodes, topics, blackboard, serve } =
+        let Sections { libraries, nodes, topics, blackboard, serve, keep } =
             yaml::parse(&source).map_err(|error| report.add(*error)).ok()?;
         let libraries = EnabledLibrary::find_all(&libraries, &source, registry, report);
-        Some(Config { source, libraries, nodes, topics, blackboard, serve })
+        Some(Config { source, libraries, nodes, topics, blackboard, serve, keep })
     }
 
     /// Adds the file's nodes and its libraries' to `registry`, but for those that `is_replaced` names.

@@ -9,6 +9,7 @@ use super::error::Aborted;
 use super::node::Head;
 use super::observer::TransitionBuffer;
 use super::timers::Timers;
+use super::timing::Timing;
 use super::{
     Blackboard, Error, In, NodeInfo, Out, Outline, PortError, PortValue, Stamp, Status, TickError,
     WakeHandle,
@@ -27,6 +28,7 @@ pub struct Context {
     pub(super) is_first_tick: bool,
     pub(super) error: Option<Box<TickError>>,
     pub(super) timers: Timers,
+    pub(super) timing: Timing,
     pub(super) transitions: TransitionBuffer,
     pub(super) outline: Outline,
     pub(super) wake: WakeHandle,
@@ -47,6 +49,7 @@ impl Context {
             yielded: false,
             error: None,
             timers: Timers::default(),
+            timing: Timing::default(),
             transitions: TransitionBuffer::default(),
             outline,
             wake: WakeHandle::default(),

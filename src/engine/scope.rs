@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::slots::SlotKind;
 use super::{Blackboard, FieldPath, Slot};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct ScopeId(pub(super) u32);
 
 impl ScopeId {

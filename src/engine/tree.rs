@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use super::node::MAX_NODE_TICKS;
 use super::{
-    Blackboard, Context, Node, NodeInfo, Observer, Outline, Status, TickError, WakeHandle,
+    Blackboard, Context, Node, NodeInfo, Observer, Outline, Status, Stopwatch, TickError,
+    TimeSpent, WakeHandle,
 };
 
 /// How often [`Tree::tick_through_yields`] ticks again, so that an endless loop of instant nodes
@@ -182,13 +183,17 @@ impl Tree {
     /// # Ok::<(), tickwood::Error>(())
     /// ```
     pub fn nodes_mut<N: Any>(&mut self) -> impl Iterator<Item = &mut N> {
+        self.node_values().filter_map(<dyn Any>::downcast_mut)
+    }
+
+    /// Each node's own value, in the order of their uids.
+    pub(crate) fn node_values(&mut self) -> impl Iterator<Item = &mut dyn Any> {
         let mut waiting = vec![&mut self.root];
-        let users = std::iter::from_fn(move || {
+        std::iter::from_fn(move || {
             let node = waiting.pop()?;
             waiting.extend(node.core.children.iter_mut().rev());
             Some(node.logic.user())
-        });
-        users.filter_map(<dyn Any>::downcast_mut)
+        })
     }
 
     /// Adds an observer.
@@ -231,6 +236,14 @@ impl Tree {
     pub(crate) fn take_wake_up_from_outside(&mut self) -> bool {
         self.cx.yielded = false;
         self.cx.wake.take()
+    }
+
+    pub(crate) fn time_nodes(&mut self, stopwatch: Stopwatch) {
+        self.root.time_all(stopwatch);
+    }
+
+    pub(crate) fn take_time_spent(&mut self) -> TimeSpent {
+        std::mem::take(&mut self.cx.timing.spent)
     }
 
     pub(crate) fn context(&self) -> &Context {

@@ -1,11 +1,12 @@
 //! The tree that a mission has now, with the robot lent to it and a tracker watching it.
 
+use std::cell::OnceCell;
 use std::task::Waker;
 
-use super::NamedChange;
 use super::tracker::Tracker;
 use super::transition_log::LogPublisher;
-use crate::engine::{TickError, Tree};
+use super::{NamedChange, NodeNames};
+use crate::engine::{Stopwatch, TickError, Tree};
 use crate::robot::Robot;
 
 pub(super) struct ActiveTree {
@@ -13,9 +14,11 @@ pub(super) struct ActiveTree {
     pub generation: u64,
     pub states_version: u64,
     pub transitions: Vec<Vec<NamedChange>>,
+    names: OnceCell<NodeNames>,
     keeps_transitions: bool,
     logs: Vec<LogPublisher>,
     waker: Option<Waker>,
+    stopwatch: Option<Stopwatch>,
 }
 
 impl ActiveTree {
@@ -27,9 +30,11 @@ impl ActiveTree {
             generation: 0,
             states_version: 0,
             transitions: Vec::new(),
+            names: OnceCell::new(),
             keeps_transitions: false,
             logs: Vec::new(),
             waker: None,
+            stopwatch: None,
         }
     }
 
@@ -39,7 +44,9 @@ impl ActiveTree {
         *tree.resource() = self.tree.resource().take();
         tree.observe(Tracker::default());
         self.waker.iter().for_each(|waker| tree.set_waker(waker.clone()));
+        self.stopwatch.inspect(|stopwatch| tree.time_nodes(*stopwatch));
         self.tree = tree;
+        self.names.take();
         self.generation += 1;
         self.forget_states();
     }
@@ -79,6 +86,11 @@ impl ActiveTree {
         result
     }
 
+    pub fn names(&self) -> &NodeNames {
+        let names = || self.tree.nodes().map(|(node, _)| (node.path().into(), node.id().into()));
+        self.names.get_or_init(|| names().collect())
+    }
+
     pub fn tracker(&self) -> &Tracker {
         self.tree.observer().expect("a mission gives its tree a tracker")
     }
@@ -106,9 +118,10 @@ impl ActiveTree {
             self.robot_mut().commands.extend(command);
         }
         if self.keeps_transitions && !changes.is_empty() {
-            let named = changes.into_iter().filter_map(|change| {
-                let node = self.tree.node(change.uid)?;
-                Some(NamedChange { path: node.path(), id: node.id().into(), change })
+            let names = self.names().clone();
+            let named = changes.into_iter().map(|change| {
+                let (path, id) = names[change.uid as usize - 1].clone();
+                NamedChange { path, id, change }
             });
             self.transitions.push(named.collect());
         }
@@ -122,6 +135,11 @@ impl ActiveTree {
     pub fn set_logs(&mut self, logs: &[LogPublisher]) {
         self.logs = logs.to_vec();
         self.keep_transitions(self.keeps_transitions);
+    }
+
+    pub fn time_nodes(&mut self, stopwatch: Stopwatch) {
+        self.tree.time_nodes(stopwatch);
+        self.stopwatch = Some(stopwatch);
     }
 
     pub fn set_waker(&mut self, waker: Waker) {

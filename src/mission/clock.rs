@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::protocol::Clocks;
 use crate::robot::Now;
 
-#[derive(Default)]
+#[derive(Default, Clone, Debug, Serialize, Deserialize)]
 pub(super) struct MissionClock {
     follows_ros: bool,
     last_ros: Option<Duration>,

@@ -1,8 +1,11 @@
 //! The one way into a running mission, which the journal watches.
 
-use super::journal::FilesRead;
+use super::checkpoint::{Checkpoint, TreeCheckpoint};
+use super::journal::{FilesRead, Journal};
 use super::served_actions::loaded_trees;
-use super::{Input, JournalEntry, Mission, Project, ProjectFiles, Refusal, entries};
+use super::{
+    Input, JournalEntry, JournalWish, Mission, Operation, Project, ProjectFiles, Refusal, entries,
+};
 use crate::load::{Checks, Files, Report};
 use crate::protocol::{Clocks, Command, EndpointName, Event};
 use crate::robot::Endpoints;
@@ -23,6 +26,7 @@ impl Mission {
         if let Input::Reload(Some(read)) = input {
             return self.reload(clocks, read.files, |_| Ok(()));
         }
+        self.restart_journal_if_wished(clocks, &input);
         let (marks, ticks) = (self.marks(), self.schedule.tick_count);
         let mut noted = marks.is_some().then(|| input.clone());
         self.advance(clocks);
@@ -97,6 +101,7 @@ impl Mission {
                 self.schedule.needs_tick |= ticked;
                 self.take_step();
             }
+            Input::Checkpoint(checkpoint) => self.restore(*checkpoint),
             Input::SinglePass => self.take_single_pass(),
             Input::Load { .. } | Input::Reload(_) | Input::Time => {}
         }
@@ -136,12 +141,62 @@ impl Mission {
     }
 
     /// Hands `journal` the load, and from now on every input. It must come before any.
-    pub fn keep_journal(&mut self, journal: impl FnMut(JournalEntry) -> bool + Send + 'static) {
-        self.journal = Some(Box::new(journal));
+    pub fn keep_journal(&mut self, take: impl FnMut(JournalEntry) -> JournalWish + Send + 'static) {
+        self.journal = Some(Journal { take: Box::new(take), wish: JournalWish::More });
         self.active.keep_transitions(true);
+        self.note_load(Clocks::default(), Marks::default());
+    }
+
+    fn note_load(&mut self, clocks: Clocks, marks: Marks) {
         let load =
             Input::Load { settings: Box::new(self.settings.clone()), read: self.files_read() };
-        self.conclude(Clocks::default(), Some((load, Marks::default())));
+        self.conclude(clocks, Some((load, marks)));
+    }
+
+    fn restart_journal_if_wished(&mut self, clocks: Clocks, next: &Input) {
+        let may_start_run = match next {
+            Input::Step { .. } => self.schedule.will_start,
+            Input::Operation(operation) => *operation == Operation::Start,
+            _ => matches!(next, Input::Event(Event::GoalRequested { .. })),
+        };
+        let is_wished = self.journal.as_ref().is_some_and(|journal| match journal.wish {
+            JournalWish::RestartBetweenRuns => true,
+            JournalWish::RestartAtNextRun => may_start_run,
+            JournalWish::More | JournalWish::End => false,
+        });
+        if is_wished && let Some((checkpoint, marks)) = self.checkpoint().zip(self.marks()) {
+            self.note_load(clocks, Marks { endpoints: 0, generation: None, ..marks });
+            let noted = self.marks().map(|marks| (Input::Checkpoint(Box::new(checkpoint)), marks));
+            self.conclude(clocks, noted);
+        }
+    }
+
+    /// `None` unless the mission is between two runs.
+    fn checkpoint(&mut self) -> Option<Checkpoint> {
+        if self.states.current.is_under_way()
+            || self.has_goal_to_answer()
+            || self.exit_code.is_some()
+        {
+            return None;
+        }
+        Some(Checkpoint {
+            robot: self.active.robot().checkpoint()?,
+            tree: TreeCheckpoint::of(&mut self.active, !self.project.servers.is_empty()),
+            clock: self.clock.clone(),
+            schedule: self.schedule.clone(),
+            state: self.states.current,
+            first_messages: self.topics.wait,
+        })
+    }
+
+    fn restore(
+        &mut self,
+        Checkpoint { clock, schedule, state, first_messages, tree, robot }: Checkpoint,
+    ) {
+        (self.clock, self.schedule, self.topics.wait) = (clock, schedule, first_messages);
+        self.states.set(state);
+        self.active.robot_mut().restore(robot);
+        tree.restore(&mut self.active);
     }
 
     /// Whether the host wants transitions from [`Self::take_transitions`].
@@ -175,7 +230,6 @@ impl Mission {
             false => self.active.transitions.split_off(since.transitions),
         };
         let (tree, robot) = (&self.active.tree, self.active.robot());
-        let names = || tree.nodes().map(|(node, _)| (node.path(), node.id().to_owned())).collect();
         let entry = JournalEntry {
             clocks,
             input,
@@ -187,9 +241,11 @@ impl Mission {
             commands: robot.commands[since.commands..].to_vec(),
             states: self.states.changes[since.states..].to_vec(),
             new_tree: (since.generation != Some(self.active.generation))
-                .then(|| (self.project.registry.describe(tree), names())),
+                .then(|| (self.project.registry.describe(tree), self.active.names().clone())),
         };
-        if !self.journal.as_mut().is_some_and(|journal| journal(entry)) {
+        let Some(journal) = &mut self.journal else { return };
+        journal.wish = (journal.take)(entry);
+        if journal.wish == JournalWish::End {
             self.journal = None;
             self.watch_transitions(self.is_watched);
         }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{NamedChange, RootState, Settings};
+use super::checkpoint::Checkpoint;
+use super::{NamedChange, NodeNames, RootState, Settings};
 use crate::engine::Value;
 use crate::load::Files;
 use crate::message::Message;
@@ -21,6 +22,8 @@ pub(crate) enum Input {
         settings: Box<Settings>,
         read: FilesRead,
     },
+    /// Follows the load of a journal that begins between two runs.
+    Checkpoint(Box<Checkpoint>),
     Event(Event),
     #[serde(rename = "order")]
     Operation(Operation),
@@ -76,7 +79,7 @@ pub(crate) struct JournalEntry {
     pub states: Vec<RootState>,
     /// If the tree was replaced: its description, and each node's path and ID.
     #[serde(skip)]
-    pub new_tree: Option<(String, Vec<(String, String)>)>,
+    pub new_tree: Option<(String, NodeNames)>,
 }
 
 impl JournalEntry {
@@ -88,5 +91,19 @@ impl JournalEntry {
     }
 }
 
-/// Takes each entry without blocking, and says whether it wants more.
-pub(super) type Journal = Box<dyn FnMut(JournalEntry) -> bool + Send>;
+/// What the keeper of a journal wants next.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum JournalWish {
+    More,
+    /// To begin afresh, with a load and a checkpoint, as soon as no tree runs.
+    RestartBetweenRuns,
+    /// The same, but only once a tree is about to.
+    RestartAtNextRun,
+    End,
+}
+
+pub(super) struct Journal {
+    /// Takes each entry without blocking.
+    pub take: Box<dyn FnMut(JournalEntry) -> JournalWish + Send>,
+    pub wish: JournalWish,
+}

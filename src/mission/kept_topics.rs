@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::config::{Config, TopicSection};
 use crate::engine::{Blackboard, ScopeId, listed};
 use crate::load::{Diagnostic, Report};
@@ -74,8 +76,9 @@ impl KeptTopic {
 }
 
 /// The first tick waits for each topic's first message.
-#[derive(Clone, Copy, PartialEq)]
-enum FirstMessages {
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum FirstMessages {
     NotAwaited,
     /// On the steady clock.
     AwaitedSince(Duration),
@@ -84,7 +87,7 @@ enum FirstMessages {
 
 pub(super) struct KeptTopics {
     topics: Vec<KeptTopic>,
-    wait: FirstMessages,
+    pub wait: FirstMessages,
 }
 
 impl KeptTopics {

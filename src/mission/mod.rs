@@ -5,6 +5,7 @@
 //! time and an [`Input`], and takes [commands](crate::protocol::Command) and changes of state.
 
 mod active_tree;
+mod checkpoint;
 mod clock;
 mod diagnostic_item;
 mod entries;
@@ -25,11 +26,11 @@ mod tracker;
 mod transition_log;
 
 pub(crate) use diagnostic_item::DiagnosticItem;
-pub(crate) use journal::{Input, JournalEntry, Operation};
+pub(crate) use journal::{Input, JournalEntry, JournalWish, Operation};
 pub(crate) use project::Project;
 pub(crate) use project_files::ProjectFiles;
 pub(crate) use refusal::Refusal;
 pub(crate) use root_state::RootState;
 pub(crate) use run::Mission;
 pub(crate) use settings::{OnFinish, Settings, Sources, tick_period};
-pub(crate) use tracker::{Change, FAILURE_LOG_TARGET, NamedChange, NodeState};
+pub(crate) use tracker::{Change, FAILURE_LOG_TARGET, NamedChange, NodeNames, NodeState};

@@ -3,8 +3,8 @@
 use std::task::Waker;
 use std::time::Duration;
 
-use super::{Mission, NamedChange, NodeState, RootState};
-use crate::engine::{Expression, Result, Tree};
+use super::{Mission, NamedChange, NodeNames, NodeState, RootState};
+use crate::engine::{Expression, Result, Stopwatch, TimeSpent, Tree};
 use crate::protocol::Command;
 use crate::robot::{CancelState, Cancels, Endpoints, LiveGoal};
 use crate::script::Script;
@@ -27,6 +27,25 @@ impl Mission {
     /// Has `waker` called, from any thread, when a node wants a step.
     pub fn set_waker(&mut self, waker: Waker) {
         self.active.set_waker(waker);
+    }
+
+    /// From now on, [`Self::take_time_spent`] tells which nodes take the time.
+    pub fn time_nodes(&mut self, stopwatch: Stopwatch) {
+        self.active.time_nodes(stopwatch);
+    }
+
+    /// The time that the tree's nodes have taken since the last call.
+    pub fn take_time_spent(&mut self) -> TimeSpent {
+        self.active.tree.take_time_spent()
+    }
+
+    pub fn tick_period(&self) -> Duration {
+        self.settings.tick_period
+    }
+
+    /// The root entries that the config file's `keep` lists.
+    pub fn kept_keys(&self) -> &[String] {
+        &self.project.kept_keys
     }
 
     /// The readings of the ROS clock and of the steady one, at either of which to step again.
@@ -52,11 +71,13 @@ impl Mission {
 
     /// The code to exit with, once the run is over and halted goals have ended or had their time.
     pub fn exit_code(&self) -> Option<u8> {
-        self.exit_code.filter(|_| !self.served.holds_end() && !self.has_pending_cancels())
+        let is_waiting = || self.active.robot().goals.cancels_within_reach() == Cancels::Pending;
+        self.exit_code.filter(|_| !self.served.holds_end() && !is_waiting())
     }
 
-    pub fn has_pending_cancels(&self) -> bool {
-        self.active.robot().goals.cancels() == Cancels::Pending
+    /// Whether a goal holds anything up because its server has been silent or away.
+    pub fn has_goal_in_doubt(&self) -> bool {
+        self.active.robot().goals.has_goal_in_doubt()
     }
 
     pub fn live_goals(&self) -> Vec<LiveGoal> {
@@ -95,7 +116,7 @@ impl Mission {
     }
 
     /// The path and the ID of each node, those of the trees that goals may run included.
-    pub fn node_names(&self) -> Vec<String> {
+    pub fn all_paths_and_ids(&self) -> Vec<String> {
         let own = self.tree().nodes().flat_map(|(node, _)| [node.path(), node.id().into()]);
         own.chain(self.project.served_nodes.iter().cloned()).collect()
     }
@@ -113,6 +134,10 @@ impl Mission {
     /// The tree as XML, with its subtrees expanded.
     pub fn description(&self) -> String {
         self.project.registry.describe(self.tree())
+    }
+
+    pub fn node_names(&self) -> &NodeNames {
+        self.active.names()
     }
 
     /// Each node's latest state, in the order of [`Tree::nodes`].

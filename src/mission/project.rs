@@ -20,6 +20,8 @@ pub(crate) struct Project {
     pub(super) topics: Vec<KeptTopic>,
     pub(super) servers: Vec<ServedAction>,
     pub(super) logs: Vec<LogPublisher>,
+    /// The root entries that a state file keeps.
+    pub(super) kept_keys: Vec<String>,
     /// The root keys that any of its trees names.
     pub(super) used_keys: BTreeSet<String>,
     /// The path and the ID of each node of the served trees.
@@ -63,7 +65,7 @@ impl Project {
         report: &mut Report,
     ) -> Option<LoadedProject> {
         let (registry, config) = (files.registry(base, report), files.config.as_ref());
-        let mut root = files.first_values(sources, report);
+        let mut root = files.first_values(sources, &endpoints.interfaces, report);
         kept.inspect(|kept| root.take_root_entries(kept));
         let lints = !sources.skips_lints;
         let options = BlueprintOptions {
@@ -83,6 +85,7 @@ impl Project {
             (topics, logs, ServedAction::declare_all(config, &ids, &mut endpoints, report))
         });
         let mut project = Project {
+            kept_keys: files.kept_keys(report),
             registry,
             files: files.files,
             blueprint: blueprint?,

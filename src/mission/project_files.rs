@@ -6,6 +6,7 @@ use super::{Sources, entries};
 use crate::config::Config;
 use crate::engine::{Blackboard, Port};
 use crate::load::{Diagnostic, Documents, Files, LoadError, Registry, Report, Subject};
+use crate::message::Interfaces;
 use crate::ros_nodes;
 
 pub(crate) struct ProjectFiles {
@@ -68,8 +69,32 @@ impl ProjectFiles {
         ports
     }
 
-    /// The root blackboard at the start: the config file's values, and over them the parameters.
-    pub(super) fn first_values(&self, sources: &Sources, report: &mut Report) -> Blackboard {
+    /// The keys under the config file's `keep`.
+    pub(super) fn kept_keys(&self, report: &mut Report) -> Vec<String> {
+        let Some(config) = &self.config else { return Vec::new() };
+        for kept in &config.keep {
+            let key = &kept.value;
+            let problem =
+                if key.is_empty() || key.contains(['.', '@', '{', '}']) || key.trim() != key {
+                    "is not the plain key of a root entry, such as `next_stop`"
+                } else if config.topics.contains_key(key) {
+                    "holds a topic's newest message, which would be stale after a restart"
+                } else {
+                    continue;
+                };
+            report.add(config.error("bad-value", kept, format_args!("`{key}` {problem}")));
+        }
+        config.keep.iter().map(|kept| kept.value.clone()).collect()
+    }
+
+    /// The root blackboard at the start: the config file's values, over them those that were kept,
+    /// and over all the parameters.
+    pub(super) fn first_values(
+        &self,
+        sources: &Sources,
+        interfaces: &Interfaces,
+        report: &mut Report,
+    ) -> Blackboard {
         let mut blackboard = Blackboard::new();
         for (config, (key, value)) in self
             .config
@@ -78,6 +103,19 @@ impl ProjectFiles {
         {
             if let Err(cause) = entries::preset(&mut blackboard, key, &value.value) {
                 report.add(config.error("bad-value", value, cause));
+            }
+        }
+        for key in self.config.iter().flat_map(|config| &config.keep).map(|kept| &kept.value) {
+            let Some(stored) = sources.restored.get(key) else { continue };
+            let restored = stored
+                .restore(interfaces)
+                .and_then(|value| Ok(entries::preset(&mut blackboard, key, &value)?));
+            if let Err(cause) = restored {
+                report.add(Diagnostic::of_file(
+                    "bad-value",
+                    &format!("the state file's entry `{key}`"),
+                    cause,
+                ));
             }
         }
         let mut refused = Vec::from_iter(&sources.parameters);

@@ -1,9 +1,12 @@
 //! The state of the tree as a whole.
 
+use serde::{Deserialize, Serialize};
+
 use crate::engine::Status;
 
 /// What `~/status` says.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum RootState {
     Idle,
     Running,

@@ -67,7 +67,7 @@ impl Mission {
             report.into_result(loaded)?;
         warnings.iter().for_each(|warning| warning.log());
         let mut unused_entries = UnusedEntries::default();
-        for (key, _) in &sources.parameters {
+        for key in sources.parameters.iter().map(|(key, _)| key).chain(&project.kept_keys) {
             unused_entries.warn_if_unused(key, &project.used_keys);
         }
         let robot = Robot::new(endpoints, settings.goal_seed);

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Schedule {
     /// The longest time between two ticks of a running tree.
     period: Duration,

@@ -103,12 +103,15 @@ impl ServedGoals {
 
     /// Tells the client of the last goal's end, once the robot has stopped.
     pub fn release_end(&mut self, robot: &mut Robot) {
-        let Some(mut command) =
-            self.held_end.take_if(|_| robot.goals.cancels() != Cancels::Pending)
-        else {
+        // An abort does not say that the robot has stopped, so it waits for no server that is away.
+        let Some(mut command) = self.held_end.take_if(|command| match command {
+            Command::EndGoal { end: GoalEnd::Aborted, .. } => robot.goals.cancels_within_reach(),
+            _ => robot.goals.cancels(),
+        } != Cancels::Pending) else {
             return;
         };
         if let Command::EndGoal { goal, end, .. } = &mut command
+            && *end != GoalEnd::Aborted
             && robot.goals.cancels() == Cancels::Failed
             && robot.goals.overdue_count() > self.overdue_before_run
         {

@@ -1,10 +1,12 @@
 //! What a mission is started with. Recordings store it.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{Dialect, Value};
+use crate::protocol::StoredValue;
 use crate::protocol::stored::{exact_values, hex};
 
 /// Where a mission comes from.
@@ -19,6 +21,10 @@ pub(crate) struct Sources {
     /// Root entries by their dotted keys. They win over the config file's.
     #[serde(with = "exact_values")]
     pub parameters: Vec<(String, Value)>,
+    /// The entries of a state file. Those that the config file keeps come between its values and
+    /// the parameters.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub restored: BTreeMap<String, StoredValue>,
     /// Files that describe more nodes, for a check.
     #[serde(skip)]
     pub model_files: Vec<String>,

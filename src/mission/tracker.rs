@@ -32,7 +32,7 @@ impl Default for NodeState {
 }
 
 /// A transition that outlives its tick.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Eq, Hash)]
 pub(crate) struct Change {
     pub uid: u32,
     pub previous: Status,
@@ -61,13 +61,16 @@ impl Change {
 }
 
 /// A transition with its node's path and ID, which outlive a tree that is replaced.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Eq, Hash)]
 pub(crate) struct NamedChange {
-    pub path: String,
-    pub id: String,
+    pub path: Arc<str>,
+    pub id: Arc<str>,
     #[serde(flatten)]
     pub change: Change,
 }
+
+/// The path and the ID of each node of a tree, in the order of their uids.
+pub(crate) type NodeNames = Arc<[(Arc<str>, Arc<str>)]>;
 
 #[derive(Clone, Default)]
 struct Tracked {

@@ -1,10 +1,13 @@
 //! Nodes that give a fixed result, or change their child's.
 
 use super::built_in::{BuiltIn, Origin};
+use super::memory::{MemoryFinder, NodeMemory, memory_if};
 use crate::engine::{
     Behavior, Child, Context, Decorator, In, NodeKind, Result, Status, SyncAction,
 };
 use crate::ports;
+
+pub(super) const MEMORIES: &[MemoryFinder] = &[memory_if::<RunOnce>];
 
 pub(super) fn all() -> Vec<BuiltIn> {
     use Status::{Failure, Running, Success};
@@ -100,6 +103,16 @@ ports! {
 struct RunOnce {
     ports: RunOncePorts,
     result: Option<Status>,
+}
+
+impl NodeMemory for RunOnce {
+    fn save(&self) -> u64 {
+        self.result.map_or(0, |result| 1 + u64::from(result == Status::Success))
+    }
+
+    fn restore(&mut self, saved: u64) {
+        self.result = (saved > 0).then(|| Status::from(saved == 2));
+    }
 }
 
 impl Decorator for RunOnce {

@@ -1,12 +1,15 @@
 //! Nodes that write, remove, compare or watch blackboard entries.
 
 use super::built_in::{BuiltIn, Origin};
+use super::memory::{MemoryFinder, NodeMemory, memory_if};
 use crate::engine::{
     Access, Behavior, Child, Condition, Context, Decorator, Dialect, Direction, In, NodeKind, Port,
     PortError, PortValue, Result, Setup, Slot, Status, SyncAction, Value, entry_named,
 };
 use crate::ports;
 use crate::script::EPSILON;
+
+pub(super) const MEMORIES: &[MemoryFinder] = &[memory_if::<EntryWatch>];
 
 pub(super) fn all() -> Vec<BuiltIn> {
     let watching = |id, kind, build, text| {
@@ -181,6 +184,16 @@ impl EntryWatch {
         stamp.is_some_and(|stamp| {
             std::mem::replace(&mut self.writes_seen, stamp.writes) != stamp.writes
         })
+    }
+}
+
+impl NodeMemory for EntryWatch {
+    fn save(&self) -> u64 {
+        self.writes_seen
+    }
+
+    fn restore(&mut self, saved: u64) {
+        self.writes_seen = saved;
     }
 }
 

@@ -1,10 +1,13 @@
 //! `Repeat` and its mirror, `RetryUntilSuccessful`.
 
 use super::built_in::{BuiltIn, Origin};
+use super::memory::{MemoryFinder, NodeMemory, memory_if};
 use crate::engine::{
     Behavior, Child, Context, Decorator, Dialect, In, NodeKind, Result, Setup, Status,
 };
 use crate::ports;
+
+pub(super) const MEMORIES: &[MemoryFinder] = &[memory_if::<Rounds>];
 
 pub(super) fn all() -> Vec<BuiltIn> {
     let retry = |id, origin| {
@@ -66,6 +69,16 @@ impl Rounds {
 
     fn wants_more(&self, limit: i32) -> bool {
         self.done < limit || limit == ENDLESS
+    }
+}
+
+impl NodeMemory for Rounds {
+    fn save(&self) -> u64 {
+        self.done.unsigned_abs().into()
+    }
+
+    fn restore(&mut self, saved: u64) {
+        self.done = saved.try_into().unwrap_or(i32::MAX);
     }
 }
 

@@ -3,10 +3,14 @@
 use std::hint::cold_path;
 
 use super::built_in::{BuiltIn, Origin};
+use super::memory::{MemoryFinder, NodeMemory, memory_if};
 use crate::engine::{
     Behavior, Child, Children, Context, Control, Dialect, In, NodeKind, Result, Setup, Status,
 };
 use crate::ports;
+
+pub(super) const MEMORIES: &[MemoryFinder] =
+    &[memory_if::<InTurn<SEQUENCE, true>>, memory_if::<InTurn<SEQUENCE, false>>];
 
 pub(super) fn all() -> Vec<BuiltIn> {
     let control = |id, origin, build, text| {
@@ -148,6 +152,16 @@ impl Cursor {
 struct InTurn<const MOVES_ON: bool, const YIELDS: bool> {
     progress: Cursor,
     memory: Memory,
+}
+
+impl<const YIELDS: bool> NodeMemory for InTurn<SEQUENCE, YIELDS> {
+    fn save(&self) -> u64 {
+        self.progress.position as u64
+    }
+
+    fn restore(&mut self, saved: u64) {
+        self.progress.position = saved as usize;
+    }
 }
 
 impl<const MOVES_ON: bool, const YIELDS: bool> Control for InTurn<MOVES_ON, YIELDS> {

@@ -1,5 +1,7 @@
 //! Events and commands.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::stored::detached;
@@ -17,6 +19,9 @@ pub(crate) enum Event {
     /// The server of an action or service client can be reached, in all its parts.
     ServerUp {
         client: EndpointId,
+        /// It is the action server that went away, and not a new one: it may still have our goals.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_back: bool,
     },
     /// It is gone. A restart is `ServerDown`, then `ServerUp`.
     ServerDown {
@@ -41,6 +46,7 @@ pub(crate) enum Event {
         #[serde(with = "detached")]
         result: Option<Message>,
     },
+    /// "Unknown" for a goal that was never accepted means that its request can no longer arrive.
     CancelAnswered {
         goal: GoalId,
         answer: CancelAnswer,
@@ -85,6 +91,9 @@ pub(crate) enum Command {
         goal: GoalId,
         #[serde(with = "detached")]
         message: Message,
+        /// How long it will have to end once it is halted. Only the live host needs to know.
+        #[serde(skip)]
+        cancel_timeout: Duration,
     },
     /// May be repeated for one goal.
     Cancel {
@@ -147,7 +156,7 @@ pub(crate) enum Command {
 impl Event {
     pub fn endpoint(&self) -> Option<EndpointId> {
         match *self {
-            Event::ServerUp { client } | Event::ServerDown { client } => Some(client),
+            Event::ServerUp { client, .. } | Event::ServerDown { client } => Some(client),
             Event::Received { subscription, .. } => Some(subscription),
             Event::GoalRequested { server, .. } | Event::Requested { server, .. } => Some(server),
             _ => None,
@@ -156,7 +165,7 @@ impl Event {
 
     pub fn endpoint_mut(&mut self) -> Option<&mut EndpointId> {
         match self {
-            Event::ServerUp { client } | Event::ServerDown { client } => Some(client),
+            Event::ServerUp { client, .. } | Event::ServerDown { client } => Some(client),
             Event::Received { subscription, .. } => Some(subscription),
             Event::GoalRequested { server, .. } | Event::Requested { server, .. } => Some(server),
             _ => None,

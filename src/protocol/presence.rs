@@ -33,11 +33,21 @@ impl Presence {
         Presence { client, reported_up: false }
     }
 
+    pub fn is_up(&self) -> bool {
+        self.reported_up
+    }
+
     /// Tells the mission of a change, and returns whether that was the server's loss.
     ///
     /// With `all_held`, the mission waits only for requests that have not gone out. The loss would
     /// fail them, so it is kept back: they go to the next server, or meet their own time-out.
-    pub fn report(&mut self, view: ServerView, all_held: bool, events: &mut Vec<Event>) -> bool {
+    pub fn report(
+        &mut self,
+        view: ServerView,
+        is_back: bool,
+        all_held: bool,
+        events: &mut Vec<Event>,
+    ) -> bool {
         let has_left = matches!(view, ServerView::Absent | ServerView::Replaced);
         let is_lost = self.reported_up && has_left && !all_held;
         if is_lost {
@@ -46,7 +56,7 @@ impl Presence {
         }
         if !self.reported_up && view.is_ready() {
             self.reported_up = true;
-            events.push(Event::ServerUp { client: self.client });
+            events.push(Event::ServerUp { client: self.client, is_back });
         }
         is_lost
     }
@@ -55,13 +65,21 @@ impl Presence {
 /// Tells a restarted action server from the old one by the publisher of its status topic. A killed
 /// server's publisher stays in the graph until its lease runs out, beside that of the new one.
 #[derive(Default)]
-pub(crate) struct ServerIdentity {
+pub(super) struct ServerIdentity {
     known: Vec<Vec<u8>>,
     /// Those that appeared last.
     current: Vec<Vec<u8>>,
+    /// `current`, when the server was last ready.
+    last_ready: Vec<Vec<u8>>,
 }
 
 impl ServerIdentity {
+    /// For a server that is ready: whether it is the one that was ready last.
+    pub fn is_same_as_last(&mut self) -> bool {
+        let last = std::mem::replace(&mut self.last_ready, self.current.clone());
+        last.iter().any(|gid| self.current.contains(gid))
+    }
+
     /// `found` are the IDs of the status topic's publishers.
     pub fn view(&mut self, action: &str, found: Vec<Vec<u8>>, is_reachable: bool) -> ServerView {
         let newcomers: Vec<_> =

@@ -29,55 +29,29 @@ pub(super) mod hex_bytes {
 
 /// Parameters, with the infinities and NaN that JSON lacks.
 pub(crate) mod exact_values {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use serde::{Deserialize, Deserializer, Serializer, de, ser};
 
     use crate::engine::Value;
-
-    #[derive(Serialize, Deserialize)]
-    #[serde(rename_all = "snake_case")]
-    enum Exact {
-        Real(String),
-        List(Vec<Exact>),
-        #[serde(untagged)]
-        Plain(Value),
-    }
-
-    impl Exact {
-        fn of(value: &Value) -> Exact {
-            match value {
-                Value::Real(real) => Exact::Real(format!("{real:?}")),
-                Value::List(items) => Exact::List(items.iter().map(Exact::of).collect()),
-                plain => Exact::Plain(plain.clone()),
-            }
-        }
-
-        fn value(self) -> Result<Value, std::num::ParseFloatError> {
-            match self {
-                Exact::Real(text) => text.parse().map(Value::Real),
-                Exact::List(items) => items
-                    .into_iter()
-                    .map(Exact::value)
-                    .collect::<Result<Vec<_>, _>>()
-                    .map(Value::from),
-                Exact::Plain(plain) => Ok(plain),
-            }
-        }
-    }
+    use crate::message::Interfaces;
+    use crate::protocol::stored_value::StoredValue;
 
     pub fn serialize<S: Serializer>(
         entries: &[(String, Value)],
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(entries.iter().map(|(key, value)| (key, Exact::of(value))))
+        let stored =
+            entries.iter().map(|(key, value)| StoredValue::of(value).map(|value| (key, value)));
+        serializer.collect_seq(stored.collect::<Result<Vec<_>, _>>().map_err(ser::Error::custom)?)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Vec<(String, Value)>, D::Error> {
-        let entries = Vec::<(String, Exact)>::deserialize(deserializer)?.into_iter();
-        entries
-            .map(|(key, exact)| Ok((key, exact.value().map_err(serde::de::Error::custom)?)))
-            .collect()
+        let (entries, no_types) =
+            (Vec::<(String, StoredValue)>::deserialize(deserializer)?, Interfaces::default());
+        let restore =
+            |(key, stored): (_, StoredValue)| stored.restore(&no_types).map(|value| (key, value));
+        entries.into_iter().map(restore).collect::<Result<_, _>>().map_err(de::Error::custom)
     }
 }
 

@@ -41,11 +41,15 @@ impl OpenCall {
 #[derive(Default)]
 pub(super) struct Calls {
     calls: BTreeMap<CallId, OpenCall>,
-    made: u64,
+    pub made: u64,
     is_paused: bool,
 }
 
 impl Calls {
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty()
+    }
+
     /// Asks for a call, which [`Self::dispatch`] sends once the tick is over.
     pub fn request(
         &mut self,

@@ -8,6 +8,7 @@
 
 mod action_client;
 mod calls;
+mod checkpoint;
 mod endpoints;
 mod goals;
 mod library;
@@ -21,6 +22,7 @@ mod topics;
 mod transforms;
 
 pub use action_client::ActionClient;
+pub(crate) use checkpoint::RobotCheckpoint;
 pub(crate) use endpoints::Endpoints;
 pub(crate) use goals::{CancelState, Cancels, LiveGoal};
 pub use library::Library;

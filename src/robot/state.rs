@@ -17,7 +17,7 @@ use crate::protocol::{Command, EndpointId, Event};
 /// What the events so far have said of an endpoint.
 #[derive(Default)]
 pub(crate) struct EndpointState {
-    is_server_up: bool,
+    pub(super) is_server_up: bool,
     /// The newest message, and the robot time at which it came.
     pub newest: Option<(Message, Duration)>,
     pub message_count: u64,
@@ -28,7 +28,7 @@ pub(crate) struct EndpointState {
 pub(crate) struct Robot {
     endpoints: Endpoints,
     /// By endpoint.
-    states: Vec<EndpointState>,
+    pub(super) states: Vec<EndpointState>,
     /// The endpoints that a reload has dropped, and that are still open.
     dropped: Vec<EndpointId>,
     pub goals: Goals,
@@ -98,13 +98,13 @@ impl Robot {
     pub fn handle(&mut self, event: Event) {
         let Robot { goals, calls, commands: out, now, .. } = self;
         match event {
-            Event::ServerUp { client } => {
+            Event::ServerUp { client, is_back } => {
                 self.states[client.0].is_server_up = true;
-                goals.on_server_up(client, *now, out);
+                goals.on_server_up(client, is_back, *now, out);
             }
             Event::ServerDown { client } => {
                 self.states[client.0].is_server_up = false;
-                goals.on_server_down(client, out);
+                goals.on_server_down(client, *now, out);
                 calls.on_server_down(client, out);
             }
             Event::GoalAccepted { goal } => goals.on_accepted(goal, *now, out),

@@ -1,6 +1,6 @@
 //! tf: the frames of `/tf` and `/tf_static`, in one buffer for all nodes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use transforms::errors::RegistryError;
@@ -13,6 +13,9 @@ use crate::protocol::EndpointId;
 
 /// As in tf2.
 const HISTORY: Duration = Duration::from_secs(10);
+
+/// A simulation that stands still lets no message grow old.
+const MAX_RECENT: u64 = 10_000;
 
 /// The pose of one frame in another.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,12 +39,24 @@ impl Transform {
     }
 }
 
+/// A message that the buffer was filled from.
+#[derive(Clone)]
+pub(super) struct TfMessage {
+    number: u64,
+    pub is_static: bool,
+    pub message: Message,
+    pub ros_time: Duration,
+}
+
 pub(super) struct TfBuffer {
     /// `/tf` and `/tf_static`.
     pub subscriptions: [EndpointId; 2],
     buffer: transforms::Registry,
     moving: BTreeSet<String>,
     last_received: Duration,
+    /// For a checkpoint: the messages of the last [`HISTORY`], and each frame's newest.
+    recent: VecDeque<TfMessage>,
+    newest: BTreeMap<String, TfMessage>,
     /// A bad publisher repeats itself many times a second.
     has_warned: bool,
 }
@@ -53,6 +68,8 @@ impl TfBuffer {
             buffer: transforms::Registry::with_max_age(HISTORY),
             moving: BTreeSet::new(),
             last_received: Duration::ZERO,
+            recent: VecDeque::new(),
+            newest: BTreeMap::new(),
             has_warned: false,
         }
     }
@@ -69,6 +86,12 @@ impl TfBuffer {
             }
         }
         let is_static = subscription == self.subscriptions[1];
+        let number = self.recent.back().map_or(0, |last| last.number + 1);
+        let is_old = |kept: &mut TfMessage| {
+            kept.ros_time.abs_diff(ros_time) > HISTORY || kept.number + MAX_RECENT < number
+        };
+        while self.recent.pop_front_if(is_old).is_some() {}
+        self.recent.push_back(TfMessage { number, is_static, message: message.clone(), ros_time });
         let Ok(items) = message.get(&FieldPath::from("transforms")) else { return };
         for index in 0..items.item_count().unwrap_or(0) {
             let mut add = || self.add(decode(&*items.get(&[Step::Index(index)])?, is_static)?);
@@ -82,6 +105,7 @@ impl TfBuffer {
 
     fn add(&mut self, transform: transforms::Transform) -> Result<()> {
         let child = transform.child();
+        self.newest.extend(self.recent.back().map(|message| (child.into(), message.clone())));
         if transform.timestamp() == Stamp::Static {
             self.moving.remove(child);
         } else if !self.moving.contains(child) {
@@ -98,6 +122,12 @@ impl TfBuffer {
             }
             added => Ok(added?),
         }
+    }
+
+    /// What fills another buffer as this one is, oldest first.
+    pub fn messages(&self) -> impl Iterator<Item = &TfMessage> {
+        let all = self.newest.values().chain(&self.recent).map(|kept| (kept.number, kept));
+        BTreeMap::from_iter(all).into_values()
     }
 
     pub fn newest(&self, frame: &str, reference: &str) -> Result<Transform, RegistryError> {

@@ -41,13 +41,19 @@ impl Clock {
     }
 
     pub fn read(&self) -> Clocks {
-        let ros = self.simulation.as_ref().map_or_else(|| Some(system_time()), |it| it.time);
+        let system = || Some(whole_microseconds(system_time()));
+        let ros = self.simulation.as_ref().map_or_else(system, |it| it.time);
         Clocks { ros, steady: self.steady() }
     }
 
     pub fn steady(&self) -> Duration {
-        self.started.elapsed()
+        whole_microseconds(self.started.elapsed())
     }
+}
+
+/// The nanoseconds are noise, which would be most of a recording.
+fn whole_microseconds(time: Duration) -> Duration {
+    Duration::new(time.as_secs(), time.subsec_micros() * 1000)
 }
 
 pub(super) fn system_time() -> Duration {

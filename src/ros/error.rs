@@ -19,7 +19,13 @@ pub(super) enum RosError {
     Parameter { name: String, problem: String },
     #[error("cannot open `{name}`: {cause}")]
     Endpoint { name: String, cause: Box<RosError> },
-    #[error("cannot start the node's threads: {0}")]
+    #[error(
+        "a halted goal on `{name}` has not ended, so its type stays {type_name} until then, or until a restart"
+    )]
+    TypeInUse { name: String, type_name: String },
+    #[error("the state file `{path}` cannot be used, and is left as it is: {cause}")]
+    StateFile { path: String, cause: crate::Error },
+    #[error("cannot start the node's threads or its guardian: {0}")]
     System(#[from] std::io::Error),
     #[error(transparent)]
     Interfaces(#[from] InterfaceError),

@@ -6,12 +6,16 @@ use std::time::Duration;
 
 use r2r::std_srvs::srv::Trigger;
 
+use super::background::Mailbox;
 use super::clock::Clock;
 use super::error::{Result, RosError};
-use super::graph::LiveEndpoints;
-use super::logging::c_safe;
+use super::goal_ledger::GoalLedger;
+use super::graph::{DISCOVERY, LiveEndpoints};
+use super::logging::{LogLines, c_safe};
+use super::overruns::Overruns;
 use super::parameters::{OwnParameters, Parameters};
-use super::rcl::{Pending, RclNode, TypedService, Wakeup};
+use super::rcl::{LINGER, Pending, RclNode, TypedService, Wakeup};
+use super::state::StateFile;
 use super::status_topics::StatusTopics;
 use crate::load::Files;
 use crate::mission::{Input, Mission, Operation, RootState};
@@ -20,13 +24,10 @@ use crate::protocol::Clocks;
 
 /// No message tells of discovery, so the graph is polled: this often while something waits for it,
 const POLL_WHEN_WAITING: Duration = Duration::from_millis(20);
-/// this often while a tree runs,
+/// this often while a tree runs or a goal is out,
 const POLL_WHEN_BUSY: Duration = Duration::from_millis(200);
 /// and otherwise this often.
 const POLL_WHEN_IDLE: Duration = Duration::from_secs(1);
-
-/// How long nodes that are up already get to discover a new endpoint.
-const DISCOVERY: Duration = Duration::from_millis(500);
 
 const OPERATIONS: [(&str, Operation); 4] = [
     ("~/start", Operation::Start),
@@ -37,7 +38,7 @@ const OPERATIONS: [(&str, Operation); 4] = [
 
 #[derive(Clone, Copy, PartialEq)]
 enum HostPhase {
-    /// Before the first step, while a message that it might publish would reach nobody.
+    /// Before the first step of a start or a reload, until the endpoints are ready for it.
     Discovering,
     Running,
     Leaving {
@@ -48,7 +49,7 @@ enum HostPhase {
 
 /// All times are on the steady clock.
 pub(super) struct Host {
-    mission: Mission,
+    pub mission: Mission,
     endpoints: LiveEndpoints,
     clock: Clock,
     parameters: Parameters,
@@ -56,6 +57,8 @@ pub(super) struct Host {
     reload: TypedService<Trigger::Service>,
     status: StatusTopics,
     monitor: Option<Monitor>,
+    state_file: Option<StateFile>,
+    overruns: Overruns,
     phase: HostPhase,
     polled_at: Duration,
     wakeup: Arc<Wakeup>,
@@ -68,12 +71,16 @@ impl Host {
         node: &RclNode,
         mut mission: Mission,
         own: OwnParameters,
-        mut monitor: Option<Monitor>,
+        ledger: GoalLedger,
+        state_file: Option<StateFile>,
+        console: Arc<Mailbox<LogLines>>,
     ) -> Result<Self> {
-        let mut endpoints = LiveEndpoints::new(node);
+        let mut monitor = Monitor::open(&own.ports()?)?;
+        let orphans = state_file.as_ref().map(StateFile::orphans).unwrap_or_default();
+        let mut endpoints = LiveEndpoints::new(node, ledger, orphans)?;
         endpoints.open_all(mission.endpoints(), Duration::ZERO)?;
         let clock = Clock::new(node, own.use_sim_time())?;
-        let status = StatusTopics::open(node, own.repeats())?;
+        let status = StatusTopics::open(node, own.repeats(), console)?;
         let parameters = Parameters::open(node, own, &mission, clock.read())?;
         let operations = OPERATIONS
             .iter()
@@ -85,6 +92,8 @@ impl Host {
         Ok(Host {
             operations: operations.collect::<Result<_>>()?,
             reload: TypedService::open(node, "~/reload")?,
+            overruns: Overruns::watch(&mut mission),
+            state_file,
             mission,
             endpoints,
             clock,
@@ -113,6 +122,17 @@ impl Host {
         }
     }
 
+    /// After [`Self::run`] has returned.
+    pub fn close(mut self) {
+        self.endpoints.ledger.dismiss_guardian();
+    }
+
+    /// After a panic that no tick caught: one last cancel for each goal. The guardian sees to the rest.
+    pub fn abandon(mut self) {
+        self.endpoints.send_last_cancels(self.clock.steady());
+        std::thread::sleep(LINGER);
+    }
+
     /// Reacts to what has come or is due. The tree's own traffic goes before all else.
     fn turn(&mut self) {
         if self.clock.receive() {
@@ -127,17 +147,19 @@ impl Host {
             self.polled_at = now;
         }
         self.endpoints.follow(self.mission.endpoints(), now);
-        if self.phase == HostPhase::Discovering
-            && (now >= DISCOVERY || !self.endpoints.has_publisher_without_subscriber())
-        {
+        if self.phase == HostPhase::Discovering && self.endpoints.ready_at() <= now {
+            self.endpoints.warn_of_orphans();
             self.phase = HostPhase::Running;
         }
+        self.endpoints.defers_messages = self.phase == HostPhase::Discovering
+            && (self.endpoints.defers_messages || !self.endpoints.awaits_subscriber(now));
         self.step_if_due();
         self.report();
     }
 
     fn serve(&mut self) {
         let now = self.clock.read();
+        self.watch_transitions();
         let mut has_input = self.parameters.serve(&mut self.mission, now);
         for (service, operation) in &self.operations {
             let input = Input::Operation(*operation);
@@ -146,6 +168,9 @@ impl Host {
         has_input |= self.reload.serve(|_| {
             let open = |list: &_| self.endpoints.open_all(list, now.steady);
             let reloaded = self.mission.reload::<RosError>(now, Files::default(), open);
+            if reloaded.is_ok() {
+                (self.phase, self.endpoints.defers_messages) = (HostPhase::Discovering, true);
+            }
             trigger_response(reloaded.inspect_err(|cause| log::error!("not reloaded: {cause}")))
         });
         if has_input {
@@ -159,6 +184,7 @@ impl Host {
         if self.phase == HostPhase::Discovering {
             self.phase = HostPhase::Running;
         }
+        self.watch_transitions();
         if let Err(refusal) =
             self.mission.apply(self.clock.read(), Input::Operation(Operation::Shutdown))
         {
@@ -167,24 +193,27 @@ impl Host {
         self.steps.add(1);
     }
 
-    /// Events in and commands out, until the commands bring no more events.
+    /// Events in and commands out.
     fn step_if_due(&mut self) {
-        if self.phase == HostPhase::Discovering {
+        let now = self.clock.read();
+        if self.phase == HostPhase::Discovering
+            || !self.steps.take_all() && self.next_step().is_none_or(|time| time > now.steady)
+        {
             return;
         }
-        let now = self.clock.read();
-        let mut is_due =
-            self.steps.take_all() || self.next_step().is_some_and(|time| time <= now.steady);
-        while std::mem::take(&mut is_due) || !self.endpoints.events.is_empty() {
-            let is_viewed = self.monitor.as_ref().is_some_and(Monitor::wants_transitions);
-            self.mission.watch_transitions(is_viewed || self.status.has_transition_listeners());
-            self.endpoints.events.drain(..).for_each(|event| self.mission.handle(now, event));
-            self.mission.step(now);
-            // A user's node can bring a new endpoint each time that a served tree is built.
-            self.endpoints.follow(self.mission.endpoints(), now.steady);
-            self.execute_commands(now);
-            self.report();
-        }
+        self.watch_transitions();
+        self.endpoints.events.drain(..).for_each(|event| self.mission.handle(now, event));
+        self.mission.step(now);
+        // A user's node can bring a new endpoint each time that a served tree is built.
+        self.endpoints.follow(self.mission.endpoints(), now.steady);
+        self.execute_commands(now);
+        self.overruns.check(&mut self.mission);
+        self.report();
+    }
+
+    fn watch_transitions(&mut self) {
+        let is_viewed = self.monitor.as_ref().is_some_and(Monitor::wants_transitions);
+        self.mission.watch_transitions(is_viewed || self.status.has_transition_listeners());
     }
 
     fn execute_commands(&mut self, now: Clocks) {
@@ -195,29 +224,40 @@ impl Host {
     fn report(&mut self) {
         let (now, transitions) =
             (self.clock.read(), Vec::from_iter(self.mission.take_transitions()));
-        self.status.publish(&mut self.mission, &transitions, now);
         if let Some(monitor) = &mut self.monitor {
             monitor.attend(&self.mission, &transitions, now.steady);
-            // Groot2 may just have begun to record, and a halt can come before the next step.
-            if monitor.wants_transitions() {
-                self.mission.watch_transitions(true);
+        }
+        self.status.publish(&mut self.mission, transitions, now);
+        if let Some(state_file) = &mut self.state_file {
+            state_file.follow(&self.mission, &self.endpoints.ledger);
+        }
+        for topic in self.endpoints.unheard.drain(..) {
+            if !self.mission.log_topics().any(|log| log == topic) {
+                log::warn!(
+                    "a message on `{topic}` has reached nobody: no subscriber has been discovered"
+                );
             }
         }
         if let (HostPhase::Running, Some(code)) = (self.phase, self.mission.exit_code()) {
             self.phase = HostPhase::Leaving { code, since: now.steady };
+            self.endpoints.send_last_cancels(now.steady);
         }
     }
 
     /// Only `/clock` can say when a time on it has come, and each of its messages brings a step.
     fn next_step(&self) -> Option<Duration> {
-        self.mission.next_step().1.filter(|_| self.phase != HostPhase::Discovering)
+        match self.phase {
+            HostPhase::Discovering => Some(self.endpoints.ready_at()),
+            _ if !self.endpoints.events.is_empty() => Some(Duration::ZERO),
+            _ => self.mission.next_step().1,
+        }
     }
 
     fn next_poll(&self) -> Duration {
         let is_discovering = self.polled_at < self.endpoints.opened_at + DISCOVERY;
         let period = if is_discovering || self.endpoints.awaits_server() {
             POLL_WHEN_WAITING
-        } else if self.mission.state() == RootState::Running || self.mission.has_pending_cancels() {
+        } else if self.mission.state() == RootState::Running || self.endpoints.has_goals() {
             POLL_WHEN_BUSY
         } else {
             POLL_WHEN_IDLE

@@ -1,40 +1,80 @@
-//! The `log` crate, bridged to ROS's console and `/rosout`.
+//! The `log` crate, bridged to ROS's console and `/rosout`. Each has a thread of its own, so that
+//! neither a console that nobody reads nor a slow link holds up the tick.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use log::{Level, LevelFilter, Metadata, Record};
 use r2r::rcl_interfaces::msg::Log;
 use r2r::{LogSeverity, QosProfile};
 
+use super::background::{BoundedQueue, Mailbox, Throttle, Worker};
 use super::clock::{stamp, system_time};
 use super::error::{Result, RosError};
 use super::rcl::{RclNode, RclPublisher};
+use super::send_backlog::SendBacklog;
 
 const ROSOUT_QOS: QosProfile =
     QosProfile::default().keep_last(1000).transient_local().lifespan(Duration::from_secs(10));
 
-/// The publisher of `/rosout`. The logger, which lasts for good, must not keep the node alive.
-pub(super) type Rosout = Arc<Mutex<Option<RclPublisher>>>;
+/// How long the lines that have gathered wait for a slow link, before they are dropped.
+const LINK_PATIENCE: Duration = Duration::from_millis(500);
+
+/// Weighed in bytes.
+pub(super) type LogLines = BoundedQueue<(Level, Arc<Log>), { 4 << 20 }>;
+
+/// Dropping it waits for the last lines, and ends the log.
+pub(super) struct Logging {
+    pub console: Worker<LogLines>,
+    _rosout: Option<Worker<LogLines>>,
+}
 
 struct Bridge {
     name: String,
-    rosout: Weak<Mutex<Option<RclPublisher>>>,
+    outputs: Vec<Arc<Mailbox<LogLines>>>,
 }
 
 /// Makes the node the logger of the process, unless the program has set one of its own.
-pub(super) fn install(node: &RclNode) -> Result<Rosout> {
+pub(super) fn install(node: &RclNode) -> Result<Logging> {
     let settings = node.log_settings();
-    let open = || RclPublisher::of::<Log>(node, "/rosout", ROSOUT_QOS);
-    let rosout = Arc::new(Mutex::new(settings.has_rosout.then(open).transpose()?));
-    let bridge = Bridge { name: settings.name.clone(), rosout: Arc::downgrade(&rosout) };
+    let console = Worker::start("console", Arc::default(), print)?;
+    let rosout = settings.has_rosout.then(|| start_rosout(node)).transpose()?;
+    let outputs = std::iter::once(&console).chain(&rosout).map(|worker| worker.mailbox.clone());
+    let bridge = Bridge { name: settings.name.clone(), outputs: outputs.collect() };
     if log::set_boxed_logger(Box::new(bridge)).is_ok() {
         let shown = [Level::Debug, Level::Info, Level::Warn, Level::Error]
             .into_iter()
             .find(|&level| i32::from(severity(level).1) >= settings.lowest_severity);
         log::set_max_level(shown.map_or(LevelFilter::Off, |level| level.to_level_filter()));
     }
-    Ok(rosout)
+    Ok(Logging { console, _rosout: rosout })
+}
+
+fn print(lines: LogLines) {
+    let mut dropped = lines.dropped;
+    for (level, entry) in lines.into_items() {
+        if let count @ 1.. = std::mem::take(&mut dropped) {
+            let text = format!("dropped {count} lines here: the console did not keep up");
+            r2r::log(&text, &entry.name, file!(), line!(), LogSeverity::Warn);
+        }
+        r2r::log(&entry.msg, &entry.name, &entry.file, entry.line, severity(level).0);
+    }
+}
+
+fn start_rosout(node: &RclNode) -> Result<Worker<LogLines>> {
+    let publisher = RclPublisher::of::<Log>(node, "/rosout", ROSOUT_QOS)?;
+    let (mut backlog, mut throttle) = (SendBacklog::default(), Throttle::default());
+    let publish = move |lines: LogLines| {
+        let (mut dropped, deadline) = (lines.dropped, Instant::now() + LINK_PATIENCE);
+        for (_, entry) in lines.into_items() {
+            let is_sent = backlog.wait_until_free(deadline) && publisher.publish(&*entry).is_ok();
+            dropped += usize::from(!is_sent);
+        }
+        if let Some(count) = throttle.add(dropped) {
+            log::warn!("dropped {count} messages of `/rosout`: the network did not keep up");
+        }
+    };
+    Ok(Worker::start("rosout", Arc::default(), publish)?)
 }
 
 /// Says why the node cannot run, even if there is no logger yet or its level hides errors.
@@ -57,20 +97,19 @@ impl log::Log for Bridge {
         if !self.enabled(record.metadata()) {
             return;
         }
-        let text = c_safe(&record.args().to_string());
-        let (file, line) = (c_safe(record.file().unwrap_or("")), record.line().unwrap_or(0));
-        let (severity, level) = severity(record.level());
-        r2r::log(&text, &self.name, &file, line, severity);
-        if let Some(rosout) = self.rosout.upgrade()
-            && let Some(rosout) = &*rosout.lock().unwrap_or_else(PoisonError::into_inner)
-        {
+        let entry = Arc::new(Log {
             // As rcl does, even under `use_sim_time`, so that all nodes' entries sort together.
-            let stamp = stamp(system_time());
-            let function = c_safe(record.target());
-            let entry =
-                Log { stamp, level, name: self.name.clone(), msg: text, file, function, line };
-            // The console has the message, and there is nowhere else to report a failure.
-            let _ = rosout.publish(&entry);
+            stamp: stamp(system_time()),
+            level: severity(record.level()).1,
+            name: self.name.clone(),
+            msg: c_safe(&record.args().to_string()),
+            file: c_safe(record.file().unwrap_or("")),
+            function: c_safe(record.target()),
+            line: record.line().unwrap_or(0),
+        });
+        let weight = size_of::<Log>() + entry.msg.len();
+        for output in &self.outputs {
+            output.post(|lines| lines.push((record.level(), entry.clone()), weight));
         }
     }
 

@@ -5,17 +5,23 @@
 #![allow(unsafe_code)]
 
 mod arguments;
+mod background;
 mod clock;
 mod deadline;
 mod error;
+mod goal_ledger;
 mod graph;
+mod guardian;
 mod help;
 mod host;
 mod logging;
+mod overruns;
 mod parameters;
 mod program;
 mod rcl;
+mod send_backlog;
 mod signals;
+mod state;
 mod status_topics;
 
 pub use program::main;

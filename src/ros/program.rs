@@ -7,28 +7,36 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::arguments::Arguments;
+use super::background::Worker;
+use super::deadline::close_or_exit;
 use super::error::{Result, RosError};
+use super::goal_ledger::GoalLedger;
+use super::guardian::Guardian;
+use super::help;
 use super::host::Host;
-use super::logging::{self, Rosout};
+use super::logging::{self, Logging};
 use super::parameters::OwnParameters;
-use super::rcl::{Pending, RclNode};
+use super::rcl::{Pending, RclNode, Responses, start_responder};
 use super::signals::SignalThread;
-use super::{deadline, help};
+use super::state::StateFile;
 use crate::bag::write::Recorder;
 use crate::load::{Files, Registry};
 use crate::message::Interfaces;
 use crate::mission::Mission;
-use crate::monitor::Monitor;
 
 const BAD_INPUT: u8 = 2;
 const PANICKED: u8 = 3;
 
-const CLOSING_LIMIT: Duration = Duration::from_secs(5);
+const CLOSING_LIMIT: Duration = Duration::from_secs(3);
+const LOG_LIMIT: Duration = Duration::from_secs(1);
 
 /// Runs the `tickwood` node with the nodes in `registry`, until its tree ends or a signal comes.
 ///
 /// It reads `--help`, `--version` and the ROS arguments of the process, catches SIGINT, SIGTERM and
 /// SIGHUP, and becomes the logger of the [`log`] crate unless there is one already.
+///
+/// It forks the guardian, which cancels the goals if the process is killed. So call it before you
+/// start threads or ROS yourself.
 ///
 /// Nodes are built and ticked within a tokio runtime, so they may use its timers and spawn tasks.
 /// Call it once, outside any runtime, and return its code from `main`: 0 for SUCCESS or a signal, 1
@@ -55,12 +63,14 @@ pub fn main(mut registry: Registry) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     registry.offer(crate::nav2::library());
-    let Ok(program) = Program::start().inspect_err(logging::fatal) else {
+    let Ok((program, guardian)) = Program::start().inspect_err(logging::fatal) else {
         return BAD_INPUT.into();
     };
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| program.run(registry)));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| program.run(registry, guardian)));
     let code = outcome.unwrap_or(Ok(PANICKED)).inspect_err(logging::fatal).unwrap_or(BAD_INPUT);
-    deadline::close_or_exit(CLOSING_LIMIT, code, || drop(program));
+    let Program { logging, signals, responder, node, .. } = program;
+    close_or_exit("the log", LOG_LIMIT, code, || drop((responder, logging)));
+    close_or_exit("the middleware", CLOSING_LIMIT, code, || drop((signals, node)));
     code.into()
 }
 
@@ -69,35 +79,62 @@ struct Program {
     stops: Arc<Pending>,
     arguments: Arguments,
     node: RclNode,
-    _rosout: Rosout,
+    responder: Worker<Responses>,
+    logging: Logging,
 }
 
 impl Program {
     /// Everything that comes before there is a logger.
-    fn start() -> Result<Self> {
+    fn start() -> Result<(Self, io::Result<Guardian>)> {
+        let arguments = Arguments::of_this_process()?;
+        // Whether it is wanted depends on the node's name, which only rcl can tell.
+        let guardian = Guardian::start(&arguments.for_rcl);
         let wakeup = Arc::default();
         let stops = Pending::new(&wakeup);
         let signals = SignalThread::start(stops.clone())?;
-        let arguments = Arguments::of_this_process()?;
         let node = RclNode::new("tickwood", &arguments.for_rcl, &wakeup)?;
-        Ok(Program { _rosout: logging::install(&node)?, signals, stops, arguments, node })
+        let (logging, responder) = (logging::install(&node)?, start_responder(node.responses())?);
+        Ok((Program { signals, stops, arguments, node, responder, logging }, guardian))
     }
 
-    fn run(&self, registry: Registry) -> Result<u8> {
+    fn run(&self, registry: Registry, guardian: io::Result<Guardian>) -> Result<u8> {
         let _context = self.signals.runtime.enter();
         self.arguments.warn_of_misplaced();
         let own = OwnParameters::new(self.arguments.parameters_for(self.node.full_name())?)?;
-        let interfaces = Interfaces::from_env(&[])?;
-        let mut mission = Mission::load(registry, own.settings()?, Files::default(), interfaces)?;
-        let monitor = Monitor::open(&own.ports()?)?;
-        let record = |path: String| {
-            let unusable = |cause| RosError::Parameter {
+        let ledger = if own.has_guardian() {
+            GoalLedger::new(Some(guardian?))
+        } else {
+            guardian.into_iter().for_each(Guardian::dismiss);
+            GoalLedger::new(None)
+        };
+        let (mut settings, record) = (own.settings()?, own.record()?);
+        let state_file = own.state_file().map(StateFile::open).transpose()?;
+        settings.sources.restored = state_file.as_ref().map(StateFile::entries).unwrap_or_default();
+        let mission =
+            Mission::load(registry, settings, Files::default(), Interfaces::from_env(&[])?)?;
+        if state_file.is_none() && !mission.kept_keys().is_empty() {
+            log::warn!("the entries under `keep` are not kept, since no `state_file` is given");
+        }
+        let console = self.logging.console.mailbox.clone();
+        let mut host = Host::new(&self.node, mission, own, ledger, state_file, console)?;
+        // Last of all, so that a start that fails leaves no file.
+        let start_recorder = |(path, limit): (String, _)| {
+            Recorder::start(&path, limit, &mut host.mission).map_err(|cause| RosError::Parameter {
                 name: "record".into(),
                 problem: format!("cannot be `{path}`: {cause}"),
-            };
-            Recorder::start(&path, &mut mission).map_err(unusable)
+            })
         };
-        let _recorder = own.record().map(record).transpose()?;
-        Ok(Host::new(&self.node, mission, own, monitor)?.run(&self.stops))
+        let recorder = record.map(start_recorder).transpose()?;
+        let ended = panic::catch_unwind(AssertUnwindSafe(|| host.run(&self.stops))).ok();
+        let code = ended.unwrap_or(PANICKED);
+        close_or_exit("the node's files and topics", CLOSING_LIMIT, code, || {
+            if ended.is_some() {
+                host.close()
+            } else {
+                host.abandon()
+            }
+            drop(recorder);
+        });
+        Ok(code)
     }
 }

@@ -1,29 +1,56 @@
 //! The topics that show the tree: `~/status`, `~/nodes`, `~/transitions` and `~/description`.
+//!
+//! A thread of its own publishes them. When the link is slow it skips to the newest `~/nodes`, and
+//! drops transitions.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use log::Level;
 use r2r::QosProfile;
 use r2r::diagnostic_msgs::msg::{DiagnosticArray, DiagnosticStatus, KeyValue};
 use r2r::std_msgs::msg::{Header, String as Text};
 
+use super::background::{BoundedQueue, Mailbox, Throttle, Worker};
 use super::clock::stamp;
 use super::error::{Result, sent};
-use super::logging::c_safe;
+use super::logging::{LogLines, c_safe};
 use super::rcl::{LATCHED_QOS, RclNode, RclPublisher};
-use crate::mission::{DiagnosticItem, Mission, NamedChange, RootState};
+use super::send_backlog::SendBacklog;
+use crate::mission::{DiagnosticItem, Mission, NamedChange, NodeNames, NodeState, RootState};
 use crate::protocol::Clocks;
+use crate::robot::CancelState;
 
 const NODES_PERIOD: Duration = Duration::from_millis(50);
 
-/// Ticks by which a listener may fall behind. Keeping all would let a stuck one block the tree.
-const TRANSITIONS_KEPT: usize = 5000;
+/// Ticks by which a listener may fall behind. The middleware keeps that many for one that is frozen.
+const TRANSITIONS_KEPT: usize = 200;
+
+/// How long what has gathered waits for a slow link.
+const LINK_PATIENCE: Duration = Duration::from_millis(500);
+
+/// How long `~/status` waits for the console to have the lines that explain it.
+const CONSOLE_PATIENCE: Duration = Duration::from_millis(100);
+
+/// What has yet to be published. Times are on the ROS clock.
+#[derive(Default)]
+struct Unpublished {
+    description: Option<String>,
+    /// Weighed in transitions.
+    transitions: BoundedQueue<(Duration, Vec<NamedChange>), 100_000>,
+    nodes: Option<NodesSnapshot>,
+    states: BoundedQueue<RootState, 1000>,
+}
+
+struct NodesSnapshot {
+    time: Duration,
+    names: NodeNames,
+    states: Vec<(NodeState, Option<CancelState>)>,
+}
 
 pub(super) struct StatusTopics {
-    status: RclPublisher,
-    nodes: RclPublisher,
-    transitions: RclPublisher,
-    description: RclPublisher,
+    worker: Worker<Unpublished>,
+    transitions: Arc<RclPublisher>,
     /// The mission's counters, as last published.
     generation: Option<u64>,
     version: Option<u64>,
@@ -34,13 +61,22 @@ pub(super) struct StatusTopics {
 }
 
 impl StatusTopics {
-    pub fn open(node: &RclNode, repeats: bool) -> Result<Self> {
-        let transitions = QosProfile::default().keep_last(TRANSITIONS_KEPT);
-        Ok(StatusTopics {
+    pub fn open(node: &RclNode, repeats: bool, console: Arc<Mailbox<LogLines>>) -> Result<Self> {
+        let qos = QosProfile::default().keep_last(TRANSITIONS_KEPT);
+        let transitions =
+            Arc::new(RclPublisher::of::<DiagnosticArray>(node, "~/transitions", qos)?);
+        let mut publishers = StatusPublishers {
             status: RclPublisher::of::<Text>(node, "~/status", LATCHED_QOS)?,
             nodes: RclPublisher::of::<DiagnosticArray>(node, "~/nodes", LATCHED_QOS)?,
-            transitions: RclPublisher::of::<DiagnosticArray>(node, "~/transitions", transitions)?,
+            transitions: transitions.clone(),
             description: RclPublisher::of::<Text>(node, "~/description", LATCHED_QOS)?,
+            console,
+            backlog: SendBacklog::default(),
+            throttle: Throttle::default(),
+        };
+        Ok(StatusTopics {
+            worker: Worker::start("status", Arc::default(), move |work| publishers.publish(work))?,
+            transitions,
             generation: None,
             version: None,
             described: String::new(),
@@ -53,39 +89,49 @@ impl StatusTopics {
         self.transitions.has_subscribers()
     }
 
-    /// Publishes what has changed. The status goes last, so that the rest is there to explain it.
+    /// Has what has changed published.
     pub fn publish(
         &mut self,
         mission: &mut Mission,
-        transitions: &[Vec<NamedChange>],
+        mut transitions: Vec<Vec<NamedChange>>,
         now: Clocks,
     ) {
-        let header =
-            || Header { stamp: stamp(now.ros.unwrap_or_default()), frame_id: String::new() };
-        let generation = mission.tree_generation();
-        if self.generation.replace(generation) != Some(generation) {
-            self.describe(mission.description());
-        }
-        let has_listeners = !transitions.is_empty() && self.has_transition_listeners();
-        for changes in transitions.iter().filter(|_| has_listeners) {
-            let status = changes.iter().map(DiagnosticItem::of_transition).map(to_status).collect();
-            let message = DiagnosticArray { header: header(), status };
-            sent("~/transitions", self.transitions.publish(&message));
+        let (time, generation) = (now.ros.unwrap_or_default(), mission.tree_generation());
+        let is_new_tree = self.generation.replace(generation) != Some(generation);
+        let description =
+            is_new_tree.then(|| mission.description()).filter(|text| *text != self.described);
+        description.iter().for_each(|text| self.described.clone_from(text));
+        if !transitions.is_empty() && !self.has_transition_listeners() {
+            transitions.clear();
         }
         let states: Vec<_> = mission.take_state_changes().collect();
-        let has_ended =
-            states.last().is_some_and(|&state| !state.is_under_way() && !self.is_routine(state));
-        if self.next_due(mission).is_some_and(|due| has_ended || due <= now.steady) {
-            self.nodes_allowed_at = now.steady + NODES_PERIOD;
-            self.version = Some(mission.node_states_version());
-            let message = DiagnosticArray { header: header(), status: node_items(mission) };
-            sent("~/nodes", self.nodes.publish(&message));
-        }
-        for state in states {
+        for &state in &states {
             let level = if self.is_routine(state) { Level::Debug } else { Level::Info };
             log::log!(level, "status: {}", state.as_str());
-            sent("~/status", self.status.publish(&Text { data: state.as_str().into() }));
         }
+        let has_ended =
+            states.last().is_some_and(|&state| !state.is_under_way() && !self.is_routine(state));
+        let nodes =
+            self.next_due(mission).filter(|due| has_ended || *due <= now.steady).map(|_| {
+                self.nodes_allowed_at = now.steady + NODES_PERIOD;
+                self.version = Some(mission.node_states_version());
+                let states = mission.node_states().iter().zip(1..);
+                let states =
+                    states.map(|(state, uid)| (state.clone(), mission.cancel_state(uid))).collect();
+                NodesSnapshot { time, names: mission.node_names().clone(), states }
+            });
+        if description.is_none() && transitions.is_empty() && nodes.is_none() && states.is_empty() {
+            return;
+        }
+        self.worker.mailbox.post(|work| {
+            work.description = description.or(work.description.take());
+            for changes in transitions {
+                let weight = changes.len();
+                work.transitions.push((time, changes), weight);
+            }
+            work.nodes = nodes.or(work.nodes.take());
+            states.into_iter().for_each(|state| work.states.push(state, 1));
+        });
     }
 
     /// When `~/nodes` is to show a change that came too soon after the last.
@@ -97,23 +143,58 @@ impl StatusTopics {
     fn is_routine(&self, state: RootState) -> bool {
         self.repeats && matches!(state, RootState::Running | RootState::Done(_))
     }
+}
 
-    fn describe(&mut self, description: String) {
-        if description != self.described {
+struct StatusPublishers {
+    status: RclPublisher,
+    nodes: RclPublisher,
+    transitions: Arc<RclPublisher>,
+    description: RclPublisher,
+    console: Arc<Mailbox<LogLines>>,
+    backlog: SendBacklog,
+    throttle: Throttle,
+}
+
+impl StatusPublishers {
+    /// The status goes last, so that the rest is there to explain it.
+    fn publish(&mut self, Unpublished { description, transitions, nodes, states }: Unpublished) {
+        let (mut dropped, deadline) = (transitions.dropped, Instant::now() + LINK_PATIENCE);
+        if let Some(description) = description {
             sent("~/description", self.description.publish(&Text { data: c_safe(&description) }));
-            self.described = description;
+        }
+        for (time, changes) in transitions.into_items() {
+            if Instant::now() < deadline && self.backlog.wait_until_free(deadline) {
+                let items = changes.iter().map(DiagnosticItem::of_transition);
+                sent("~/transitions", self.transitions.publish(&to_array(time, items)));
+            } else {
+                dropped += 1;
+            }
+        }
+        if let Some(count) = self.throttle.add(dropped) {
+            log::warn!("dropped {count} messages of `~/transitions`: the network did not keep up");
+        }
+        if let Some(NodesSnapshot { time, names, states }) = nodes {
+            let items =
+                names.iter().zip(&states).zip(1..).map(|(((path, id), (state, cancel)), uid)| {
+                    DiagnosticItem::of_node(path, uid, id, state).with_cancel(*cancel)
+                });
+            self.backlog.wait_until_free(Instant::now() + LINK_PATIENCE);
+            sent("~/nodes", self.nodes.publish(&to_array(time, items)));
+        }
+        let mut states = states.into_items().peekable();
+        states.peek().inspect(|_| self.console.flush(CONSOLE_PATIENCE));
+        for state in states {
+            sent("~/status", self.status.publish(&Text { data: state.as_str().into() }));
         }
     }
 }
 
-fn node_items(mission: &Mission) -> Vec<DiagnosticStatus> {
-    let nodes = mission.tree().nodes().zip(mission.node_states());
-    let items = nodes.map(|((node, _), state)| {
-        let (path, uid) = (node.path(), node.uid());
-        let item = DiagnosticItem::of_node(&path, uid, node.id(), state);
-        to_status(item.with_cancel(mission.cancel_state(uid)))
-    });
-    items.collect()
+fn to_array<'a>(
+    time: Duration,
+    items: impl Iterator<Item = DiagnosticItem<'a>>,
+) -> DiagnosticArray {
+    let header = Header { stamp: stamp(time), frame_id: String::new() };
+    DiagnosticArray { header, status: items.map(to_status).collect() }
 }
 
 fn to_status(item: DiagnosticItem) -> DiagnosticStatus {

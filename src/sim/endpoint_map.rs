@@ -32,7 +32,7 @@ impl EndpointMap {
                     events.extend(self.latest.get(&source).map(|event| addressed(event, id)));
                 }
                 (None, EndpointKind::ActionClient(_) | EndpointKind::ServiceClient(_)) => {
-                    events.push(Event::ServerUp { client: id });
+                    events.push(Event::ServerUp { client: id, is_back: false });
                 }
                 (None, EndpointKind::Subscription(schema, _)) => log::warn!(
                     "the tree hears nothing on `{name}`: the recorded one read no {} there",
@@ -56,12 +56,16 @@ impl EndpointMap {
         same.or_else(|| self.recorded.iter().position(is_alike)).map(EndpointId)
     }
 
+    /// The replay's endpoints that a recorded one stands for.
+    pub fn own(&self, source: EndpointId) -> impl Iterator<Item = EndpointId> {
+        let all = (0..).map(EndpointId).zip(&self.sources);
+        all.filter(move |(_, other)| **other == Some(source)).map(|(id, _)| id)
+    }
+
     /// A recorded event, once for each endpoint of the replay that it concerns.
     pub fn translate(&mut self, event: Event) -> Vec<Event> {
         let Some(source) = event.endpoint() else { return vec![event] };
-        let own =
-            (0..).map(EndpointId).zip(&self.sources).filter(|(_, other)| **other == Some(source));
-        let events = own.map(|(id, _)| addressed(&event, id)).collect();
+        let events = self.own(source).map(|id| addressed(&event, id)).collect();
         if !matches!(event, Event::GoalRequested { .. } | Event::Requested { .. }) {
             self.latest.insert(source, event);
         }

@@ -21,6 +21,8 @@ pub(crate) struct Difference {
     /// `None` where one of the two did nothing more.
     pub recorded: Option<String>,
     pub replayed: Option<String>,
+    /// What may explain it, other than a change to the files.
+    pub note: Option<&'static str>,
 }
 
 pub(crate) struct Replay {
@@ -31,6 +33,9 @@ pub(crate) struct Replay {
     pub first_transition: Option<Difference>,
     /// After this the recorded events answer other commands, so the replay ends.
     pub first_command: Option<Difference>,
+    begins_between_runs: bool,
+    /// At any time so far.
+    had_goal_in_doubt: bool,
     path: String,
     recording: Recording,
     /// The recorded files that others replace.
@@ -70,6 +75,7 @@ impl Replay {
             main_tree: changed.main_tree.or(recorded.main_tree),
             dialect: changed.dialect.or(recorded.dialect),
             parameters: [recorded.parameters, changed.parameters].concat(),
+            restored: recorded.restored,
             skips_lints: true,
             ..Sources::default()
         };
@@ -85,6 +91,8 @@ impl Replay {
             start: None,
             first_transition: None,
             first_command: None,
+            begins_between_runs: false,
+            had_goal_in_doubt: false,
             path,
             recording,
             replaced,
@@ -103,11 +111,13 @@ impl Replay {
         else {
             return Ok(None);
         };
-        let ticks = self.mission.tick_count();
+        let (ticks, is_checkpoint) =
+            (self.mission.tick_count(), matches!(entry.input, Input::Checkpoint(_)));
         self.now = entry.clocks.steady;
         self.start = self.start.or(entry.clocks.ros.map(|ros| ros.saturating_sub(self.now)));
         self.repeat(entry.clocks, entry.input);
         self.made_up = self.endpoints.update(entry.endpoints, self.mission.endpoints().all());
+        self.had_goal_in_doubt |= self.mission.has_goal_in_doubt();
         self.mission.take_state_changes().for_each(drop);
         let changes: Vec<_> = self.mission.take_transitions().flatten().collect();
         let commands: Vec<_> = self.mission.take_commands().collect();
@@ -154,7 +164,7 @@ impl Replay {
             .iter()
             .filter_map(|command| Occurrence::of(command, self.mission.endpoints().all()))
             .collect();
-        let tick = Some(self.mission.tick_count()).filter(|now| *now > ticks);
+        let tick = Some(self.mission.tick_count()).filter(|now| *now > ticks && !is_checkpoint);
         Ok(Some(Moment { time: self.now, tick, calls: Vec::new(), changes, traffic }))
     }
 
@@ -169,6 +179,11 @@ impl Replay {
             Input::Reload(Some(mut read)) => {
                 read.files = kept_files(read.files, &self.replaced);
                 vec![Input::Reload(Some(read))]
+            }
+            Input::Checkpoint(mut checkpoint) => {
+                self.begins_between_runs = true;
+                checkpoint.robot.renumber(|source| self.endpoints.own(source).collect());
+                vec![Input::Checkpoint(checkpoint)]
             }
             other => vec![other],
         };
@@ -191,7 +206,22 @@ impl Replay {
             tick: self.mission.tick_count(),
             recorded,
             replayed,
+            note: self.note(),
         })
+    }
+
+    fn note(&self) -> Option<&'static str> {
+        if self.recording.version == 1 && self.had_goal_in_doubt {
+            Some(
+                "the run met behaviour that has since been corrected: a goal whose server was lost or silent counted as ended",
+            )
+        } else if self.begins_between_runs && !self.mission.serves() {
+            Some(
+                "the file begins between two runs, and lacks what your own nodes or Nav2's remembered of those before",
+            )
+        } else {
+            None
+        }
     }
 }
 

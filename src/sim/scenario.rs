@@ -168,7 +168,7 @@ impl Scenario {
 
     /// With its ID misspelt, a mock would leave the config file's node in its place.
     pub fn warn_of_unused_mocks(&self, mission: &Mission) {
-        let names = mission.node_names();
+        let names = mission.all_paths_and_ids();
         for (id, mock) in self.mocks.iter().filter(|(id, _)| !names.contains(id)) {
             let similar = did_you_mean(nearest(id, names.iter().map(String::as_str)));
             log::warn!("{}: the tree has no node `{id}`{similar}", self.origin.place(mock));

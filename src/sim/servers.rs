@@ -156,7 +156,7 @@ impl Servers {
                     let cause = format!("`{name}` and `{}` are the same server", other.name);
                     return Err(origin.error(replies, cause));
                 }
-                servers.say(Duration::ZERO, Event::ServerUp { client });
+                servers.say(Duration::ZERO, Event::ServerUp { client, is_back: false });
             }
         }
         Ok(servers)
@@ -177,7 +177,7 @@ impl Servers {
 
     fn restart(&mut self, at: Duration, client: EndpointId) {
         self.say(at, Event::ServerDown { client });
-        self.say(at, Event::ServerUp { client });
+        self.say(at, Event::ServerUp { client, is_back: false });
     }
 
     pub fn execute(&mut self, command: &Command, now: Duration) {

@@ -86,7 +86,7 @@ pub(crate) fn blackboards<'a>(
     entries: &'a [OwnEntry],
 ) -> Result<impl Serialize + use<'a>, &'static str> {
     let mut boards: BTreeMap<ScopeId, Board> = BTreeMap::new();
-    for OwnEntry { scope, key, held } in entries {
+    for OwnEntry { scope, key, held, .. } in entries {
         let value = held.as_ref().map(|(value, _)| Exported(value));
         boards.entry(*scope).or_default().insert(key, value);
     }

@@ -56,7 +56,7 @@ impl History {
         let steps = steps.map(|(named, state)| HistoryStep {
             time: time.as_secs_f64(),
             uid: named.change.uid,
-            path: named.path.as_str().into(),
+            path: named.path.clone(),
             status: state.word,
             reason: state.reason,
         });

@@ -158,3 +158,14 @@ fn a_list_is_not_sent_as_text() {
     let config = "nodes: {Ask: {service: ask, type: demo/srv/Ask, set: {request.question: [a]}}}";
     check(&Folder::new("<Ask/>"), config).is_refused(&["cannot hold a list", "config.yaml:1"]);
 }
+
+#[test]
+fn only_a_plain_root_entry_can_be_kept() {
+    let folder = Folder::new(r#"<Script code="stop := 1"/>"#);
+    check(&folder, "keep: [stop]").gives(0, &["0 errors, 0 warnings"]);
+    for key in ["dock.x", "'{stop}'", "'@stop'", "''"] {
+        check(&folder, &format!("keep: [{key}]")).is_refused(&["config.yaml:1", "plain key"]);
+    }
+    let topic = "topics: {name: {topic: name, type: std_msgs/msg/String}}\nkeep: [name]";
+    check(&folder, topic).is_refused(&["config.yaml:2", "would be stale"]);
+}

@@ -1,4 +1,4 @@
-//! `tickwood replay`, on a recording of format version 1 that must stay readable for good.
+//! `tickwood replay`, on a recording of each format version, which must stay readable for good.
 
 use std::fs;
 
@@ -53,6 +53,26 @@ fn version_1_replays_with_no_other_file() {
         ["call worker/books", goal, cancel, goal, cancel, goal, "publish ~/done"]
     );
     assert_eq!(run, folder().run(&["replay", "run.mcap", "--format", "jsonl"]));
+}
+
+#[test]
+fn version_2_replays_and_so_does_a_file_that_begins_between_two_runs() {
+    for (name, told) in
+        [("version_2.mcap", "result double canceled"), ("version_2_later_file.mcap", "goal work")]
+    {
+        let run = folder().write("new.mcap", sample(name)).run(&["replay", "new.mcap"]);
+        run.gives(0, &["every transition and command is as recorded", told]);
+    }
+}
+
+/// Its server was killed with the goal, and `WaitForCancels` then succeeded.
+#[test]
+fn a_run_that_met_behaviour_since_corrected_says_so() {
+    let folder = folder();
+    let run =
+        folder.write("old.mcap", sample("version_1_lost_server.mcap")).run(&["replay", "old.mcap"]);
+    run.fails(&["recorded: stopped RUNNING -> SUCCESS", "behaviour that has since been corrected"]);
+    assert!(!changed_tree(r#"order="5""#, r#"order="6""#).log.contains("corrected"));
 }
 
 #[test]
@@ -132,9 +152,9 @@ fn a_recording_that_is_cut_anywhere_replays_what_it_holds() {
 
 #[test]
 fn a_newer_format_is_refused_by_its_number() {
-    let two = b"\0\x01\0\0\x02\0\0\x002\0";
-    rewritten(|topic, data| Some(if topic.ends_with("_version") { two } else { data }.into()))
-        .is_refused(&["its format version is 2, and this tickwood reads up to 1"]);
+    let three = b"\0\x01\0\0\x02\0\0\x003\0";
+    rewritten(|topic, data| Some(if topic.ends_with("_version") { three } else { data }.into()))
+        .is_refused(&["its format version is 3, and this tickwood reads up to 2"]);
 }
 
 #[test]

@@ -28,7 +28,7 @@ PATIENT = 'server_timeout_ms="60000" cancel_timeout_ms="60000"'
 
 
 def record_one_of_everything(ros):
-    """Returns a recording with each kind of call in it. The sample in `SAMPLES` was made so."""
+    """Returns a recording with each kind of call in it. Each version's sample was made so."""
     for name in ("job.xml", "job.yaml"):
         ros.write(name, (SAMPLES / name).read_text())
     worker = Worker(ros)
@@ -116,7 +116,7 @@ def test_a_run_replays_with_nothing_but_its_recording_which_other_libraries_read
     assert [order.data for order in by_topic["/order"]][:1] == [3]
 
     # What is written today has the form of the sample, which the Rust tests replay.
-    assert shape(entries(path)[0]) == shape(entries(SAMPLES / "version_1.mcap")[0])
+    assert shape(entries(path)[0]) == shape(entries(SAMPLES / "version_2.mcap")[0])
 
 
 def test_the_example_of_the_docs_records_a_mission(ros):
@@ -229,6 +229,25 @@ def test_50_runs_with_random_delays_cancels_and_parameters_each_replay_exactly(r
     assert min(seen["cancel"], seen["call"], seen[False]) >= 10, seen
     assert {"canceled", "succeeded"} <= worker.books.keys()
     assert "active" not in worker.books
+
+
+def test_ticks_that_repeat_the_last_are_stored_as_times_and_each_replays(ros):
+    checks = "".join(f'<ScriptCondition name="check{i}" code="true"/>' for i in range(50))
+    count = '<Script code="count += 1"/><ScriptCondition name="goes_on" code="count != 200"/>'
+    tree = f"<ReactiveSequence>{count}{checks}{FOREVER}</ReactiveSequence>"
+    node = run_tree(ros, tree, record="run.mcap", on_finish="exit", blackboard={"count": 0})
+    assert node.wait() == 1
+    path = ros.folder / "run.mcap"
+
+    assert json.dumps(entries(path)).count('"path": "check7"') == 2
+    assert sum(len(entry.get("again", [])) // 2 for entry in entries(path)) > 100
+    assert len(recorded(path, "/tickwood/transitions")) == 2
+    replayed = ticks(succeeds("replay", path, "--format", "jsonl"))
+    assert [tick["blackboard"]["count"] for tick in replayed] == list(range(1, 201))
+
+    changed = node.tree_file.read_text().replace("!= 200", "!= 123")
+    replay = tickwood("replay", path, "--tree", ros.write("changed.xml", changed))
+    assert (replay.returncode, "in tick 123" in replay.stderr) == (1, True), replay.stderr
 
 
 def test_an_existing_file_is_not_overwritten(ros):

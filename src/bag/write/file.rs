@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::BufWriter;
 use std::mem::ManuallyDrop;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use mcap::records::MessageHeader;
 use mcap::{Compression, WriteOptions, Writer};
 
+use super::entries::{ChangeNumbers, EntryRepeats};
+use super::folder::LimitedFile;
 use super::payloads::PayloadTopics;
 use super::status::RecordedStatus;
-use crate::bag::format::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC};
+use crate::bag::format::{FORMAT_VERSION, RUN_TOPIC, StoredEntry, VERSION_TOPIC};
 use crate::engine::Result;
 use crate::message::Message;
 use crate::mission::{Input, JournalEntry};
@@ -35,11 +37,13 @@ const LATCHED_QOS: &str = "\
 
 pub(super) struct RecordingFile {
     /// Its own `Drop` would try to finish the file, and panic on the disk that has just failed.
-    writer: ManuallyDrop<Writer<BufWriter<File>>>,
+    writer: ManuallyDrop<Writer<BufWriter<LimitedFile>>>,
     /// The same file, to sync.
     file: File,
     /// By topic and type.
     channels: BTreeMap<(String, String), u16>,
+    numbers: ChangeNumbers,
+    repeats: EntryRepeats,
     topics: PayloadTopics,
     status: RecordedStatus,
     /// The system's time when the steady clock read 0.
@@ -51,23 +55,29 @@ pub(super) struct RecordingFile {
 }
 
 impl RecordingFile {
-    pub fn new(file: File) -> Result<Self> {
+    /// `origin` is the system's time when the steady clock read 0, and `steady` that of the load.
+    pub fn new(file: LimitedFile, origin: Duration, steady: Duration) -> Result<Self> {
         let options = WriteOptions::new()
             .profile("ros2")
             .library(concat!("tickwood ", env!("CARGO_PKG_VERSION")))
             .compression(Some(Compression::Zstd));
         // Without seeking, a chunk is written whole or not at all.
         let options = options.compression_threads(0).disable_seeking(true);
-        let origin = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        // Small enough for a limit to be seen coming.
+        let options = options.chunk_size(Some(
+            file.limit().map_or(u64::MAX, |limit| limit / 20).min(WriteOptions::DEFAULT_CHUNK_SIZE),
+        ));
         let mut recording = RecordingFile {
-            writer: ManuallyDrop::new(options.create(BufWriter::new(file.try_clone()?))?),
-            file,
+            file: file.file.try_clone()?,
+            writer: ManuallyDrop::new(options.create(BufWriter::new(file))?),
+            numbers: ChangeNumbers::default(),
+            repeats: EntryRepeats::default(),
             channels: BTreeMap::new(),
             topics: PayloadTopics::default(),
             status: RecordedStatus::new()?,
             origin,
             awaits_origin: false,
-            last_time: origin.as_nanos() as u64,
+            last_time: (origin + steady).as_nanos() as u64,
         };
         recording.put(VERSION_TOPIC, &recording.status.text(FORMAT_VERSION.to_string())?)?;
         Ok(recording)
@@ -109,9 +119,19 @@ impl RecordingFile {
         } else if let Some(ros) = ros.filter(|_| std::mem::take(&mut self.awaits_origin)) {
             self.origin = ros.saturating_sub(steady);
         }
+        let transitions = std::mem::take(&mut entry.transitions);
+        let changes = Vec::from_iter(transitions.iter().map(|changes| self.numbers.store(changes)));
+        let is_repeat = self.repeats.gather(&entry, &changes);
+        if !is_repeat {
+            self.put_repeats()?;
+        }
         self.last_time = self.last_time.max((self.origin + steady).as_nanos() as u64);
+        if is_repeat {
+            return Ok(());
+        }
         self.topics.add(&entry.endpoints);
-        let json = self.status.text(serde_json::to_string(&entry)?)?;
+        let stored = StoredEntry { entry, changes };
+        let (json, mut entry) = (self.status.text(serde_json::to_string(&stored)?)?, stored.entry);
         if let Input::Event(event) = &mut entry.input
             && let Some((topic, message)) = self.topics.of_event(event)
         {
@@ -123,11 +143,23 @@ impl RecordingFile {
             }
         }
         self.put(RUN_TOPIC, &json)?;
-        self.status.follow(entry)?.iter().try_for_each(|(topic, message)| self.put(topic, message))
+        let status = self.status.follow(JournalEntry { transitions, ..entry })?;
+        status.iter().try_for_each(|(topic, message)| self.put(topic, message))
+    }
+
+    fn put_repeats(&mut self) -> Result<()> {
+        let Some(repeats) = self.repeats.take() else { return Ok(()) };
+        self.put(RUN_TOPIC, &self.status.text(serde_json::to_string(&repeats)?)?)
+    }
+
+    /// How many bytes the disk has been given.
+    pub fn size(&self) -> Result<u64> {
+        Ok(self.file.metadata()?.len())
     }
 
     /// Ends the open chunk, and waits for the disk to have it.
     pub fn sync(&mut self) -> Result<()> {
+        self.put_repeats()?;
         self.status
             .changed_nodes()?
             .iter()
@@ -136,10 +168,15 @@ impl RecordingFile {
         Ok(self.file.sync_data()?)
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    /// Writes the index and the end.
+    pub fn finish(&mut self) -> Result<()> {
         self.sync()?;
         self.writer.finish()?;
-        ManuallyDrop::into_inner(self.writer).into_inner().into_inner()?;
         Ok(self.file.sync_all()?)
+    }
+
+    /// Lets go of the file and writes nothing. One that is not finished replays up to where it ends.
+    pub fn close(self) {
+        drop(ManuallyDrop::into_inner(self.writer).into_inner());
     }
 }

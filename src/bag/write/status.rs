@@ -13,8 +13,9 @@ pub(super) struct RecordedStatus {
     text: Arc<Schema>,
     diagnostics: Arc<Schema>,
     /// Each node's path, ID and latest state.
-    nodes: Vec<(String, String, NodeState)>,
+    nodes: Vec<(Arc<str>, Arc<str>, NodeState)>,
     have_nodes_changed: bool,
+    last_changes: Vec<NamedChange>,
     stamp: Duration,
 }
 
@@ -26,6 +27,7 @@ impl RecordedStatus {
             diagnostics: interfaces.message("diagnostic_msgs/msg/DiagnosticArray")?,
             nodes: Vec::new(),
             have_nodes_changed: false,
+            last_changes: Vec::new(),
             stamp: Duration::ZERO,
         })
     }
@@ -41,25 +43,34 @@ impl RecordedStatus {
         if let Some((description, names)) = entry.new_tree {
             messages.push(("/tickwood/description", self.text(description)?));
             self.nodes =
-                names.into_iter().map(|(path, id)| (path, id, NodeState::default())).collect();
+                names.iter().cloned().map(|(path, id)| (path, id, NodeState::default())).collect();
             self.have_nodes_changed = true;
+            self.last_changes.clear();
         }
-        for changes in &entry.transitions {
-            let items = changes.iter().map(DiagnosticItem::of_transition).map(to_value);
-            messages.push(("/tickwood/transitions", self.array(items.collect())?));
-            for NamedChange { path, change, .. } in changes {
-                // The halt of a tree that is replaced comes in the same entry as the new one.
-                let node =
-                    self.nodes.get_mut(change.uid as usize - 1).filter(|(own, ..)| own == path);
-                if let Some(((.., state), new)) = node.zip(change.state()) {
-                    self.have_nodes_changed |= std::mem::replace(state, new) != *state;
-                }
+        for changes in entry.transitions {
+            if changes == self.last_changes {
+                continue;
             }
+            let news = changes.iter().filter(|change| self.apply(change));
+            let items = Vec::from_iter(news.map(DiagnosticItem::of_transition).map(to_value));
+            if !items.is_empty() {
+                self.have_nodes_changed = true;
+                messages.push(("/tickwood/transitions", self.array(items)?));
+            }
+            self.last_changes = changes;
         }
         for state in entry.states {
             messages.push(("/tickwood/status", self.text(state.as_str().into())?));
         }
         Ok(messages)
+    }
+
+    /// Says whether it changes what its node shows.
+    fn apply(&mut self, NamedChange { path, change, .. }: &NamedChange) -> bool {
+        let Some(new) = change.state() else { return false };
+        // The halt of a tree that is replaced comes in the same entry as the new one.
+        let node = self.nodes.get_mut(change.uid as usize - 1).filter(|(own, ..)| own == path);
+        node.is_none_or(|(.., state)| std::mem::replace(state, new) != *state)
     }
 
     /// The nodes' states, if they have changed since the last call.

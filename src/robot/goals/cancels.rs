@@ -9,7 +9,7 @@ use crate::robot::requester::Requester;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Cancels {
     Done,
-    /// One is past its limit, and its server is known to have it.
+    /// One is past its limit, and may still be running.
     Failed,
     /// One still has time to end.
     Pending,
@@ -35,7 +35,7 @@ impl CancelState {
 }
 
 /// The state of each node's last halted goal, for `~/nodes`.
-#[derive(Default)]
+#[derive(Default, Clone, Debug)]
 pub(crate) struct CancelStates {
     by_uid: BTreeMap<u32, CancelState>,
     /// Grows with each change.

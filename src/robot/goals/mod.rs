@@ -15,3 +15,4 @@ pub(crate) use cancels::{CancelState, Cancels};
 pub(crate) use live::LiveGoal;
 pub(crate) use requests::Goals;
 pub(crate) use sent::RequestId;
+pub(super) use sent::SentGoals;

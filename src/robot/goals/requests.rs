@@ -30,8 +30,8 @@ pub(super) struct GoalRequest {
 
 pub(crate) struct Goals {
     pub(super) requests: BTreeMap<RequestId, GoalRequest>,
-    pub(super) sent: SentGoals,
-    request_count: u64,
+    pub(in crate::robot) sent: SentGoals,
+    pub(in crate::robot) request_count: u64,
     pub(super) is_paused: bool,
 }
 
@@ -69,6 +69,10 @@ impl Goals {
         };
         self.requests.insert(RequestId(self.request_count), request);
         RequestId(self.request_count)
+    }
+
+    pub fn has_requests(&self) -> bool {
+        !self.requests.is_empty()
     }
 
     pub fn is_open(&self, id: RequestId) -> bool {
@@ -147,7 +151,7 @@ impl Goals {
         for request in requests.values_mut().filter(|request| request.update.is_some()) {
             if let Some(goal) = request.goal {
                 let client = request.requester.client;
-                let is_clear = is_up(client) && sent.cancels(Some(client)) == Cancels::Done;
+                let is_clear = is_up(client) && sent.cancels_on(client) == Cancels::Done;
                 if !is_clear || !sent.replace(goal) {
                     continue;
                 }
@@ -175,7 +179,7 @@ impl Goals {
         {
             let Requester { client, server, .. } = &request.requester;
             let was_waiting = std::mem::take(&mut request.is_waiting_for_cancel);
-            match self.sent.cancels(Some(*client)) {
+            match self.sent.cancels_on(*client) {
                 Cancels::Pending => {
                     // The wait for another goal to stop has its own limit.
                     (request.is_waiting_for_cancel, request.accept_by) = (true, Duration::MAX);
@@ -198,6 +202,7 @@ impl Goals {
                     client: *client,
                     goal,
                     message: request.message.clone(),
+                    cancel_timeout: request.timeouts.cancel,
                 });
             }
         }
@@ -264,7 +269,17 @@ impl Goals {
 
     /// The state of the halted goals on every server.
     pub fn cancels(&self) -> Cancels {
-        self.sent.cancels(None)
+        self.sent.cancels(|_| true)
+    }
+
+    /// The same without the servers that are away, which no cancel can reach.
+    pub fn cancels_within_reach(&self) -> Cancels {
+        self.sent.cancels(|sent| !sent.is_out_of_reach())
+    }
+
+    /// Whether a goal holds anything up because its server has been silent or away.
+    pub fn has_goal_in_doubt(&self) -> bool {
+        self.sent.cancels(SentGoal::is_in_doubt) != Cancels::Done
     }
 
     /// How many halted goals have outlasted their limit so far.
@@ -362,11 +377,17 @@ impl Goals {
         self.sent.on_cancel_answered(goal, answer, out);
     }
 
-    pub fn on_server_up(&mut self, client: EndpointId, now: Now, out: &mut Vec<Command>) {
-        self.sent.on_server_up(client, now.steady, out);
+    pub fn on_server_up(
+        &mut self,
+        client: EndpointId,
+        is_back: bool,
+        now: Now,
+        out: &mut Vec<Command>,
+    ) {
+        self.sent.on_server_up(client, is_back, now.steady, out);
     }
 
-    pub fn on_server_down(&mut self, client: EndpointId, out: &mut Vec<Command>) {
+    pub fn on_server_down(&mut self, client: EndpointId, now: Now, out: &mut Vec<Command>) {
         for request in
             self.requests.values_mut().filter(|request| request.requester.client == client)
         {
@@ -375,7 +396,7 @@ impl Goals {
                 request.ending = Some(Ending::new(Outcome::ServerLost, reason));
             }
         }
-        self.sent.on_server_down(client, out);
+        self.sent.on_server_down(client, now.steady, out);
     }
 }
 

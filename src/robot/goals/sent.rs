@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::cancels::{CancelState, CancelStates, Cancels};
+use crate::protocol::stored::hex;
 use crate::protocol::{CancelAnswer, Command, EndpointId, GoalId};
 use crate::robot::Outcome;
 use crate::robot::requester::Requester;
@@ -15,21 +18,36 @@ const FIRST_REPEAT: Duration = Duration::from_millis(250);
 const MAX_ABANDONED: usize = 10_000;
 
 /// A node's handle on its request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct RequestId(pub(super) u64);
 
-pub(super) struct SentGoal {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::robot) struct SentGoal {
     pub request: RequestId,
     pub requester: Requester,
     cancel_timeout: Duration,
     /// A newer goal of the same request was sent, for which the server should give this one up.
     pub is_replaced: bool,
     is_accepted: bool,
+    /// The server has said that it does not know the goal, which it had not accepted.
+    is_disowned: bool,
+    contact: Contact,
     /// Cancels sent before the acceptance came, to which "unknown goal" may yet be the answer.
     early_cancels: u32,
     cancel: Option<Cancelling>,
 }
 
+/// Whether a goal's server has stayed within reach.
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Contact {
+    Unbroken,
+    /// It may only be cut off, and go on with the goal.
+    Lost,
+    Restored,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Cancelling {
     phase: CancelPhase,
     repeat_at: Duration,
@@ -37,19 +55,24 @@ struct Cancelling {
     was_refused: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 enum CancelPhase {
     /// The goal has until then to end.
     Waiting(Duration),
     Overdue,
-    /// Its server is gone. If that was only cut off, the goal is cancelled when it is back.
-    Lost,
+    /// The server that is there now does not have it. It holds nothing up, and is cancelled all the
+    /// same.
+    Dismissed,
 }
 
-pub(super) struct SentGoals {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::robot) struct SentGoals {
     goals: BTreeMap<GoalId, SentGoal>,
+    #[serde(with = "hex")]
     next_id: u128,
     pub overdue_count: u64,
+    #[serde(skip)]
     pub cancel_states: CancelStates,
 }
 
@@ -59,9 +82,33 @@ impl SentGoal {
         match self.phase() {
             None if self.is_accepted => "accepted",
             None => "sent",
+            Some(CancelPhase::Dismissed) => "server lost",
+            Some(_) if self.is_out_of_reach() => "server lost",
             Some(CancelPhase::Waiting(_)) => "cancelling",
             Some(CancelPhase::Overdue) => "cancel overdue",
-            Some(CancelPhase::Lost) => "server lost",
+        }
+    }
+
+    pub fn is_out_of_reach(&self) -> bool {
+        self.contact == Contact::Lost
+    }
+
+    /// Whether it holds anything up because its server has been silent or away.
+    pub fn is_in_doubt(&self) -> bool {
+        match self.state() {
+            Cancels::Done => false,
+            state => {
+                self.contact != Contact::Unbroken || state == Cancels::Failed && !self.is_accepted
+            }
+        }
+    }
+
+    /// Silence proves nothing: the goal may have arrived, and only its acceptance been lost.
+    fn state(&self) -> Cancels {
+        match self.phase() {
+            Some(CancelPhase::Waiting(_)) => Cancels::Pending,
+            Some(CancelPhase::Overdue) if self.is_accepted || !self.is_disowned => Cancels::Failed,
+            _ => Cancels::Done,
         }
     }
 
@@ -73,12 +120,8 @@ impl SentGoal {
         out: &mut Vec<Command>,
     ) {
         let was_refused = self.cancel.as_ref().is_some_and(|cancel| cancel.was_refused);
-        self.cancel = Some(Cancelling {
-            phase,
-            repeat_at: steady + FIRST_REPEAT,
-            repeat_after: FIRST_REPEAT,
-            was_refused,
-        });
+        let (repeat_at, repeat_after) = (steady + FIRST_REPEAT, FIRST_REPEAT);
+        self.cancel = Some(Cancelling { phase, repeat_at, repeat_after, was_refused });
         self.early_cancels += u32::from(!self.is_accepted);
         out.push(Command::Cancel { client: self.requester.client, goal });
     }
@@ -89,6 +132,18 @@ impl SentGoal {
 
     fn waiting_from(&self, steady: Duration) -> CancelPhase {
         CancelPhase::Waiting(steady.saturating_add(self.cancel_timeout))
+    }
+
+    fn log_overdue(&self, goal: GoalId) {
+        let was_refused = self.cancel.as_ref().is_some_and(|cancel| cancel.was_refused);
+        let cause = match (self.is_accepted, was_refused) {
+            _ if self.is_out_of_reach() => "the server is out of reach, so it may still be running",
+            (false, _) => "the server has not answered it, and it is cancelled if it ever does",
+            (true, true) => "the server refused to cancel it, so it may still be running",
+            (true, false) => "it may still be running",
+        };
+        let (server, limit) = (&self.requester.server, self.cancel_timeout.as_millis());
+        log::error!("the halted goal {goal} on `{server}` did not end within {limit} ms: {cause}");
     }
 }
 
@@ -106,6 +161,13 @@ impl SentGoals {
     pub fn disown(&mut self) {
         self.goals.values_mut().for_each(|sent| sent.requester.owner = None);
         self.cancel_states.forget_all();
+    }
+
+    /// Gives each goal the client that `own` says, and drops those that have none.
+    pub fn renumber(&mut self, own: impl Fn(EndpointId) -> Option<EndpointId>) {
+        self.goals.retain(|_, sent| {
+            own(sent.requester.client).map(|id| sent.requester.client = id).is_some()
+        });
     }
 
     pub fn get(&self, goal: GoalId) -> Option<&SentGoal> {
@@ -135,6 +197,8 @@ impl SentGoals {
                 cancel_timeout,
                 is_replaced: false,
                 is_accepted: false,
+                is_disowned: false,
+                contact: Contact::Unbroken,
                 early_cancels: 0,
                 cancel: None,
             },
@@ -178,7 +242,7 @@ impl SentGoals {
         sent.is_accepted = true;
         match sent.phase() {
             Some(phase @ CancelPhase::Waiting(_)) => sent.send_cancel(goal, phase, steady, out),
-            Some(CancelPhase::Overdue | CancelPhase::Lost) => {
+            Some(CancelPhase::Overdue | CancelPhase::Dismissed) => {
                 log::warn!(
                     "`{}` accepted the halted goal {goal} late; cancelling it",
                     sent.requester.server
@@ -213,66 +277,88 @@ impl SentGoals {
         answer: CancelAnswer,
         out: &mut Vec<Command>,
     ) {
-        let Some(SentGoal { requester, is_accepted, early_cancels, cancel: Some(cancel), .. }) =
-            self.goals.get_mut(&goal)
-        else {
-            return;
-        };
+        let Some(sent) = self.goals.get_mut(&goal) else { return };
+        let Some(cancel) = &mut sent.cancel else { return };
         match answer {
             // A goal that has just ended is refused too, so this is no failure yet.
             CancelAnswer::Refused
-                if *is_accepted && !std::mem::replace(&mut cancel.was_refused, true) =>
+                if sent.is_accepted && !std::mem::replace(&mut cancel.was_refused, true) =>
             {
-                log::info!("`{}` refused to cancel goal {goal}", requester.server);
+                log::info!("`{}` refused to cancel goal {goal}", sent.requester.server);
             }
-            CancelAnswer::UnknownGoal if *early_cancels > 0 => *early_cancels -= 1,
-            // The server that came back is a new one.
-            CancelAnswer::UnknownGoal if *is_accepted && cancel.phase == CancelPhase::Lost => {
-                self.remove(goal, Outcome::ServerLost, "ended with its server", out);
+            CancelAnswer::UnknownGoal if !sent.is_accepted => {
+                sent.early_cancels = sent.early_cancels.saturating_sub(1);
+                sent.is_disowned = true;
+                if sent.contact == Contact::Restored {
+                    cancel.phase = CancelPhase::Dismissed;
+                    self.cancel_states
+                        .note(&sent.requester, CancelState::Ended(Outcome::ServerLost));
+                }
+            }
+            CancelAnswer::UnknownGoal if sent.early_cancels > 0 => sent.early_cancels -= 1,
+            // A server may accept a goal a moment before it can look it up, but not this long before.
+            CancelAnswer::UnknownGoal
+                if sent.contact != Contact::Unbroken || cancel.phase == CancelPhase::Overdue =>
+            {
+                self.remove(goal, Outcome::ServerLost, "is not known to the server", out);
             }
             CancelAnswer::Accepted | CancelAnswer::Refused
-                if cancel.phase == CancelPhase::Lost && *is_accepted =>
+                if cancel.phase == CancelPhase::Dismissed && sent.is_accepted =>
             {
                 cancel.phase = CancelPhase::Overdue;
-                self.cancel_states.note(requester, CancelState::Overdue);
+                self.cancel_states.note(&sent.requester, CancelState::Overdue);
             }
             _ => {}
         }
     }
 
-    pub fn on_server_down(&mut self, client: EndpointId, out: &mut Vec<Command>) {
+    /// Nothing can be sent now, but the limit on the goal's end runs as for any halt.
+    pub fn on_server_down(&mut self, client: EndpointId, steady: Duration, out: &mut Vec<Command>) {
         for (goal, sent) in
             self.goals.iter_mut().filter(|(_, sent)| sent.requester.client == client)
         {
-            if sent.phase() != Some(CancelPhase::Lost) {
+            if !sent.is_out_of_reach() && sent.phase() != Some(CancelPhase::Dismissed) {
                 log::warn!(
                     "`{}` went away with goal {goal}; if it comes back, the goal is cancelled",
                     sent.requester.server
                 );
             }
             self.cancel_states.note(&sent.requester, CancelState::Ended(Outcome::ServerLost));
-            let never = Duration::MAX;
+            let (phase, never) = (sent.phase().unwrap_or(sent.waiting_from(steady)), Duration::MAX);
             sent.cancel = Some(Cancelling {
-                phase: CancelPhase::Lost,
+                phase,
                 repeat_at: never,
                 repeat_after: never,
                 was_refused: false,
             });
+            sent.contact = Contact::Lost;
         }
         self.forget_the_oldest(out);
     }
 
-    pub fn on_server_up(&mut self, client: EndpointId, steady: Duration, out: &mut Vec<Command>) {
-        for (goal, sent) in
-            self.goals.iter_mut().filter(|(_, sent)| sent.requester.client == client)
-        {
-            if sent.phase() == Some(CancelPhase::Lost) {
-                sent.send_cancel(*goal, CancelPhase::Lost, steady, out);
+    /// The server that `is_back` gets the whole limit to end its goals. A new one has none of them.
+    pub fn on_server_up(
+        &mut self,
+        client: EndpointId,
+        is_back: bool,
+        steady: Duration,
+        out: &mut Vec<Command>,
+    ) {
+        let is_lost_here =
+            |sent: &SentGoal| sent.requester.client == client && sent.is_out_of_reach();
+        for (goal, sent) in self.goals.iter_mut().filter(|(_, sent)| is_lost_here(sent)) {
+            let mut phase = CancelPhase::Dismissed;
+            if is_back && sent.phase() != Some(CancelPhase::Dismissed) {
+                self.cancel_states.note(&sent.requester, CancelState::Pending);
+                phase = sent.waiting_from(steady);
             }
+            sent.contact = Contact::Restored;
+            sent.send_cancel(*goal, phase, steady, out);
         }
     }
 
-    /// Repeats the cancels that are due, and calls `on_overdue` for each goal that outlasts its limit.
+    /// Repeats the cancels that are due, and calls `on_overdue` for each goal that outlasts its limit
+    /// on a server within reach.
     pub fn expire(
         &mut self,
         steady: Duration,
@@ -280,31 +366,21 @@ impl SentGoals {
         mut on_overdue: impl FnMut(EndpointId),
     ) {
         for (goal, sent) in &mut self.goals {
-            let SentGoal { requester, cancel, cancel_timeout, is_accepted, early_cancels, .. } =
-                sent;
-            let Some(cancel) = cancel else { continue };
+            let Some(cancel) = &mut sent.cancel else { continue };
             if steady >= cancel.repeat_at {
                 cancel.repeat_after = cancel.repeat_after.saturating_mul(2);
                 cancel.repeat_at = steady.saturating_add(cancel.repeat_after);
-                *early_cancels += u32::from(!*is_accepted);
-                out.push(Command::Cancel { client: requester.client, goal: *goal });
+                sent.early_cancels += u32::from(!sent.is_accepted);
+                out.push(Command::Cancel { client: sent.requester.client, goal: *goal });
             }
             if matches!(cancel.phase, CancelPhase::Waiting(end) if steady >= end) {
-                let cause = match (*is_accepted, cancel.was_refused) {
-                    (false, _) => {
-                        "the server has not answered it, and it is cancelled if it ever does"
-                    }
-                    (true, true) => "the server refused to cancel it, so it may still be running",
-                    (true, false) => "it may still be running",
-                };
-                let (server, limit) = (&requester.server, cancel_timeout.as_millis());
-                log::error!(
-                    "the halted goal {goal} on `{server}` did not end within {limit} ms: {cause}"
-                );
                 cancel.phase = CancelPhase::Overdue;
+                sent.log_overdue(*goal);
                 self.overdue_count += 1;
-                self.cancel_states.note(requester, CancelState::Overdue);
-                on_overdue(requester.client);
+                if !sent.is_out_of_reach() {
+                    self.cancel_states.note(&sent.requester, CancelState::Overdue);
+                    on_overdue(sent.requester.client);
+                }
             }
         }
         self.forget_the_oldest(out);
@@ -315,7 +391,7 @@ impl SentGoals {
             return;
         }
         let is_abandoned = |sent: &SentGoal| {
-            matches!(sent.phase(), Some(CancelPhase::Overdue | CancelPhase::Lost))
+            matches!(sent.phase(), Some(CancelPhase::Overdue | CancelPhase::Dismissed))
         };
         let abandoned: Vec<_> = self
             .goals
@@ -334,23 +410,19 @@ impl SentGoals {
                 .phase
             {
                 CancelPhase::Waiting(end) => end.min(cancel.repeat_at),
-                CancelPhase::Overdue | CancelPhase::Lost => cancel.repeat_at,
+                CancelPhase::Overdue | CancelPhase::Dismissed => cancel.repeat_at,
             });
         deadlines.min().unwrap_or(Duration::MAX)
     }
 
-    /// On one server, or on all. An overdue goal that was never accepted holds nothing up: its
-    /// request may have been lost, and then it would do so for good.
-    pub fn cancels(&self, client: Option<EndpointId>) -> Cancels {
-        let goals = self
-            .goals
-            .values()
-            .filter(|sent| client.is_none_or(|client| sent.requester.client == client));
-        let states = goals.map(|sent| match sent.phase() {
-            Some(CancelPhase::Waiting(_)) => Cancels::Pending,
-            Some(CancelPhase::Overdue) if sent.is_accepted => Cancels::Failed,
-            _ => Cancels::Done,
-        });
+    /// The worst state of the goals that count.
+    pub fn cancels(&self, counts: impl Fn(&SentGoal) -> bool) -> Cancels {
+        let states = self.goals.values().filter(|sent| counts(sent)).map(SentGoal::state);
         states.max().unwrap_or(Cancels::Done)
+    }
+
+    /// What a new goal for that server waits for. While the server is away, it waits for that first.
+    pub fn cancels_on(&self, client: EndpointId) -> Cancels {
+        self.cancels(|sent| sent.requester.client == client && !sent.is_out_of_reach())
     }
 }

@@ -5,34 +5,29 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use r2r::action_msgs::msg::GoalStatusArray;
-use r2r::action_msgs::srv::CancelGoal;
-use r2r::{QosProfile, WrappedTypesupport};
+use r2r::QosProfile;
 
-use super::action::{ActionNames, cancel_answer, goal_id, goal_info};
-use crate::message::{ActionType, Message};
+use super::action::ActionNames;
+use super::cancel_client::CancelClient;
+use crate::message::ActionType;
 use crate::protocol::{
-    ActionReply, ActionRequest, EndpointId, Event, GoalFollower, GoalId, GoalState, ServerIdentity,
-    ServerView,
+    ActionReply, ActionRequest, EndpointId, Event, GoalFollower, GoalId, GoalRecord, GoalState,
 };
 use crate::ros::error::{Result, decoded, sent};
-use crate::ros::rcl::{
-    LATCHED_QOS, LINGER, MessageSupport, RclClient, RclError, RclNode, RclSubscription,
-    ServiceSupport,
-};
+use crate::ros::goal_ledger::GoalLedger;
+use crate::ros::rcl::{MessageSupport, RclClient, RclNode, RclSubscription, ServiceSupport};
 
+/// All times are on the steady clock.
 pub(super) struct LiveActionClient {
     pub name: String,
+    pub follower: GoalFollower,
+    node: RclNode,
     full_name: String,
     action: Arc<ActionType>,
-    follower: GoalFollower,
-    identity: ServerIdentity,
-    status_topic: String,
     send_goal: RclClient<GoalId>,
     get_result: RclClient<GoalId>,
-    cancel_goal: RclClient<GoalId>,
+    cancels: CancelClient<bool>,
     feedback: RclSubscription,
-    status: RclSubscription,
 }
 
 impl LiveActionClient {
@@ -44,82 +39,49 @@ impl LiveActionClient {
     ) -> Result<Self> {
         let full_name = node.resolve(name)?;
         let names = ActionNames::of(&full_name);
-        let client = |name, support| RclClient::open(node, name, support);
         let feedback = MessageSupport::load(action.feedback_message.name())?;
-        let status = MessageSupport::of::<GoalStatusArray>();
         Ok(LiveActionClient {
             name: name.into(),
-            full_name,
+            follower: GoalFollower::new(id, &full_name),
+            node: node.clone(),
             action: action.clone(),
-            follower: GoalFollower::new(id, name),
-            identity: ServerIdentity::default(),
-            status_topic: node.resolve(&names.status)?,
-            send_goal: client(&names.send_goal, ServiceSupport::load(&action.send_goal.name)?)?,
-            get_result: client(&names.get_result, ServiceSupport::load(&action.get_result.name)?)?,
-            cancel_goal: client(&names.cancel_goal, ServiceSupport::of::<CancelGoal::Service>())?,
+            send_goal: open_send_goal(node, &full_name, action)?,
+            get_result: RclClient::open(
+                node,
+                &names.get_result,
+                ServiceSupport::load(&action.get_result.name)?,
+            )?,
+            cancels: CancelClient::open(node, &full_name)?,
             feedback: RclSubscription::open(
                 node,
                 &names.feedback,
                 &feedback,
                 QosProfile::default(),
             )?,
-            status: RclSubscription::open(node, &names.status, &status, LATCHED_QOS)?,
+            full_name,
         })
     }
 
-    pub fn send_goal(
+    /// Shows the follower its server. It may then send the goals that it holds, if `may_send`.
+    pub fn poll_graph(
         &mut self,
-        id: GoalId,
-        message: Message,
-        node: &RclNode,
+        may_send: impl Fn(&str) -> bool,
+        now: Duration,
         events: &mut Vec<Event>,
     ) {
-        self.follower.send_goal(id, message);
-        self.poll_graph(node, events);
-    }
-
-    pub fn cancel(&mut self, id: GoalId, events: &mut Vec<Event>) {
-        self.follower.cancel(id, events);
-        self.send_requests(events);
-    }
-
-    pub fn forget(&mut self, id: GoalId) {
-        self.follower.forget(id);
-        for client in [&mut self.send_goal, &mut self.get_result, &mut self.cancel_goal] {
-            client.forget(|goal| *goal == id);
-        }
-    }
-
-    pub fn holds_goals(&self) -> bool {
-        self.follower.holds_goals()
-    }
-
-    pub fn next_deadline(&self) -> Option<Duration> {
-        self.follower.next_deadline()
-    }
-
-    pub fn poll_graph(&mut self, node: &RclNode, events: &mut Vec<Event>) {
-        let clients = [&self.send_goal, &self.get_result, &self.cancel_goal];
-        let is_reachable = clients.iter().all(|client| client.is_server_available());
-        let view = node.publishers_of(&self.status_topic).map_or(ServerView::Unsettled, |found| {
+        let is_reachable = self.send_goal.is_server_available()
+            && self.get_result.is_server_available()
+            && self.cancels.cancel_goal.is_server_available();
+        if let Ok(found) = self.node.publishers_of(&self.cancels.status_topic) {
             let found = found.into_iter().map(|publisher| publisher.id).collect();
-            self.identity.view(&self.full_name, found, is_reachable)
-        });
-        self.follower.see_server(view, events);
-        self.send_requests(events);
+            self.follower.see_server(found, is_reachable, may_send(&self.full_name), now, events);
+        }
     }
 
     pub fn receive(&mut self, now: Duration, events: &mut Vec<Event>) {
         let (name, action) = (&self.name, &self.action);
         let mut receive = |id, reply| self.follower.receive(id, reply, now, events);
-        if let Some(sample) = self.status.take()
-            && let Some(statuses) = decoded(name, decode::<GoalStatusArray>(&sample.cdr))
-        {
-            for status in statuses.status_list {
-                let state = GoalState::from_code(status.status);
-                receive(goal_id(&status.goal_info), ActionReply::Listed(state));
-            }
-        }
+        self.cancels.take_states().for_each(|(id, state)| receive(id, ActionReply::Listed(state)));
         if let Some((id, cdr)) = self.send_goal.take()
             && let Some(is_accepted) = decoded(name, action.unwrap_goal_response(cdr))
         {
@@ -130,10 +92,8 @@ impl LiveActionClient {
         {
             receive(GoalId(id), ActionReply::Feedback(feedback));
         }
-        if let Some((id, cdr)) = self.cancel_goal.take()
-            && let Some(response) = decoded(name, decode(&cdr))
-        {
-            receive(id, ActionReply::CancelAnswer(cancel_answer(&response)));
+        if let Some((id, is_last_word, answer)) = self.cancels.take_answer() {
+            receive(id, ActionReply::CancelAnswer(answer, is_last_word));
         }
         if let Some((id, cdr)) = self.get_result.take() {
             let (code, result) = action.unwrap_result_response(cdr);
@@ -145,47 +105,53 @@ impl LiveActionClient {
                 },
             );
         }
-        self.follower.expire(now, events);
-        self.send_requests(events);
     }
 
-    fn send_requests(&mut self, events: &mut Vec<Event>) {
-        for (id, request) in self.follower.take_requests() {
-            let outcome = self.send(id, &request);
-            if let (None, ActionRequest::SendGoal(_)) = (sent(&self.name, outcome), request) {
-                self.follower.receive(id, ActionReply::Rejected, Duration::ZERO, events);
+    /// Sends what the follower has for the server. It follows each call that gives the follower news.
+    pub fn send_requests(
+        &mut self,
+        ledger: &mut GoalLedger,
+        now: Duration,
+        events: &mut Vec<Event>,
+    ) {
+        for request in self.follower.take_requests(now, events) {
+            let outcome = self.send(&request, ledger);
+            if let (None, ActionRequest::SendGoal(id, ..)) = (sent(&self.name, outcome), request) {
+                self.follower.receive(id, ActionReply::Rejected, now, events);
             }
         }
     }
 
-    fn send(&mut self, id: GoalId, request: &ActionRequest) -> Result<()> {
-        let (client, cdr) = match request {
-            ActionRequest::SendGoal(goal) => {
-                (&mut self.send_goal, self.action.wrap_goal_request(id.0, goal)?)
+    fn send(&mut self, request: &ActionRequest, ledger: &mut GoalLedger) -> Result<()> {
+        match *request {
+            ActionRequest::SendGoal(id, ref goal, limit) => {
+                let cancel_timeout_ms = limit.as_millis().try_into().unwrap_or(u64::MAX);
+                ledger.add(GoalRecord { action: self.full_name.clone(), id, cancel_timeout_ms });
+                self.send_goal.send(id, &self.action.wrap_goal_request(id.0, goal)?)?;
             }
-            ActionRequest::GetResult => {
-                (&mut self.get_result, self.action.wrap_result_request(id.0)?)
+            ActionRequest::GetResult(id) => {
+                self.get_result.send(id, &self.action.wrap_result_request(id.0)?)?
             }
-            ActionRequest::Cancel => {
-                let request = CancelGoal::Request { goal_info: goal_info(id, Duration::ZERO) };
-                (&mut self.cancel_goal, request.to_serialized_bytes()?)
+            ActionRequest::Cancel(id, is_last_word) => self.cancels.cancel(id, is_last_word)?,
+            // The middleware takes a request back only by closing its client.
+            ActionRequest::WithdrawGoals => {
+                self.send_goal = open_send_goal(&self.node, &self.full_name, &self.action)?
             }
-        };
-        Ok(client.send(id, &cdr)?)
-    }
-}
-
-/// The mission catches a panic in a tick. After any other, this is the last chance to stop the goals.
-impl Drop for LiveActionClient {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            self.follower.cancel_all();
-            self.send_requests(&mut Vec::new());
-            std::thread::sleep(LINGER);
+            ActionRequest::Forget(id) => {
+                ledger.remove(id);
+                self.send_goal.forget(|goal| *goal == id);
+                self.get_result.forget(|goal| *goal == id);
+            }
         }
+        Ok(())
     }
 }
 
-fn decode<T: WrappedTypesupport>(cdr: &[u8]) -> Result<T, RclError> {
-    Ok(T::from_serialized_bytes(cdr)?)
+fn open_send_goal(
+    node: &RclNode,
+    full_name: &str,
+    action: &ActionType,
+) -> Result<RclClient<GoalId>> {
+    let support = ServiceSupport::load(&action.send_goal.name)?;
+    Ok(RclClient::open(node, &ActionNames::of(full_name).send_goal, support)?)
 }

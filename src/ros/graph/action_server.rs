@@ -10,14 +10,13 @@ use r2r::action_msgs::msg::{GoalStatus, GoalStatusArray};
 use r2r::action_msgs::srv::CancelGoal;
 
 use super::action::{ActionNames, UNKNOWN_STATE, cancel_response, goal_id, goal_info};
-use crate::engine::FieldError;
 use crate::message::{ActionType, Message};
 use crate::protocol::{CancelAnswer, EndpointId, Event, GoalEnd, GoalId, GoalState};
 use crate::ros::clock::{nanoseconds, stamp};
 use crate::ros::error::{Result, decoded, sent};
 use crate::ros::rcl::{
-    LATCHED_QOS, MessageSupport, RclError, RclNode, RclPublisher, RclService, RequestHeader,
-    ServiceSupport, TypedService,
+    LATCHED_QOS, MessageSupport, RclNode, RclPublisher, RclService, RequestHeader, ServiceSupport,
+    TypedService,
 };
 
 /// How long a result waits for its client.
@@ -102,12 +101,12 @@ impl LiveActionServer {
             match self.goals.iter_mut().find(|goal| Some(goal.id) == id) {
                 Some(goal) => {
                     goal.waiting_for_result.push(header);
-                    goal.send_result(&self.name, &self.get_result, now);
+                    goal.send_result(&self.get_result, now);
                 }
                 None => {
                     let nothing = Message::default(&self.action.result);
                     let unknown = self.action.wrap_result_response(UNKNOWN_STATE, &nothing);
-                    self.send(unknown, |cdr| self.get_result.respond(header, cdr));
+                    sent(&self.name, unknown).inspect(|cdr| self.get_result.respond(header, cdr));
                 }
             }
         }
@@ -138,16 +137,19 @@ impl LiveActionServer {
     }
 
     pub fn send_feedback(&self, id: GoalId, feedback: &Message) {
-        self.send(self.action.wrap_feedback(id.0, feedback), |cdr| self.feedback.publish_cdr(cdr));
+        let cdr = sent(&self.name, self.action.wrap_feedback(id.0, feedback));
+        cdr.and_then(|cdr| sent(&self.name, self.feedback.publish_cdr(&cdr)));
     }
 
     pub fn end(&mut self, id: GoalId, end: GoalEnd, result: &Message, now: Duration) {
+        // The protocol lets no goal end straight from ACCEPTED, as one halted in the queue would.
+        self.execute(id);
         let Some(goal) = self.goals.iter_mut().find(|goal| goal.id == id) else { return };
         goal.state = GoalState::Ended(end);
         let response = self.action.wrap_result_response(goal.state.code(), result);
         let response = sent(&self.name, response).unwrap_or_default();
         goal.result = Some(KeptResult { response, since: now, fetched_at: None });
-        goal.send_result(&self.name, &self.get_result, now);
+        goal.send_result(&self.get_result, now);
         if self.results().count() > RESULTS_KEPT {
             // A result that its client has had goes first.
             let older = self.results().filter(|&(other, _)| other != id);
@@ -177,17 +179,8 @@ impl LiveActionServer {
     }
 
     fn send_answer(&self, header: RequestHeader, accept: bool, now: Duration) {
-        self.send(self.action.wrap_goal_response(accept, now), |cdr| {
-            self.send_goal.respond(header, cdr)
-        });
-    }
-
-    fn send(
-        &self,
-        cdr: Result<Vec<u8>, FieldError>,
-        send: impl FnOnce(&[u8]) -> Result<(), RclError>,
-    ) {
-        sent(&self.name, cdr).and_then(|cdr| sent(&self.name, send(&cdr)));
+        let cdr = sent(&self.name, self.action.wrap_goal_response(accept, now));
+        cdr.inspect(|cdr| self.send_goal.respond(header, cdr));
     }
 
     fn publish_status(&self) {
@@ -215,10 +208,10 @@ impl LiveActionServer {
 
 impl ServerGoal {
     /// Answers those who wait, if the goal has ended.
-    fn send_result(&mut self, action: &str, service: &RclService, now: Duration) {
+    fn send_result(&mut self, service: &RclService, now: Duration) {
         let Some(result) = &mut self.result else { return };
         for header in self.waiting_for_result.drain(..) {
-            sent(action, service.respond(header, &result.response));
+            service.respond(header, &result.response);
             result.fetched_at = Some(now);
         }
     }

@@ -5,17 +5,30 @@ use std::time::Duration;
 
 use super::action_client::LiveActionClient;
 use super::action_server::LiveActionServer;
+use super::orphans::LiveOrphans;
 use super::publisher::LivePublisher;
 use super::service_client::LiveServiceClient;
 use super::service_server::LiveServiceServer;
 use super::subscription::LiveSubscription;
-use crate::protocol::{Clocks, Command, Endpoint, EndpointId, EndpointKind, Event};
+use crate::protocol::{Clocks, Command, Endpoint, EndpointId, EndpointKind, Event, GoalRecord};
 use crate::robot::Endpoints;
 use crate::ros::error::{Result, RosError};
+use crate::ros::goal_ledger::GoalLedger;
 use crate::ros::rcl::{LINGER, MessageSupport, RclNode, ServiceSupport};
 
 /// How long an endpoint that closes waits for a served goal's client to ask for its result.
 const RESULT_WAIT: Duration = Duration::from_secs(1);
+
+/// How long nodes that are up already get to discover a new endpoint.
+pub(crate) const DISCOVERY: Duration = Duration::from_millis(500);
+
+/// How long a start waits for a word from the server of a goal that the last one left behind.
+const ORPHAN_WAIT: Duration = Duration::from_secs(2);
+
+/// An exit waits for the answers to its last cancels until a server has been silent this long,
+const LAST_CANCEL_SILENCE: Duration = Duration::from_secs(1);
+/// and this long at most.
+const LAST_CANCEL_LIMIT: Duration = Duration::from_secs(3);
 
 enum Live {
     ActionClient(Box<LiveActionClient>),
@@ -32,6 +45,7 @@ struct LiveEndpoint {
     live: Live,
     full_name: String,
     type_name: String,
+    opened_at: Duration,
     /// When the mission closed it.
     closed_at: Option<Duration>,
 }
@@ -44,7 +58,22 @@ impl LiveEndpoint {
             Live::ActionServer(server) => {
                 server.results_delivered_by(RESULT_WAIT).max(since) + LINGER
             }
+            Live::ActionClient(client) => {
+                let answered_by =
+                    client.follower.silent_since().map(|time| time + LAST_CANCEL_SILENCE);
+                answered_by.unwrap_or_default().clamp(since + LINGER, since + LAST_CANCEL_LIMIT)
+            }
             _ => since + LINGER,
+        }
+    }
+
+    /// Until when a tick would miss a latched message, or publish to nobody, for want of discovery.
+    fn ready_at(&self) -> Option<Duration> {
+        let discovered_by = self.opened_at + DISCOVERY;
+        match &self.live {
+            Live::Publisher(publisher) => publisher.reaches_nobody().then_some(discovered_by),
+            Live::Subscription(subscription) => subscription.latched_message_due(discovered_by),
+            _ => None,
         }
     }
 
@@ -60,15 +89,33 @@ pub(crate) struct LiveEndpoints {
     all: BTreeMap<EndpointId, LiveEndpoint>,
     /// That of the mission's list, when it was last followed.
     version: u64,
+    orphans: LiveOrphans,
+    pub ledger: GoalLedger,
     pub events: Vec<Event>,
+    /// Whether messages that are not latched are to follow the first tick, which is waiting.
+    pub defers_messages: bool,
+    /// The topics on which a message has just reached nobody, for the first time.
+    pub unheard: Vec<String>,
     /// When the latest endpoint was opened.
     pub opened_at: Duration,
 }
 
 impl LiveEndpoints {
-    pub fn new(node: &RclNode) -> Self {
-        let (all, events) = (BTreeMap::new(), Vec::new());
-        LiveEndpoints { node: node.clone(), all, version: 0, events, opened_at: Duration::ZERO }
+    /// `orphans` are the goals that an earlier start left behind. None is sent to their servers
+    /// until they have ended.
+    pub fn new(node: &RclNode, mut ledger: GoalLedger, orphans: &[GoalRecord]) -> Result<Self> {
+        orphans.iter().for_each(|goal| ledger.add(goal.clone()));
+        Ok(LiveEndpoints {
+            node: node.clone(),
+            all: BTreeMap::new(),
+            version: 0,
+            orphans: LiveOrphans::open(node, orphans, false)?,
+            ledger,
+            events: Vec::new(),
+            defers_messages: false,
+            unheard: Vec::new(),
+            opened_at: Duration::ZERO,
+        })
     }
 
     /// Opens all of `list` that are new, or none. One that a dropped endpoint is in the way of is
@@ -76,8 +123,29 @@ impl LiveEndpoints {
     pub fn open_all(&mut self, list: &Endpoints, now: Duration) -> Result<()> {
         let known: Vec<_> = self.all.keys().copied().collect();
         let mut new = list.open().filter(|(id, _)| !known.contains(id));
+        list.open()
+            .filter(|(id, _)| !known.contains(id))
+            .try_for_each(|(_, endpoint)| self.check_old_type(endpoint))?;
         let opened = new.try_for_each(|(id, endpoint)| self.open(id, endpoint, list, now));
         opened.inspect_err(|_| self.all.retain(|id, _| known.contains(id)))
+    }
+
+    /// Refuses another type for an action whose client must stay, maybe for good, for a halted goal.
+    fn check_old_type(&self, endpoint: &Endpoint) -> Result<()> {
+        let full_name = self.node.resolve(&endpoint.name).unwrap_or_default();
+        let must_stay = |old: &&LiveEndpoint| matches!(&old.live, Live::ActionClient(client) if client.follower.has_halted_goals());
+        match self
+            .all
+            .values()
+            .filter(must_stay)
+            .find(|old| old.is_in_the_way_of(&full_name, endpoint))
+        {
+            Some(old) => Err(RosError::TypeInUse {
+                name: endpoint.name.clone(),
+                type_name: old.type_name.clone(),
+            }),
+            None => Ok(()),
+        }
     }
 
     /// Closes what the mission has closed, and opens what it has added while it runs.
@@ -94,7 +162,10 @@ impl LiveEndpoints {
                 // The tree is running already. Its nodes will find no server or message.
                 log::error!("{error}");
                 let (live, full_name, type_name) = (Live::Failed, String::new(), String::new());
-                self.all.insert(id, LiveEndpoint { live, full_name, type_name, closed_at: None });
+                self.all.insert(
+                    id,
+                    LiveEndpoint { live, full_name, type_name, opened_at: now, closed_at: None },
+                );
             }
         }
     }
@@ -115,7 +186,10 @@ impl LiveEndpoints {
             }
             let (live, type_name) =
                 (self.live(id, endpoint, &full_name)?, endpoint.kind.type_name().into());
-            self.all.insert(id, LiveEndpoint { live, full_name, type_name, closed_at: None });
+            self.all.insert(
+                id,
+                LiveEndpoint { live, full_name, type_name, opened_at: now, closed_at: None },
+            );
             self.opened_at = now;
             Ok(())
         };
@@ -170,13 +244,19 @@ impl LiveEndpoints {
 
     /// Takes one message from each endpoint that has any, so that a flood shuts nothing out.
     pub fn receive(&mut self, now: Duration) {
+        self.orphans.attend(now).into_iter().for_each(|goal| self.ledger.remove(goal));
         for LiveEndpoint { live, .. } in self.all.values_mut() {
             match live {
-                Live::ActionClient(client) => client.receive(now, &mut self.events),
+                Live::ActionClient(client) => {
+                    client.receive(now, &mut self.events);
+                    client.send_requests(&mut self.ledger, now, &mut self.events);
+                }
                 Live::ActionServer(server) => server.receive(now, &mut self.events),
                 Live::ServiceClient(client) => client.receive(&mut self.events),
                 Live::ServiceServer(server) => server.receive(&mut self.events),
-                Live::Subscription(subscription) => subscription.receive(now, &mut self.events),
+                Live::Subscription(subscription) => {
+                    subscription.receive(self.defers_messages, now, &mut self.events)
+                }
                 Live::Publisher(_) | Live::Failed => {}
             }
         }
@@ -186,7 +266,14 @@ impl LiveEndpoints {
     pub fn poll_graph(&mut self, now: Duration) {
         for LiveEndpoint { live, .. } in self.all.values_mut() {
             match live {
-                Live::ActionClient(client) => client.poll_graph(&self.node, &mut self.events),
+                Live::ActionClient(client) => {
+                    client.poll_graph(
+                        |action| !self.orphans.has_any_on(action),
+                        now,
+                        &mut self.events,
+                    );
+                    client.send_requests(&mut self.ledger, now, &mut self.events);
+                }
                 Live::ActionServer(server) => server.drop_expired_results(now),
                 Live::ServiceClient(client) => client.poll_graph(&mut self.events),
                 Live::Subscription(subscription) => subscription.poll_graph(&self.node, now),
@@ -202,19 +289,30 @@ impl LiveEndpoints {
             return;
         };
         match (live, command) {
-            (Live::ActionClient(client), Command::SendGoal { goal, message, .. }) => {
-                client.send_goal(goal, message, &self.node, events);
+            (Live::ActionClient(client), command) => {
+                match command {
+                    Command::SendGoal { goal, message, cancel_timeout, .. } => {
+                        client.follower.send_goal(goal, message, cancel_timeout);
+                        client.poll_graph(
+                            |action| !self.orphans.has_any_on(action),
+                            now.steady,
+                            events,
+                        );
+                    }
+                    Command::Cancel { goal, .. } => {
+                        client.follower.cancel(goal, now.steady, events)
+                    }
+                    Command::Forget { goal, .. } => client.follower.forget(goal),
+                    _ => log::error!("a command does not suit an action: {command:?}"),
+                }
+                client.send_requests(&mut self.ledger, now.steady, events);
             }
-            (Live::ActionClient(client), Command::Cancel { goal, .. }) => {
-                client.cancel(goal, events)
-            }
-            (Live::ActionClient(client), Command::Forget { goal, .. }) => client.forget(goal),
             (Live::ServiceClient(client), Command::Call { call, request, .. }) => {
                 client.call(call, request, events);
             }
             (Live::ServiceClient(client), Command::ForgetCall { call, .. }) => client.forget(call),
             (Live::Publisher(publisher), Command::Publish { message, .. }) => {
-                publisher.publish(&message);
+                self.unheard.extend(publisher.publish(&message).map(String::from));
             }
             (Live::ActionServer(server), Command::AnswerGoal { goal, accept, .. }) => {
                 server.answer(goal, accept, now.ros.unwrap_or_default());
@@ -237,7 +335,7 @@ impl LiveEndpoints {
     /// Whether a goal or a call waits for its server to turn up in the graph.
     pub fn awaits_server(&self) -> bool {
         self.all.values().any(|endpoint| match &endpoint.live {
-            Live::ActionClient(client) => client.holds_goals(),
+            Live::ActionClient(client) => client.follower.holds_goals(),
             Live::ServiceClient(client) => client.holds_requests(),
             _ => false,
         })
@@ -247,14 +345,47 @@ impl LiveEndpoints {
     pub fn next_deadline(&self) -> Option<Duration> {
         let deadline = |endpoint: &LiveEndpoint| match (&endpoint.live, endpoint.closed_at) {
             (_, Some(since)) => Some(endpoint.quiet_at(since)),
-            (Live::ActionClient(client), None) => client.next_deadline(),
+            (Live::ActionClient(client), None) => client.follower.next_deadline(),
+            (Live::Subscription(it), None) if it.has_deferred() && !self.defers_messages => {
+                Some(Duration::ZERO)
+            }
             _ => None,
         };
-        self.all.values().filter_map(deadline).min()
+        self.all.values().filter_map(deadline).chain(self.orphans.next_due()).min()
     }
 
-    pub fn has_publisher_without_subscriber(&self) -> bool {
-        self.all.values().any(|it| matches!(&it.live, Live::Publisher(it) if it.reaches_nobody()))
+    /// Whether a server may have a goal of this node's, or of the one before.
+    pub fn has_goals(&self) -> bool {
+        let has_goals = |it: &LiveEndpoint| matches!(&it.live, Live::ActionClient(client) if client.follower.goals().next().is_some());
+        self.all.values().any(has_goals) || self.orphans.actions().next().is_some()
+    }
+
+    /// When a first tick has waited long enough for discovery, and for orphans to end.
+    pub fn ready_at(&self) -> Duration {
+        let endpoints = self.all.values().filter_map(LiveEndpoint::ready_at);
+        endpoints.fold(self.orphans.awaited_until(ORPHAN_WAIT), Duration::max)
+    }
+
+    pub fn awaits_subscriber(&self, now: Duration) -> bool {
+        self.all
+            .values()
+            .any(|it| matches!(it.live, Live::Publisher(_)) && it.ready_at() > Some(now))
+    }
+
+    pub fn warn_of_orphans(&self) {
+        for action in self.orphans.actions() {
+            log::warn!("no goal is sent to `{action}` until the one that was left there has ended");
+        }
+    }
+
+    /// For the exit: cancels once more each goal that a server may have.
+    pub fn send_last_cancels(&mut self, now: Duration) {
+        for LiveEndpoint { live, .. } in self.all.values_mut() {
+            if let Live::ActionClient(client) = live {
+                client.follower.send_last_cancels(now);
+                client.send_requests(&mut self.ledger, now, &mut self.events);
+            }
+        }
     }
 
     /// When all that was sent by `since` will have had its time.

@@ -3,10 +3,13 @@
 mod action;
 mod action_client;
 mod action_server;
+mod cancel_client;
 mod endpoints;
+mod orphans;
 mod publisher;
 mod service_client;
 mod service_server;
 mod subscription;
 
-pub(super) use endpoints::LiveEndpoints;
+pub(super) use endpoints::{DISCOVERY, LiveEndpoints};
+pub(super) use orphans::LiveOrphans;

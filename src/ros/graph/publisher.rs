@@ -11,6 +11,7 @@ pub(super) struct LivePublisher {
     name: String,
     publisher: RclPublisher,
     is_latched: bool,
+    has_lost_a_message: bool,
 }
 
 impl LivePublisher {
@@ -22,11 +23,20 @@ impl LivePublisher {
         };
         let publisher =
             RclPublisher::open(node, name, &MessageSupport::load(schema.name())?, profile)?;
-        Ok(LivePublisher { name: name.into(), publisher, is_latched: qos == Qos::Latched })
+        Ok(LivePublisher {
+            name: name.into(),
+            publisher,
+            is_latched: qos == Qos::Latched,
+            has_lost_a_message: false,
+        })
     }
 
-    pub fn publish(&self, message: &Message) {
+    /// Gives the topic's name if this is the first message to reach nobody.
+    pub fn publish(&mut self, message: &Message) -> Option<&str> {
+        let is_first_loss = !self.has_lost_a_message && self.reaches_nobody();
+        self.has_lost_a_message |= is_first_loss;
         sent(&self.name, self.publisher.publish_cdr(message.cdr()));
+        is_first_loss.then_some(&self.name)
     }
 
     /// Whether a message published now would reach nobody, now or later.

@@ -59,7 +59,7 @@ impl LiveServiceClient {
         let is_there = self.client.is_server_available();
         let view = if is_there { ServerView::Present } else { ServerView::Absent };
         let all_held = self.holds_requests() && !self.client.awaits_any();
-        if self.presence.report(view, all_held, events) {
+        if self.presence.report(view, false, all_held, events) {
             self.client.forget(|_| true);
             self.held.clear();
         }

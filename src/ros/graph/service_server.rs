@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::message::{Message, ServiceType};
 use crate::protocol::{CallId, EndpointId, Event};
-use crate::ros::error::{Result, decoded, sent};
+use crate::ros::error::{Result, decoded};
 use crate::ros::rcl::{RclNode, RclService, RequestHeader, ServiceSupport};
 
 pub(super) struct LiveServiceServer {
@@ -47,7 +47,7 @@ impl LiveServiceServer {
 
     pub fn respond(&mut self, call: CallId, response: &Message) {
         for (_, header) in self.unanswered.extract_if(.., |(id, _)| *id == call) {
-            sent(&self.name, self.server.respond(header, response.cdr()));
+            self.server.respond(header, response.cdr());
         }
     }
 }

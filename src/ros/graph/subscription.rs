@@ -1,6 +1,6 @@
 //! A subscription that keeps its quality of service in step with the publishers'.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,6 +19,9 @@ const TF_DEPTH: usize = 100;
 
 /// How long a message that is passed over waits for its live copy, before it gets a warning.
 const COPY_WAIT: Duration = Duration::from_millis(50);
+
+/// How long the message of a latched publisher may take, once the graph has that publisher.
+const LATCHED_WAIT: Duration = Duration::from_millis(300);
 
 /// How many publishers are remembered. They come and go, as with `ros2 topic pub`.
 const PUBLISHERS_KEPT: usize = 1000;
@@ -81,8 +84,12 @@ pub(super) struct LiveSubscription {
     /// `history`.
     delivered: BTreeMap<Vec<u8>, (u64, Option<usize>)>,
     has_volatile_publisher: bool,
+    /// When a latched publisher was first seen.
+    latched_since: Option<Duration>,
     /// The publisher of a message in `history` that may be old, and when that came.
     passed_over: Option<(Vec<u8>, Duration)>,
+    /// Messages that came while a first tick waited for latched ones, and that are to follow it.
+    deferred: VecDeque<Event>,
     warnings: Vec<String>,
 }
 
@@ -108,12 +115,32 @@ impl LiveSubscription {
             generation: 0,
             delivered: BTreeMap::new(),
             has_volatile_publisher: false,
+            latched_since: None,
             passed_over: None,
+            deferred: VecDeque::new(),
             warnings: Vec::new(),
         })
     }
 
-    pub fn receive(&mut self, now: Duration, events: &mut Vec<Event>) {
+    /// With `defers`, a message is kept for later unless it may be latched. A node that waits for a
+    /// fresh one would miss it, if it came before the node's first tick.
+    pub fn receive(&mut self, defers: bool, now: Duration, events: &mut Vec<Event>) {
+        let count = events.len();
+        match self.deferred.pop_front_if(|_| !defers) {
+            Some(event) => events.push(event),
+            None => self.take(now, events),
+        }
+        let may_be_latched = self.policies.latched || self.latched_since.is_some();
+        if defers && (!may_be_latched || self.has_deferred()) {
+            self.deferred.extend(events.drain(count..));
+        }
+    }
+
+    pub fn has_deferred(&self) -> bool {
+        !self.deferred.is_empty()
+    }
+
+    fn take(&mut self, now: Duration, events: &mut Vec<Event>) {
         if let Some(sample) = self.previous.as_mut().and_then(RclSubscription::take) {
             self.deliver(sample, Some(self.generation - 1), events);
         } else if let Some(sample) = self.current.take() {
@@ -143,9 +170,20 @@ impl LiveSubscription {
         }
     }
 
+    /// Until when a latched message may yet come, if publishers get until `discovered_by` to be seen.
+    pub fn latched_message_due(&self, discovered_by: Duration) -> Option<Duration> {
+        let seen = self.latched_since.filter(|seen| *seen <= discovered_by);
+        let is_awaited = (self.is_auto || self.policies.latched) && self.delivered.is_empty();
+        is_awaited
+            .then(|| seen.map_or(discovered_by, |seen| discovered_by.max(seen + LATCHED_WAIT)))
+    }
+
     /// Follows the publishers, and warns once of each that cannot be heard.
     pub fn poll_graph(&mut self, node: &RclNode, now: Duration) {
         let publishers = node.publishers_of(&self.full_name).unwrap_or_default();
+        if publishers.iter().any(|publisher| Policies::offered_by(&publisher.qos).latched) {
+            self.latched_since.get_or_insert(now);
+        }
         if self.is_auto
             && let Err(error) = self.follow(node, &publishers)
         {

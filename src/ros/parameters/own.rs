@@ -31,7 +31,14 @@ fn defaults() -> Vec<Own> {
         own("tick_hz", 100.0.into(), "The slowest pace of ticks while a tree runs"),
         own("autostart", true.into(), "Whether the tree starts without a call of ~/start"),
         own("on_finish", "exit".into(), "What follows the tree's end: exit, idle or repeat"),
-        own("record", "".into(), "An MCAP file to write the run to; it must not exist"),
+        own("record", "".into(), "A new MCAP file to write the run to, or a folder for such files"),
+        own(
+            "record_max_mb",
+            0.into(),
+            "The most that a folder's recordings may take; 0 is no limit",
+        ),
+        own("guardian", true.into(), "Whether a second process cancels the goals if this one dies"),
+        own("state_file", "".into(), "A file that keeps entries and live goals for the next start"),
         own("web_port", 0.into(), "The port of the live page; 0 is off"),
         own("groot2_port", 0.into(), "The port for Groot2, which takes the next too; 0 is off"),
         own("bind_address", "127.0.0.1".into(), "The IP address that both ports listen on"),
@@ -93,8 +100,21 @@ impl OwnParameters {
         self.value("on_finish").as_str() == Some("repeat")
     }
 
-    pub fn record(&self) -> Option<String> {
-        self.text("record")
+    pub fn has_guardian(&self) -> bool {
+        self.flag("guardian")
+    }
+
+    pub fn state_file(&self) -> Option<String> {
+        self.text("state_file")
+    }
+
+    /// The file or folder, and the limit in bytes.
+    pub fn record(&self) -> Result<Option<(String, Option<u64>)>> {
+        let given = self.value("record_max_mb");
+        let megabytes = given.as_i64().and_then(|limit| u64::try_from(limit).ok());
+        let megabytes = megabytes.ok_or_else(|| must_be("record_max_mb", "0 or more", given))?;
+        let limit = (megabytes > 0).then(|| megabytes.saturating_mul(1_000_000));
+        Ok(self.text("record").map(|path| (path, limit)))
     }
 
     pub fn ports(&self) -> Result<ViewerPorts> {

@@ -67,6 +67,8 @@ pub(super) struct Entity<H: RclHandle> {
 
 // SAFETY: rcl ties no handle to a thread.
 unsafe impl<H: RclHandle> Send for Entity<H> {}
+// SAFETY: the middleware lets threads share a handle to send and to take.
+unsafe impl<H: RclHandle> Sync for Entity<H> {}
 
 impl<H: RclHandle> Entity<H> {
     pub fn open(

@@ -7,6 +7,7 @@
 mod entity;
 mod error;
 mod node;
+mod responses;
 mod services;
 mod topics;
 mod type_support;
@@ -14,6 +15,7 @@ mod wakeup;
 
 pub(super) use error::RclError;
 pub(super) use node::{PublisherInfo, RclNode};
+pub(super) use responses::{Responses, start_responder};
 pub(super) use services::{RclClient, RclService, RequestHeader, TypedService};
 pub(super) use topics::{LATCHED_QOS, LINGER, RclPublisher, RclSubscription, ReceivedMessage};
 pub(super) use type_support::{MessageSupport, ServiceSupport};

@@ -9,7 +9,9 @@ use r2r::QosProfile;
 use r2r_rcl::*;
 
 use super::error::{RclError, check, rcl_cause};
+use super::responses::Responses;
 use super::wakeup::Wakeup;
+use crate::ros::background::Mailbox;
 
 /// It leaves the graph when the last copy is dropped. Each endpoint holds one.
 #[derive(Clone)]
@@ -17,6 +19,7 @@ pub(crate) struct RclNode {
     handles: Arc<NodeHandles>,
     full_name: Arc<str>,
     log_settings: Arc<LogSettings>,
+    responses: Arc<Mailbox<Responses>>,
 }
 
 /// The node points at its context, so neither may move.
@@ -100,7 +103,12 @@ impl RclNode {
             });
             let full_name =
                 text(CStr::from_ptr(rcl_node_get_fully_qualified_name(handles.node.get())));
-            Ok(RclNode { handles, full_name: full_name.into(), log_settings })
+            Ok(RclNode {
+                handles,
+                full_name: full_name.into(),
+                log_settings,
+                responses: Arc::default(),
+            })
         }
     }
 
@@ -114,6 +122,10 @@ impl RclNode {
 
     pub fn wakeup(&self) -> &Arc<Wakeup> {
         &self.handles.wakeup
+    }
+
+    pub fn responses(&self) -> &Arc<Mailbox<Responses>> {
+        &self.responses
     }
 
     pub fn full_name(&self) -> &str {

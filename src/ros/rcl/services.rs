@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::mem;
+use std::sync::Arc;
 
 use r2r::{QosProfile, WrappedServiceTypeSupport, WrappedTypesupport};
 use r2r_rcl::*;
@@ -10,6 +11,7 @@ use r2r_rcl::*;
 use super::entity::Entity;
 use super::error::{RclError, check};
 use super::node::RclNode;
+use super::responses::Response;
 use super::topics::has_taken;
 use super::type_support::{MessageSupport, Native, ServiceSupport};
 
@@ -28,12 +30,26 @@ pub(crate) struct RclClient<Tag> {
     support: ServiceSupport,
     /// By sequence number.
     awaited: BTreeMap<i64, Tag>,
+    max_awaited: usize,
 }
 
 impl<Tag> RclClient<Tag> {
     pub fn open(node: &RclNode, name: &str, support: ServiceSupport) -> Result<Self, RclError> {
         let entity = Entity::open(node, name, support.handle, SERVICE_QOS)?;
-        Ok(RclClient { entity, support, awaited: BTreeMap::new() })
+        Ok(RclClient { entity, support, awaited: BTreeMap::new(), max_awaited: usize::MAX })
+    }
+
+    /// For requests that are repeated until they are answered. The middleware keeps only the last.
+    ///
+    /// With a longer queue, a repeat waits behind the request that was lost until Fast DDS's next
+    /// heartbeat, 3 s later. With this one, a heartbeat goes along with each request.
+    pub fn open_for_repeats(
+        node: &RclNode,
+        name: &str,
+        support: ServiceSupport,
+    ) -> Result<Self, RclError> {
+        let entity = Entity::open(node, name, support.handle, SERVICE_QOS.keep_last(1))?;
+        Ok(RclClient { entity, support, awaited: BTreeMap::new(), max_awaited: 256 })
     }
 
     pub fn is_server_available(&self) -> bool {
@@ -49,6 +65,9 @@ impl<Tag> RclClient<Tag> {
         // SAFETY: the struct is of this service's request type.
         check(unsafe { rcl_send_request(&self.entity.handle, request.as_ptr(), &mut number) })?;
         self.awaited.insert(number, tag);
+        if self.awaited.len() > self.max_awaited {
+            self.awaited.pop_first();
+        }
         Ok(())
     }
 
@@ -72,13 +91,15 @@ impl<Tag> RclClient<Tag> {
 }
 
 pub(crate) struct RclService {
-    entity: Entity<rcl_service_t>,
+    name: Arc<str>,
+    entity: Arc<Entity<rcl_service_t>>,
     support: ServiceSupport,
 }
 
 impl RclService {
     pub fn open(node: &RclNode, name: &str, support: ServiceSupport) -> Result<Self, RclError> {
-        Ok(RclService { entity: Entity::open(node, name, support.handle, SERVICE_QOS)?, support })
+        let entity = Arc::new(Entity::open(node, name, support.handle, SERVICE_QOS)?);
+        Ok(RclService { name: name.into(), entity, support })
     }
 
     pub fn take(&self) -> Option<(RequestHeader, Vec<u8>)> {
@@ -88,10 +109,20 @@ impl RclService {
             .take_one(|| take(rcl_take_request, handle, request, RCL_RET_SERVICE_TAKE_FAILED))
     }
 
-    pub fn respond(&self, mut header: RequestHeader, cdr: &[u8]) -> Result<(), RclError> {
-        let response = Native::from_cdr(&self.support.response, cdr)?;
-        // SAFETY: the struct is of this service's response type.
-        check(unsafe { rcl_send_response(&self.entity.handle, &mut header, response.as_ptr()) })
+    /// It goes out from the node's [responder](super::start_responder).
+    pub fn respond(&self, mut header: RequestHeader, cdr: &[u8]) {
+        let (entity, support, cdr) =
+            (self.entity.clone(), self.support.response.clone(), cdr.to_vec());
+        let send = move || {
+            let response = Native::from_cdr(&support, &cdr)?;
+            // SAFETY: the struct is of this service's response type.
+            let code = unsafe { rcl_send_response(&entity.handle, &mut header, response.as_ptr()) };
+            check(code).map(|()| true).or_else(|error| {
+                if code as u32 == RCL_RET_TIMEOUT { Ok(false) } else { Err(error) }
+            })
+        };
+        let response = Response { service: self.name.clone(), send: Box::new(send) };
+        self.entity.node.responses().post(|queue| queue.push(response, 1));
     }
 }
 
@@ -114,7 +145,6 @@ fn take<H>(
 
 /// A service of a compiled-in type, which is answered at once.
 pub(crate) struct TypedService<T> {
-    name: String,
     service: RclService,
     service_type: PhantomData<fn(T)>,
 }
@@ -122,7 +152,7 @@ pub(crate) struct TypedService<T> {
 impl<T: WrappedServiceTypeSupport> TypedService<T> {
     pub fn open(node: &RclNode, name: &str) -> Result<Self, RclError> {
         let service = RclService::open(node, name, ServiceSupport::of::<T>())?;
-        Ok(TypedService { name: name.into(), service, service_type: PhantomData })
+        Ok(TypedService { service, service_type: PhantomData })
     }
 
     /// Answers the oldest request, and says whether there was one.
@@ -130,9 +160,11 @@ impl<T: WrappedServiceTypeSupport> TypedService<T> {
         let Some((header, cdr)) = self.service.take() else { return false };
         let respond = || -> Result<(), RclError> {
             let response = answer(&T::Request::from_serialized_bytes(&cdr)?);
-            self.service.respond(header, &response.to_serialized_bytes()?)
+            self.service.respond(header, &response.to_serialized_bytes()?);
+            Ok(())
         };
-        respond().unwrap_or_else(|cause| log::error!("cannot send on `{}`: {cause}", self.name));
+        respond()
+            .unwrap_or_else(|cause| log::error!("cannot send on `{}`: {cause}", self.service.name));
         true
     }
 }

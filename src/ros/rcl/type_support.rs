@@ -21,6 +21,9 @@ pub(crate) struct MessageSupport {
     destroy: unsafe extern "C" fn(*mut c_void),
 }
 
+// SAFETY: what it points at is constant, and lives as long as the process.
+unsafe impl Send for MessageSupport {}
+
 impl MessageSupport {
     /// `name` is such as `std_msgs/msg/String` or `nav2_msgs/action/Spin_FeedbackMessage`.
     pub fn load(name: &str) -> Result<Self, RclError> {

@@ -30,6 +30,9 @@ impl Wakeup {
     }
 }
 
+/// More than any queue holds. Under a flood the count would grow for good, and take as long to undo.
+const MAX_PENDING: usize = 1024;
+
 /// How many things one source has for the host.
 pub(crate) struct Pending {
     count: AtomicUsize,
@@ -42,7 +45,8 @@ impl Pending {
     }
 
     pub fn add(&self, count: usize) {
-        self.count.fetch_add(count, Ordering::Release);
+        let add = |known: usize| Some(known.saturating_add(count).min(MAX_PENDING));
+        let _ = self.count.fetch_update(Ordering::Release, Ordering::Relaxed, add);
         self.wakeup.notify();
     }
 

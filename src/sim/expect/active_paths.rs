@@ -40,7 +40,7 @@ fn path_to(node: NodeInfo) -> String {
 
 /// `None` for a node of a tree that has been replaced since.
 fn node_of<'a>(named: &NamedChange, mission: &'a Mission) -> Option<NodeInfo<'a>> {
-    mission.tree().node(named.change.uid).filter(|node| node.id() == named.id)
+    mission.tree().node(named.change.uid).filter(|node| node.id() == &*named.id)
 }
 
 pub(super) fn path_of(named: &NamedChange, mission: &Mission) -> Option<String> {

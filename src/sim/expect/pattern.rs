@@ -165,9 +165,10 @@ impl WrittenPattern {
             Some(kind) => {
                 (PatternSubject::Traffic(kind, self.outcome), self.fields(kind, name, mission)?)
             }
-            None => {
-                (self.node_subject(name, nodes.get_or_init(|| mission.node_names()))?, Vec::new())
-            }
+            None => (
+                self.node_subject(name, nodes.get_or_init(|| mission.all_paths_and_ids()))?,
+                Vec::new(),
+            ),
         };
         let window = Duration::from_millis(self.after_ms.unwrap_or(0))
             ..=self.before_ms.map_or(Duration::MAX, Duration::from_millis);
@@ -226,7 +227,7 @@ impl Pattern {
     pub fn is_about(&self, happening: Happening) -> bool {
         match (&self.subject, happening) {
             (PatternSubject::Node(_), Happening::Node(NamedChange { path, id, change })) => {
-                (ends_in(path, &self.name) || *id == self.name) && change.word() != "IDLE"
+                (ends_in(path, &self.name) || **id == self.name) && change.word() != "IDLE"
             }
             (PatternSubject::Traffic(kind, _), Happening::Traffic(occurrence)) => {
                 *kind == occurrence.kind && full_name(&occurrence.name) == full_name(&self.name)

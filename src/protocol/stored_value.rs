@@ -1,0 +1,151 @@
+//! A value as recordings and state files hold it: JSON that gives the very same value back.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Encoded, Result, Shape, Step, Value};
+use crate::message::{Interfaces, Message};
+
+/// A level takes up to three of JSON's, of which a reader allows 128.
+const MAX_DEPTH: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields, expecting = "a stored value")]
+pub(crate) enum StoredValue {
+    /// As text, for the infinities and NaN that JSON lacks.
+    Real(String),
+    List(Vec<StoredValue>),
+    Struct(BTreeMap<String, StoredValue>),
+    /// By its fields and not its bytes, which a changed definition would misread.
+    Message {
+        #[serde(rename = "type")]
+        type_name: String,
+        fields: BTreeMap<String, StoredValue>,
+    },
+    #[serde(untagged)]
+    Bool(bool),
+    #[serde(untagged)]
+    Int(i64),
+    #[serde(untagged)]
+    UInt(u64),
+    #[serde(untagged)]
+    Text(String),
+}
+
+/// A value that is converted only when it is written, and so not on the tick's thread. One that
+/// cannot be stored is left out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Option<StoredValue>", into = "Option<StoredValue>")]
+pub(crate) enum SavedValue {
+    Live(Value),
+    Read(Option<StoredValue>),
+}
+
+impl From<Option<StoredValue>> for SavedValue {
+    fn from(stored: Option<StoredValue>) -> Self {
+        SavedValue::Read(stored)
+    }
+}
+
+impl From<SavedValue> for Option<StoredValue> {
+    fn from(saved: SavedValue) -> Self {
+        match saved {
+            SavedValue::Live(value) => StoredValue::of(&value).ok(),
+            SavedValue::Read(stored) => stored,
+        }
+    }
+}
+
+impl SavedValue {
+    pub fn of_message(message: &Message) -> Self {
+        SavedValue::Live(message.clone().into())
+    }
+
+    pub fn restore(self, interfaces: &Interfaces) -> Option<Value> {
+        let restored = Option::<StoredValue>::from(self)?.restore(interfaces);
+        restored.map_err(|cause| log::warn!("cannot restore a value: {cause}")).ok()
+    }
+
+    pub fn restore_message(self, interfaces: &Interfaces) -> Option<Message> {
+        Message::of(&self.restore(interfaces)?)
+    }
+}
+
+impl StoredValue {
+    pub fn of(value: &Value) -> Result<StoredValue> {
+        StoredValue::at_depth(value, 0, false)
+    }
+
+    /// A message within another needs no type of its own.
+    fn at_depth(value: &Value, depth: usize, is_in_message: bool) -> Result<StoredValue> {
+        if depth > MAX_DEPTH {
+            return Err(format!("it nests more than {MAX_DEPTH} deep").into());
+        }
+        let inner = |value: &Value| StoredValue::at_depth(value, depth + 1, is_in_message);
+        Ok(match value {
+            Value::Bool(flag) => StoredValue::Bool(*flag),
+            Value::Int(int) => StoredValue::Int(*int),
+            Value::UInt(int) => StoredValue::UInt(*int),
+            Value::Real(real) => StoredValue::Real(format!("{real:?}")),
+            Value::Text(text) => StoredValue::Text(text.clone()),
+            Value::List(items) => {
+                StoredValue::List(items.iter().map(inner).collect::<Result<_>>()?)
+            }
+            Value::Struct(fields) => {
+                let fields = fields.iter().map(|(name, value)| Ok((name.clone(), inner(value)?)));
+                StoredValue::Struct(fields.collect::<Result<_>>()?)
+            }
+            Value::Message(Encoded(message)) => match message.shape() {
+                Shape::Items(count) => {
+                    let items = (0..count).map(|index| inner(&message.get(&[Step::Index(index)])?));
+                    StoredValue::List(items.collect::<Result<_>>()?)
+                }
+                Shape::Fields(names) => {
+                    let field = |name: &str| {
+                        let value = message.get(&[Step::Field(name.into())])?;
+                        Ok((name.into(), StoredValue::at_depth(&value, depth + 1, true)?))
+                    };
+                    let fields = names.into_iter().map(field).collect::<Result<_>>()?;
+                    match is_in_message {
+                        true => StoredValue::Struct(fields),
+                        false => {
+                            StoredValue::Message { type_name: message.type_name().into(), fields }
+                        }
+                    }
+                }
+            },
+            Value::Custom(custom) => {
+                return Err(format!("it holds a Rust value, {custom:?}").into());
+            }
+        })
+    }
+
+    pub fn restore(&self, interfaces: &Interfaces) -> Result<Value> {
+        let restore_fields = |fields: &BTreeMap<String, StoredValue>| -> Result<Value> {
+            let fields =
+                fields.iter().map(|(name, stored)| Ok((name.clone(), stored.restore(interfaces)?)));
+            Ok(Value::Struct(Arc::new(fields.collect::<Result<_>>()?)))
+        };
+        Ok(match self {
+            StoredValue::Bool(flag) => (*flag).into(),
+            StoredValue::Int(int) => (*int).into(),
+            StoredValue::UInt(int) => (*int).into(),
+            StoredValue::Text(text) => text.as_str().into(),
+            StoredValue::Real(text) => {
+                Value::Real(text.parse().map_err(|_| format!("{text:?} is no real"))?)
+            }
+            StoredValue::List(items) => items
+                .iter()
+                .map(|item| item.restore(interfaces))
+                .collect::<Result<Vec<_>>>()?
+                .into(),
+            StoredValue::Struct(fields) => restore_fields(fields)?,
+            StoredValue::Message { type_name, fields } => {
+                Message::from_value(&interfaces.message(type_name)?, &restore_fields(fields)?)?
+                    .into()
+            }
+        })
+    }
+}
