@@ -8,7 +8,7 @@ import pytest
 from std_srvs.srv import Trigger
 
 from harness import PROGRAMS
-from harness.actions import PATIENT, Worker, work
+from harness.actions import IMPATIENT_TO_CANCEL, PATIENT, Worker, work
 from harness.trees import FOREVER, run_tree, write_tree
 
 FAULTY_NODES = [PROGRAMS / "examples/faulty_nodes"]
@@ -203,6 +203,29 @@ def test_a_signal_waits_for_a_goal_that_is_not_yet_accepted(ros):
     worker.tell(goals="accept")
     assert node.wait() == 0
     assert worker.books == {"asked": 1, "canceled": 1}
+
+
+def test_an_exit_asks_once_more_for_a_goal_whose_cancel_was_refused(ros):
+    worker, node = start_goal(ros, work(IMPATIENT_TO_CANCEL))
+    worker.tell(cancels="refuse")
+    assert node.order("halt").success
+    node.wait_for_cancel("work", "cancel_failed")
+    # The last cancel may be the only one that the server would heed.
+    node.signal(signal.SIGSTOP)
+    worker.tell(cancels="accept")
+    node.signal(signal.SIGINT)
+    node.signal(signal.SIGCONT)
+    assert node.wait() == 0
+    ros.wait_until(lambda: worker.books.get("canceled") == 1, "the goal to be cancelled")
+
+
+def test_a_signal_ends_more_goals_than_the_servers_queue_holds(ros):
+    worker = Worker(ros)
+    node = run_tree(ros, f"<Parallel>{work(PATIENT) * 60}</Parallel>")
+    worker.wait_for_books(asked=60, active=60, overlapping=59)
+    node.signal(signal.SIGINT)
+    assert node.wait() == 0
+    assert worker.books == {"asked": 60, "canceled": 60, "overlapping": 59}
 
 
 def test_under_nohup_a_hang_up_leaves_the_goal_alone(ros):

@@ -1,17 +1,19 @@
 """The node and the command line read a parameter file as rcl does, with rclpy as the judge."""
 
 import itertools
+import shlex
 
 import rclpy
 
 from harness.offline import succeeds, ticks
 from harness.trees import FOREVER, run_tree
 
-SIZES = """0 7 007 08 010 0x1F 0X1f 0x 0o7 0b1 1_000 1. .5 1.5 1e3 1E+3 1e 1e400 1e-400 0e400 0x1.8
-0x1p4 0x.8p1 9223372036854775807 9223372036854775808 0xffffffffffffffff inf Infinity .inf .Inf
-.iNf 1:30 1,5 1.2.3 ７""".split()
-OTHERS = (
-    """y N yes NO on Off true TRUE tRue null ~ Null '7' "true" '' 2026-01-02 --1 +-1 +""".split()
+SIZES = shlex.split("""0 7 007 08 010 0x1F 0X1f 0x 0o7 0b1 1_000 1. .5 1.5 1e3 1E+3 1e 1e400 1e-400
+0e400 0x1.8 0x1p4 0x.8p1 9223372036854775807 9223372036854775808 0xffffffffffffffff inf Infinity
+.inf .Inf .iNf 1:30 1,5 1.2.3 \N{FULLWIDTH DIGIT SEVEN}""")
+OTHERS = shlex.split(
+    """y N yes NO on Off true TRUE tRue null ~ Null '7' "true" '' 2026-01-02 --1 +-1 +""",
+    posix=False,
 )
 SPELLINGS = [
     *(sign + size for sign, size in itertools.product(("", "-", "+"), SIZES)),

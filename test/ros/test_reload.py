@@ -3,7 +3,7 @@
 from std_msgs.msg import Int32
 
 from harness import LATCHED
-from harness.actions import PATIENT, Worker, work
+from harness.actions import FIBONACCI, IMPATIENT_TO_CANCEL, PATIENT, Worker, work
 from harness.trees import FOREVER, run_tree, write_tree
 
 TEXT = 'type="std_msgs/msg/String"'
@@ -56,6 +56,19 @@ def test_a_dropped_action_stays_open_until_its_goal_has_ended(ros):
     worker.tell(cancels="accept")
     ros.wait_until(lambda: worker.books.get("canceled") == 1, "the goal to be cancelled")
     wait_for_endpoints(ros)
+
+
+def test_an_action_keeps_its_type_for_as_long_as_a_halted_goal_has_not_ended(ros):
+    worker = Worker(ros, cancels="refuse")
+    node = run_tree(ros, work(IMPATIENT_TO_CANCEL))
+    worker.wait_for_books(asked=1, active=1)
+    assert node.order("halt").success
+    other_type = '<RosAction action="work" type="test_msgs/action/NestedMessage"/>'
+    assert f"its type stays {FIBONACCI}" in reload(ros, node, other_type).message
+
+    worker.tell(cancels="accept")
+    node.wait_for_cancel("work", "canceled")
+    assert reload(ros, node, other_type).success
 
 
 def test_a_failed_reload_leaves_nothing_open(ros):

@@ -153,6 +153,23 @@ def test_a_signal_ends_the_served_goals_before_the_exit(ros):
     assert worker.books == {"asked": 1, "canceled": 1}
 
 
+def test_a_goal_that_is_halted_in_the_queue_ends_by_transitions_that_the_protocol_allows(ros):
+    node, caller = serve(ros, FOREVER, "queue")
+    lists = ros.listen(GoalStatusArray, "job/_action/status", LATCHED, lambda m: m.status_list)
+    caller.send()
+    ros.wait_until(lambda: lists, "the status topic")
+    caller.send()
+
+    def states():
+        all_states = (GOAL_STATES[goals[1].status] for goals in lists if len(goals) == 2)
+        return list(dict.fromkeys(all_states))
+
+    ros.wait_until(states, "the queued goal")
+    assert node.order("halt").success
+    ros.wait_until(lambda: "ABORTED" in states(), "its end")
+    assert states() == ["ACCEPTED", "EXECUTING", "ABORTED"]
+
+
 def test_cancel_requests_follow_the_rules_of_the_protocol(ros):
     _, caller = serve(ros, FOREVER, "queue")
     statuses = ros.listen(GoalStatusArray, "job/_action/status", LATCHED)
