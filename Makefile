@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags
+.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags soak
 
 build:
 	$(ros) cargo build
@@ -45,3 +45,8 @@ bench-node:
 bench-bags:
 	cargo build --release --no-default-features --features cli
 	$(ros) test/bench/bags.py
+
+# It needs root. See docs/performance.md.
+soak:
+	$(ros) cargo build --release --bin tickwood_node
+	$(ros) test/bench/soak.py

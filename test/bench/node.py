@@ -38,6 +38,8 @@ CANCEL_SECONDS = 40
 WARM_UP_SECONDS = 1
 CPU_WINDOW_SECONDS = 10
 IDLE_AFTER_SECONDS = 15
+CONDITIONS = 1000
+RECORDING_SECONDS = (2, 22)
 GOALS = 10_000
 GOALS_SECONDS = 60
 IMAGE_ROUNDS = 6
@@ -153,9 +155,11 @@ def share_of_a_core(pid: int) -> float:
 
 
 @contextmanager
-def working(namespace: str, tree: str, pause: float = POLL_SECONDS) -> Iterator[tuple[int, Work]]:
+def working(
+    namespace: str, tree: str, *arguments: str, pause: float = POLL_SECONDS
+) -> Iterator[tuple[int, Work]]:
     """Runs a tree that waits for `allowed`, and gives its process ID and its action server."""
-    with own_node(namespace) as node, running(namespace, *tickwood(tree)) as pid:
+    with own_node(namespace) as node, running(namespace, *tickwood(tree), *arguments) as pid:
         allowed, work = Sender(node, Bool, "allowed"), Work(node, pause)
         allowed.wait_for_listener()
         time.sleep(DISCOVERY_SECONDS)
@@ -186,6 +190,38 @@ def ticking(report: Report) -> None:
         work.succeed()
     report.at_least("ticks a second", rate, 95, "")
     report.at_most("CPU, of one core", share, 2, "%")
+
+
+def recording(report: Report) -> None:
+    report.section("Recording at 100 Hz")
+    with tempfile.TemporaryDirectory() as folder:
+        checks = '<ScriptCondition code="true"/>' * CONDITIONS
+        body = f'<ReactiveSequence>{checks}<Sleep msec="600000"/></ReactiveSequence>'
+        tree = Path(folder, "conditions.xml")
+        tree.write_text(f'<root BTCPP_format="4"><BehaviorTree>{body}</BehaviorTree></root>')
+        record = ("--ros-args", "-p", f"record:={folder}", "--")
+        with (
+            running("plain", *tickwood(str(tree))) as plain,
+            running("recorded", *tickwood(str(tree)), *record) as recorded,
+        ):
+            time.sleep(DISCOVERY_SECONDS)
+            without, share = share_of_a_core(plain), share_of_a_core(recorded)
+        report.note(f"CPU for {CONDITIONS:,} conditions, not recorded", f"{without:.2f}%")
+        report.at_most("CPU when recorded, of one core", share, 10, "%")
+
+        # The difference of two runs leaves out the head of a file, and keeps its index.
+        short, long = (recorded_bytes(Path(folder, f"{s}.mcap"), s) for s in RECORDING_SECONDS)
+        rate = (long - short) / (RECORDING_SECONDS[1] - RECORDING_SECONDS[0])
+        report.at_most("a day of 40 nodes", rate * 86_400 / 1e6, 100, " MB")
+
+
+def recorded_bytes(file: Path, seconds: int) -> int:
+    record = ("--ros-args", "-p", f"record:={file}", "--")
+    with working(f"day{seconds}", "forty_nodes.xml", *record) as (_, work):
+        work.accept()
+        time.sleep(seconds)
+        work.succeed()
+    return file.stat().st_size
 
 
 def memory(report: Report) -> None:
@@ -231,7 +267,7 @@ def images(report: Report) -> None:
     report.at_most("median against that without", beside / without, 2, " times")
 
 
-PARTS = {part.__name__: part for part in (reply, cancel, idle, ticking, memory, images)}
+PARTS = {part.__name__: part for part in (reply, cancel, idle, ticking, recording, memory, images)}
 
 
 def main() -> int:
