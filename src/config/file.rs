@@ -2,19 +2,22 @@
 //! and trees to serve.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::declared::{self, NodeDeclaration};
+use super::declaration::NodeDeclaration;
+use super::declared::register_all;
 use super::libraries::EnabledLibrary;
 use super::port_types::PortTypes;
 use super::yaml;
 use crate::engine::Value;
-use crate::load::{Diagnostic, Registry, Report};
+use crate::load::{Diagnostic, Files, Registry, Report};
 use crate::protocol::Qos;
 use crate::robot::Library;
+use crate::ros_nodes;
 use crate::xml::Source;
 
 #[derive(Default, Deserialize)]
@@ -32,6 +35,10 @@ struct Sections {
     serve: BTreeMap<String, ServeSection>,
     #[serde(deserialize_with = "yaml::or_empty")]
     keep: Vec<Spanned<String>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
+    trees: Vec<Spanned<String>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
+    enums: BTreeMap<String, i64>,
 }
 
 /// A topic whose newest message is a root entry.
@@ -48,6 +55,8 @@ pub(crate) struct TopicSection {
     pub max_age_ms: u64,
     #[serde(default = "default_wait_ms")]
     pub wait_ms: u64,
+    #[serde(default, deserialize_with = "yaml::given")]
+    pub on_message: Option<Spanned<String>>,
 }
 
 fn default_wait_ms() -> u64 {
@@ -84,18 +93,20 @@ pub(crate) struct Config {
     pub serve: BTreeMap<String, ServeSection>,
     /// The root entries that a state file keeps.
     pub keep: Vec<Spanned<String>>,
+    trees: Vec<Spanned<String>>,
+    enums: BTreeMap<String, i64>,
 }
 
 impl Config {
     /// `registry` has the libraries that are on offer.
     pub fn parse(source: Arc<Source>, registry: &Registry, report: &mut Report) -> Option<Config> {
-        let Sections { libraries, nodes, topics, blackboard, serve, keep } =
+        let Sections { libraries, nodes, topics, blackboard, serve, keep, trees, enums } =
             yaml::parse(&source).map_err(|error| report.add(*error)).ok()?;
         let libraries = EnabledLibrary::find_all(&libraries, &source, registry, report);
-        Some(Config { source, libraries, nodes, topics, blackboard, serve, keep })
+        Some(Config { source, libraries, nodes, topics, blackboard, serve, keep, trees, enums })
     }
 
-    /// Adds the file's nodes and its libraries' to `registry`, but for those that `is_replaced` names.
+    /// Adds the file's enums and nodes, its libraries' and the `Ros*` nodes to `registry`, but for those that `is_replaced` names.
     pub fn register(
         &self,
         registry: &mut Registry,
@@ -103,12 +114,39 @@ impl Config {
         report: &mut Report,
     ) {
         let port_types = PortTypes::with(self.libraries());
-        for (id, declaration) in self.nodes.iter().filter(|(id, _)| !is_replaced(id)) {
-            declared::register(id, declaration, &self.source, &port_types, registry, report);
+        self.enums.iter().for_each(|(name, value)| registry.add_missing_constant(name, *value));
+        let own = self.nodes.iter().filter(|(id, _)| !is_replaced(id));
+        register_all(own, &self.source, &port_types, registry, report, |registry, report| {
+            self.libraries
+                .iter()
+                .for_each(|library| library.register(&port_types, registry, report));
+            ros_nodes::register(registry);
+        });
+    }
+
+    /// The files that `trees` stands for, each with whether it is named there itself.
+    pub fn tree_files(&self, files: &mut Files, report: &mut Report) -> Vec<(String, bool)> {
+        let mut found = Vec::new();
+        for entry in &self.trees {
+            let name = match entry.value.trim() {
+                package if package.starts_with("package://") => package.into(),
+                path => Path::new(&*self.source.name)
+                    .with_file_name(if path.is_empty() { "." } else { path })
+                    .display()
+                    .to_string(),
+            };
+            match files.list(&name) {
+                Ok(listed) => {
+                    found.extend(listed.into_iter().map(|file| (file.clone(), file == name)))
+                }
+                Err(cause) => report.add(self.error(
+                    "unreadable-file",
+                    entry,
+                    format_args!("cannot read `{name}`: {cause}"),
+                )),
+            }
         }
-        for library in &self.libraries {
-            library.register(&port_types, registry, report);
-        }
+        found
     }
 
     pub fn libraries(&self) -> impl Iterator<Item = &Library> {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::declared::{self, NodeDeclaration};
+use super::declaration::NodeDeclaration;
+use super::declared::register_all;
 use super::port_types::PortTypes;
 use super::yaml;
 use crate::engine::{listed, nearest};
@@ -70,9 +71,14 @@ impl EnabledLibrary {
         if let Err(cause) = (self.library.register)(&mut own) {
             return report.add(Diagnostic::of_file("bad-node", &self.source.name, cause));
         }
-        for (id, declaration) in &self.declarations.nodes {
-            declared::register(id, declaration, &self.source, port_types, &mut own, report);
-        }
+        register_all(
+            self.declarations.nodes.iter(),
+            &self.source,
+            port_types,
+            &mut own,
+            report,
+            |_, _| {},
+        );
         registry.add_missing(own);
     }
 }

@@ -1,7 +1,11 @@
 //! The YAML files that set a mission up: the config file, with its declared nodes, and ROS's
 //! parameter files.
 
+mod declaration;
+mod declaration_reader;
 mod declared;
+mod declared_ros;
+mod declared_tree;
 mod file;
 mod libraries;
 mod parameter_file;
@@ -10,6 +14,7 @@ mod port_types;
 pub(crate) mod yaml;
 mod yaml_events;
 
+pub(crate) use declaration::PortFlow;
 pub(crate) use file::{Config, OnBusy, ServeSection, TopicSection};
 pub(crate) use parameter_file::{ParameterFile, ParameterSection, applies_to};
 pub(crate) use parameter_value::parse_parameter_value;

@@ -18,11 +18,13 @@ pub struct Behavior {
     pub(super) logic: Box<dyn Logic>,
     pub(crate) kind: NodeKind,
     pub(crate) sends_goals: bool,
+    /// Whether it is a leaf that may outlast a tick.
+    pub(crate) may_run: bool,
 }
 
 impl Behavior {
     fn new(kind: NodeKind, logic: impl Logic + 'static) -> Self {
-        Behavior { logic: Box::new(logic), kind, sends_goals: false }
+        Behavior { logic: Box::new(logic), kind, sends_goals: false, may_run: false }
     }
 
     /// A condition.
@@ -38,13 +40,13 @@ impl Behavior {
 
     /// An action that may last several ticks.
     pub fn action(node: impl Action) -> Self {
-        Behavior::new(NodeKind::Action, Stateful(node))
+        Behavior { may_run: true, ..Behavior::new(NodeKind::Action, Stateful(node)) }
     }
 
     /// An action whose work is a future.
     pub fn async_action<N: AsyncAction>(node: N) -> Self {
         let polled = Polled { node, start: N::on_start, future: Box::pin(None), waker: None };
-        Behavior::new(NodeKind::Action, polled)
+        Behavior { may_run: true, ..Behavior::new(NodeKind::Action, polled) }
     }
 
     /// A decorator.

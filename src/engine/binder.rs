@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::slots::SlotKind;
 use super::value::MAX_DEPTH;
-use super::{Blackboard, FieldError, FieldPath, Slot, Step, Value};
+use super::{Blackboard, FieldError, FieldPath, ScopeId, Slot, Step, Value};
 
 /// The part of an element that a problem is about.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,6 +82,14 @@ pub(crate) struct Binder {
     pub element: u32,
     /// Whether that element has made an action client.
     pub sends_goals: bool,
+    /// Whether that element needs a service's reply each time that it starts.
+    pub awaits_reply: bool,
+    /// The root entries that a declared node sees from any subtree.
+    pub shared_keys: Vec<String>,
+    /// Whether that element is such a node.
+    pub sees_shared_keys: bool,
+    /// The entries that hide a port of the same name, if they ever have a value.
+    pub hiding_entries: Vec<Mention>,
     /// Whether some script is only known at run time, so that any entry might be written.
     pub has_unknown_writes: bool,
     /// The entries that may hold the key to write, with how many nodes use each so.
@@ -155,7 +163,23 @@ impl Binder {
         self.note_type(slot, check);
     }
 
-    fn can_be_set(&self, slot: Slot) -> bool {
+    /// Notes a script that is no node's, and whether it writes the entry.
+    pub fn note_outside_use(&mut self, slot: Slot, is_written: bool) {
+        self.accesses(slot).writers += u32::from(is_written);
+    }
+
+    /// Whether `key` has a meaning in `scope` so far: a value, a writer or a remap.
+    pub fn is_known(&self, scope: ScopeId, key: &str) -> bool {
+        let is_remapped = |slot| {
+            &**self.blackboard.name_of(slot) != key
+                || self.blackboard.is_root_entry(slot) && scope != ScopeId::ROOT
+        };
+        self.blackboard
+            .find(scope, key)
+            .is_some_and(|slot| self.can_be_set(slot) || is_remapped(slot))
+    }
+
+    pub fn can_be_set(&self, slot: Slot) -> bool {
         let accesses = self.accesses.get(slot.0 as usize).copied().unwrap_or_default();
         accesses.writers > accesses.overwriters
             || (accesses.overwriters > 0 && self.blackboard.exists(slot))

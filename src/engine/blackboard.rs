@@ -40,6 +40,9 @@ pub struct Blackboard {
     pub(super) about: Vec<About>,
     pub(super) scopes: Vec<Scope>,
     pub(crate) constants: Arc<Constants>,
+    /// The host's, if it has a ROS clock.
+    pub(crate) ros_now: Option<Duration>,
+    pub(crate) random_seed: Option<u64>,
 }
 
 /// An entry of the root blackboard, looked up once. It belongs to the blackboard that made it, and
@@ -79,6 +82,8 @@ impl Blackboard {
             about: Vec::new(),
             scopes: vec![Scope::default()],
             constants: Arc::default(),
+            ros_now: None,
+            random_seed: None,
         };
         blackboard.add_slot(Arc::default(), SlotKind::Private, None); // `Slot::NOWHERE`
         blackboard
@@ -171,6 +176,10 @@ impl Blackboard {
         Duration::from_nanos(self.now_ns)
     }
 
+    pub(crate) fn ros_time(&self) -> Duration {
+        self.ros_now.unwrap_or(self.now())
+    }
+
     #[inline]
     pub(crate) fn set_now(&mut self, now: Duration) {
         self.now_ns = now.as_secs().saturating_mul(1_000_000_000);
@@ -191,9 +200,10 @@ impl Blackboard {
         copy
     }
 
-    /// Takes the time, and each root entry that holds a value, from `other`.
+    /// Takes the times, the seed and each root entry that holds a value, from `other`.
     pub(crate) fn take_root_entries(&mut self, other: &Blackboard) {
-        self.now_ns = other.now_ns;
+        (self.now_ns, self.ros_now, self.random_seed) =
+            (other.now_ns, other.ros_now, other.random_seed);
         for (key, _) in other.entries() {
             let (source, slot) = (other.scopes[0].slots[key], self.resolve(ScopeId::ROOT, key));
             self.cells[slot.0 as usize] = other.cell(source).clone();

@@ -24,6 +24,8 @@ pub(crate) struct ElementInfo {
     pub file: Arc<str>,
     pub line: u32,
     pub dialect: Dialect,
+    /// Whether a tree of its own is below it, as below a `SubTree`.
+    pub holds_tree: bool,
 }
 
 #[derive(Debug)]
@@ -31,6 +33,8 @@ pub(crate) struct Placement {
     pub element: u32,
     /// The root is its own parent.
     pub parent: u32,
+    /// The uid of the node whose tree it is written in, or 0 for the main tree.
+    pub holder: u32,
     pub scope: ScopeId,
 }
 
@@ -65,6 +69,20 @@ impl<'a> NodeInfo<'a> {
         &self.outline.elements[self.placement().element as usize]
     }
 
+    /// Whether it is a `SubTree`, or a node that the config file declares as a piece of tree.
+    pub(crate) fn holds_tree(self) -> bool {
+        self.element().holds_tree
+    }
+
+    /// For one that holds a tree: a path that tells that tree from its other instances.
+    pub(crate) fn instance_path(self) -> String {
+        if self.kind() == NodeKind::SubTree {
+            self.path()
+        } else {
+            format!("{}::{}", self.path(), self.uid())
+        }
+    }
+
     pub(crate) fn scope(self) -> ScopeId {
         self.placement().scope
     }
@@ -87,8 +105,9 @@ impl<'a> NodeInfo<'a> {
     /// Its name after those of the subtrees round it: `leg/drive`. A subtree with no `name` is
     /// `ID::uid`, which tells its instances apart.
     pub fn path(self) -> String {
-        let subtrees = std::iter::successors(self.parent(), |node| node.parent())
-            .filter(|node| node.kind() == NodeKind::SubTree);
+        let holder =
+            |node: &NodeInfo<'a>| Some(self.outline.node(node.placement().holder.checked_sub(1)?));
+        let subtrees = std::iter::successors(holder(&self), holder);
         let label = |node: NodeInfo| match (node.kind(), &node.element().name) {
             (NodeKind::SubTree, None) => format!("{}::{}", node.id(), node.uid()),
             _ => node.name().to_owned(),

@@ -74,6 +74,16 @@ impl Blackboard {
         }
     }
 
+    /// The slot of `key`, if anything has named it.
+    pub(crate) fn find(&self, scope: ScopeId, key: &str) -> Option<Slot> {
+        self.search(scope, key).ok()
+    }
+
+    /// Whether `key` is such as `a.b`, and something has named `a`.
+    pub(crate) fn has_whole_of(&self, scope: ScopeId, key: &str) -> bool {
+        split_path(key).is_some_and(|(whole, _)| self.find(scope, whole).is_some())
+    }
+
     /// The slot of `key` as seen from `scope`, made where the search ends if there is none yet.
     pub(crate) fn resolve(&mut self, scope: ScopeId, key: &str) -> Slot {
         self.search(scope, key).unwrap_or_else(|(scope, key)| {

@@ -28,7 +28,8 @@ pub(crate) fn entry_named<'a>(text: &'a str, port: &'a str, dialect: Dialect) ->
     let braced = if dialect == Dialect::V3 { text.strip_prefix('$').unwrap_or(text) } else { text };
     match braced.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).map(str::trim_ascii) {
         Some("=") => Some(port),
-        Some("") => None,
+        // JSON, as in `{"lamp": "on"}`.
+        Some(key) if key.is_empty() || key.starts_with('"') => None,
         None if text == "=" => Some(port),
         key => key,
     }
@@ -190,15 +191,42 @@ impl<'a> Setup<'a> {
         problem
     }
 
+    /// Whether the XML gives the port, and not as a blank.
+    pub(crate) fn is_given(&self, port: &str) -> bool {
+        self.position(port)
+            .is_some_and(|position| !self.element.attributes[position].value.is_empty())
+    }
+
+    /// For a declared node, whose required port would send its field's default if it were blank.
+    pub(crate) fn refuse_blanks(&mut self) {
+        for port in self.model().ports.iter().filter(|port| port.required) {
+            if self.text(&port.name).is_some() && self.text_or_default(&port.name).is_none() {
+                let message =
+                    format!("`{}` needs its port `{}`, which is blank", self.model().id, port.name);
+                self.error("missing-port", self.name_of(&port.name), message);
+            }
+        }
+    }
+
     /// Only a warning, since Groot2 saves such ports, and the node may never be reached.
     pub(crate) fn warn_of_blank(&mut self, port: &str) {
         let message = format!("`{}` needs its port `{port}`, which is blank", self.model().id);
         self.warning("missing-port", self.name_of(port), message);
     }
 
+    /// Whether `key` means a root entry to this node, which its subtree has no entry to hide.
+    pub(crate) fn is_shared(&self, key: &str) -> bool {
+        let whole = || key.split('.').next().unwrap_or(key);
+        self.binder.sees_shared_keys
+            && self.binder.shared_keys.iter().any(|shared| shared == whole())
+            && !self.binder.is_known(self.scope, whole())
+    }
+
     /// The slot of a key, which this does not create as an entry.
     pub(crate) fn slot(&mut self, port: &str, key: &str, access: Access) -> Slot {
-        let slot = self.binder.blackboard.resolve(self.scope, key);
+        let is_shared = matches!(access, Access::Read | Access::Probe) && self.is_shared(key);
+        let slot =
+            self.binder.blackboard.resolve(if is_shared { ScopeId::ROOT } else { self.scope }, key);
         let element = self.element;
         let position = || element.attributes.iter().position(|attribute| *attribute.name == *port);
         self.binder.note_access(slot, access, || position().map_or(Place::Element, Place::Value));
@@ -216,9 +244,13 @@ impl<'a> Setup<'a> {
         let slot = self.slot(port, key, access);
         let blackboard = &mut self.binder.blackboard;
         let is_set = blackboard.held(slot).is_some();
+        let spelt = blackboard.spelling(slot).filter(|_| access == Access::Read);
+        let reads_spelling = spelt.is_some_and(|text| (wanted.convert)(&text.into()).is_ok())
+            && wanted.kind != Kind::Int;
         let about = blackboard.about_mut(slot);
         about.role = SlotKind::Entry;
         match about.declared {
+            _ if reads_spelling => {}
             None if is_set || wanted.kind == Kind::Any => {}
             None => about.declared = Some(wanted),
             Some(first) if !first.admits(wanted) => {

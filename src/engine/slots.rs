@@ -9,6 +9,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::port_value::convert;
+use super::spelling::Spelling;
 use super::{Blackboard, FieldError, FieldPath, Kind, PortError, PortType, PortValue, Step, Value};
 
 /// Names for numbers in scripts, literals and `Switch`: BehaviorTree.CPP's scripting enums.
@@ -40,6 +41,7 @@ pub(super) struct About {
     pub part_of: Option<Box<(Slot, FieldPath)>>,
     /// Whether a port or script of the loaded tree names it.
     pub used: bool,
+    pub spelling: Option<Box<Spelling>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,7 +63,14 @@ impl Blackboard {
         value: Option<Value>,
     ) -> Slot {
         self.cells.push(Cell { value, ..Cell::default() });
-        self.about.push(About { name, role, declared: None, part_of: None, used: false });
+        self.about.push(About {
+            name,
+            role,
+            declared: None,
+            part_of: None,
+            used: false,
+            spelling: None,
+        });
         Slot(self.cells.len() as u32 - 1)
     }
 
@@ -121,6 +130,11 @@ impl Blackboard {
         cell.written_at_ns = self.now_ns;
     }
 
+    /// For a private slot: whether it has been written since the last call.
+    pub(crate) fn forget_writes(&mut self, slot: Slot) -> bool {
+        std::mem::take(&mut self.cells[slot.0 as usize].writes) > 0
+    }
+
     /// The entry that `slot` is a part of, unless it holds a value of its own.
     pub(crate) fn whole_of(&self, slot: Slot) -> Option<(Slot, &FieldPath)> {
         let (whole, path) = self.about(slot).part_of.as_deref()?;
@@ -169,6 +183,9 @@ impl Blackboard {
     #[cold]
     #[inline(never)]
     fn read_converted<T: PortValue>(&self, slot: Slot) -> Result<T, PortError> {
+        if let Some(Ok(spelt)) = self.spelling_for(slot, T::KIND).map(T::parse) {
+            return Ok(spelt);
+        }
         let value = self.value(slot)?;
         let named = self.constant_for(&value, T::KIND).unwrap_or(&value);
         convert(named).map_err(|cause| self.wrong_type(slot, &value, T::TYPE_NAME, cause))

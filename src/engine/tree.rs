@@ -238,6 +238,10 @@ impl Tree {
         self.cx.wake.take()
     }
 
+    pub(crate) fn may_have_timer_due(&self, now: Duration) -> bool {
+        self.cx.timers.may_be_due(now)
+    }
+
     pub(crate) fn time_nodes(&mut self, stopwatch: Stopwatch) {
         self.root.time_all(stopwatch);
     }

@@ -9,7 +9,7 @@ use super::{Custom, Encoded, FieldError, FieldPath, Shape, Step, nearest};
 // What a write may build, so that a script that puts a value into itself cannot make one that
 // overflows the stack or takes for ever to print.
 pub(super) const MAX_DEPTH: usize = 128;
-const MAX_PARTS: usize = 1_000_000;
+pub(crate) const MAX_PARTS: usize = 1_000_000;
 
 /// The value of a blackboard entry, a port or a script. Lists, structs and messages are shared, so
 /// a clone is cheap.
@@ -135,11 +135,7 @@ impl Value {
             _ => false,
         };
         if is_full || !levels.is_some_and(|levels| value.is_within(levels, &mut { MAX_PARTS })) {
-            return Err(FieldError::DoesNotFit {
-                field: step.to_string(),
-                value: value.describe(),
-                cause: format!("a value nests at most {MAX_DEPTH} deep, with {MAX_PARTS} parts"),
-            });
+            return Err(value.too_large(step.to_string()));
         }
         match (&mut *self, step) {
             (Value::Message(message), _) => *self = message.0.with(path, &value)?,
@@ -183,6 +179,20 @@ impl Value {
     }
 
     /// Whether this nests no more than `levels` deep, with no more parts than are left.
+    /// Holds a value that a script has built to the limits.
+    pub(crate) fn check_size(&self) -> Result<(), FieldError> {
+        if self.is_within(MAX_DEPTH, &mut { MAX_PARTS }) {
+            Ok(())
+        } else {
+            Err(self.too_large("the result".into()))
+        }
+    }
+
+    fn too_large(&self, field: String) -> FieldError {
+        let cause = format!("a value nests at most {MAX_DEPTH} deep, with {MAX_PARTS} parts");
+        FieldError::DoesNotFit { field, value: self.describe(), cause }
+    }
+
     fn is_within(&self, levels: usize, parts_left: &mut usize) -> bool {
         let fits = |part: &Value| {
             let Some(left) = parts_left.checked_sub(1) else { return false };

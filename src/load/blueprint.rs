@@ -9,8 +9,9 @@ use super::build::Builder;
 use super::definitions::Definitions;
 use super::plan::{Plan, Planner};
 use super::reachability::report_unreachable_nodes;
-use super::{Checks, Documents, Registry, Report, described, dialect};
+use super::{Checks, Diagnostic, Documents, Registry, Report, described, dialect};
 use crate::engine::{Binder, Blackboard, Constants, Dialect, Outline, ScopeId, Tree};
+use crate::xml::Document;
 
 /// The trees that will be built besides the main one.
 #[derive(Clone, Default)]
@@ -77,6 +78,23 @@ impl Blueprint {
                 report,
             );
         }
+        for (group, doubts) in &documents.offered {
+            let mut own = Report::default();
+            let dialect = dialect::decide(group, options.dialect, built_in, &mut own);
+            definitions.offer(group, dialect, &[doubts.clone(), own.finish()].concat());
+        }
+        for document in documents.group.iter().flatten().filter(|_| checks.is_check) {
+            let message = "tickwood and BehaviorTree.CPP read a raw `&` or `<`, but other XML tools refuse the file";
+            let warning = |span| Diagnostic::warning("raw-markup", &document.source, span, message);
+            let help = "write `&amp;` and `&lt;`, here and further on".to_owned();
+            document
+                .raw_markup()
+                .into_iter()
+                .for_each(|span| report.add(warning(span).help(help.clone())));
+        }
+        let is_project =
+            |top: &Arc<Document>| top.trees().next().is_none() && top.includes().next().is_some();
+        let is_project = documents.group.iter().filter_map(|group| group.last()).any(is_project);
         let more: Vec<_> = match &options.more_trees {
             MoreTrees::None => Vec::new(),
             MoreTrees::Named(ids) => ids.iter().filter_map(|id| definitions.find(id)).collect(),
@@ -86,6 +104,8 @@ impl Blueprint {
             match definitions.main_tree(options.main_tree.as_deref(), documents.group.as_ref()) {
                 Ok(main) => Some(main),
                 Err(_) if !more.is_empty() && options.main_tree.is_none() => None,
+                // A Groot2 project may hold several missions, and `main_tree` picks one to run.
+                Err(error) if error.code == "no-main-tree" && checks.is_check && is_project => None,
                 Err(error) => {
                     // A file of subtrees for others to include is fine to check, but cannot be run.
                     let is_for_others =
@@ -96,7 +116,7 @@ impl Blueprint {
             };
 
         let mut planner = Planner::new(registry, &definitions, &described, checks);
-        let unused = (0..definitions.trees.len()).filter(|_| checks.is_check);
+        let unused = definitions.own_trees().filter(|_| checks.is_check);
         for tree in main_tree.into_iter().chain(more).chain(unused) {
             planner.plan(tree, report)?;
         }
@@ -135,9 +155,13 @@ impl Blueprint {
         let root = tree.and_then(|tree| builder.main_tree(tree, scope));
         if lints {
             builder.report_unwritten_entries();
+            builder.report_hidden_ports();
         }
         (0..plan.trees.len()).filter(|_| is_check).for_each(|other| builder.other_tree(other));
         builder.report_impossible_parts();
+        if self.checks.lints && (lints || is_check) {
+            builder.report_blocking_guards();
+        }
 
         let (mut blackboard, nodes) = (builder.binder.blackboard, builder.placements);
         let root = root.filter(|_| !is_check && !report.has_errors())?;

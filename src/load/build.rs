@@ -3,18 +3,28 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
+use super::blocking_guards::{Pace, blocking_guards};
 use super::plan::{ElementKind, Plan, Planned};
-use super::subtree::open_scope;
+use super::registry::Factory;
+use super::subtree::{open_body_scope, open_scope};
 use super::{Checks, Diagnostic, Report};
 use crate::engine::{
-    Access, Behavior, Binder, Dialect, Direction, GUARDS, Guards, Node, NodeKind, Place, Placement,
-    Problem, Result, ScopeId, Setup, entry_named, from_panic, listed, nearest,
+    Access, Behavior, Binder, Dialect, Direction, GUARDS, Guards, Mention, Node, NodeKind, Place,
+    Placement, Problem, Result, ScopeId, Setup, entry_named, from_panic, listed, nearest,
 };
 use crate::nodes::PassThrough;
 use crate::script::{Locals, Script, Use};
 use crate::xml::Span;
+
+/// One instance of a tree, or of a piece of one.
+#[derive(Clone, Copy)]
+struct Instance {
+    /// The uid of the node that holds it, or 0.
+    holder: u32,
+    scope: ScopeId,
+}
 
 pub(super) struct Builder<'a> {
     plan: &'a Plan,
@@ -23,6 +33,9 @@ pub(super) struct Builder<'a> {
     report: &'a mut Report,
     pub binder: Binder,
     pub placements: Vec<Placement>,
+    paces: Vec<Pace>,
+    /// By element, the instance that is being built of each node that is a piece of tree.
+    bodies: HashMap<u32, Instance>,
     /// For each tree, whether it has been built. Only the main tree builds a subtree again.
     is_built: Vec<bool>,
     repeats_subtrees: bool,
@@ -47,6 +60,8 @@ impl<'a> Builder<'a> {
             report,
             binder,
             placements: Vec::new(),
+            paces: Vec::new(),
+            bodies: HashMap::default(),
             is_built: vec![false; plan.trees.len()],
             repeats_subtrees: true,
             has_failed: vec![false; plan.elements.len()],
@@ -55,7 +70,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn main_tree(&mut self, tree: usize, scope: ScopeId) -> Option<Node> {
-        self.tree(tree, 0, scope)
+        self.tree(tree, 0, Instance { holder: 0, scope })
     }
 
     /// Builds a tree, unless the main one uses it, only to find its mistakes.
@@ -63,27 +78,42 @@ impl<'a> Builder<'a> {
         self.repeats_subtrees = false;
         if !self.is_built[tree] {
             let scope = self.binder.blackboard.add_scope(None, false);
-            self.tree(tree, 0, scope);
+            self.tree(tree, self.placements.len() as u32, Instance { holder: 0, scope });
         }
     }
 
-    fn tree(&mut self, tree: usize, parent: u32, scope: ScopeId) -> Option<Node> {
+    fn tree(&mut self, tree: usize, parent: u32, instance: Instance) -> Option<Node> {
         let was_built = std::mem::replace(&mut self.is_built[tree], true);
         let root = self.plan.trees[tree].root.filter(|_| self.repeats_subtrees || !was_built)?;
-        Some(self.node(root, parent, scope))
+        Some(self.node(root, parent, instance))
     }
 
-    fn node(&mut self, element: u32, parent: u32, scope: ScopeId) -> Node {
-        let index = self.placements.len() as u32;
-        self.placements.push(Placement { element, parent, scope });
-        let (behavior, inner_scope) = self.behavior(element, scope);
-        let planned = &self.plan.elements[element as usize];
-        let mut children = Vec::with_capacity(planned.children.len());
-        if let ElementKind::SubTree { tree: Some(tree), .. } = planned.kind {
-            children = self.tree(tree, index, inner_scope).map_or_else(Vec::new, |root| vec![root]);
+    /// `tree` is the instance of the `BehaviorTree` that it is below.
+    fn node(&mut self, element: u32, parent: u32, tree: Instance) -> Node {
+        let (index, planned) =
+            (self.placements.len() as u32, &self.plan.elements[element as usize]);
+        let Instance { holder, scope } = planned.holder.map_or(tree, |holder| self.bodies[&holder]);
+        self.placements.push(Placement { element, parent, holder, scope });
+        let (behavior, scope) = self.behavior(element, scope);
+        self.paces.push(match std::mem::take(&mut self.binder.awaits_reply) {
+            true => Pace::AwaitsReply,
+            false if behavior.may_run => Pace::MayRun,
+            false => Pace::Instant,
+        });
+        let (inner, mut children) =
+            (Instance { holder: index + 1, scope }, Vec::with_capacity(planned.children.len()));
+        match planned.kind {
+            ElementKind::SubTree { tree: Some(subtree), .. } => {
+                children =
+                    self.tree(subtree, index, inner).map_or_else(Vec::new, |root| vec![root]);
+            }
+            ElementKind::Registered(Factory { body: Some(_), .. }) => {
+                self.bodies.extend([(element, inner)])
+            }
+            _ => {}
         }
         for child in &planned.children {
-            children.push(self.node(*child, index, scope));
+            children.push(self.node(*child, index, tree));
         }
         Node::new(index, behavior, children)
     }
@@ -111,6 +141,11 @@ impl<'a> Builder<'a> {
         };
         let mut inner_scope = scope;
         let behavior = match &planned.kind {
+            ElementKind::Registered(Factory { body: Some(body), .. }) => {
+                require_ports(setup);
+                inner_scope = open_body_scope(setup, body);
+                None
+            }
             ElementKind::Registered(factory) => built(setup, &*factory.build),
             ElementKind::SubTree { model, .. } => {
                 let model = model.as_ref().map(|model| model.get());
@@ -126,6 +161,7 @@ impl<'a> Builder<'a> {
                 None
             }
         };
+        setup.binder.sees_shared_keys = false;
         let mut behavior = with_guards(setup, behavior.unwrap_or_else(pass_through));
         behavior.sends_goals = std::mem::take(&mut setup.binder.sends_goals);
         // A model in a file is often older than the node.
@@ -192,6 +228,48 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Warns of each `succeed_if` in which an entry takes the place of a port.
+    pub fn report_hidden_ports(&mut self) {
+        for Mention { slot, element, place } in &self.binder.hiding_entries {
+            if self.binder.can_be_set(*slot) {
+                let (planned, key) =
+                    (&self.plan.elements[*element as usize], self.binder.blackboard.name_of(*slot));
+                let message =
+                    format!("in `succeed_if`, the entry `{key}` hides this node's port `{key}`");
+                let warning = Diagnostic::warning(
+                    "hidden-port",
+                    planned.xml.source(),
+                    span_of(place, planned),
+                    message,
+                );
+                self.report.add(warning.help("rename one of them".to_owned()));
+            }
+        }
+    }
+
+    pub fn report_blocking_guards(&mut self) {
+        for (call, control) in blocking_guards(&self.placements, &self.paces, &self.plan.infos) {
+            let [call, control] =
+                [call, control].map(|node| self.placements[node].element as usize);
+            let (xml, id) = (&self.plan.elements[call].xml, |element: usize| {
+                &self.plan.infos[element].model.id
+            });
+            let message = format!(
+                "`{}` is RUNNING until its service replies, so each call makes the `{}` halt the nodes after it",
+                id(call),
+                id(control)
+            );
+            let warning = Diagnostic::warning(
+                "blocking-guard",
+                xml.source(),
+                xml.get().span.clone(),
+                message,
+            );
+            self.report
+                .add(warning.help("give it `poll_ms`, so that it answers at once".to_owned()));
+        }
+    }
+
     /// Reports each path such as `battery.percentge` that the entry's message type does not have.
     pub fn report_impossible_parts(&mut self) {
         for (mention, cause) in self.binder.impossible_parts() {
@@ -219,7 +297,7 @@ fn span_of(place: &Place, planned: &Planned) -> Span {
     .unwrap_or(planned.xml.get().span.clone())
 }
 
-fn built(setup: &mut Setup, build: &dyn Fn(&mut Setup) -> Result<Behavior>) -> Option<Behavior> {
+fn require_ports(setup: &mut Setup) {
     let model = setup.model();
     for port in model.ports.iter().filter(|port| port.required && port.default.is_none()) {
         if setup.text(&port.name).is_none() {
@@ -230,6 +308,11 @@ fn built(setup: &mut Setup, build: &dyn Fn(&mut Setup) -> Result<Behavior>) -> O
             );
         }
     }
+}
+
+fn built(setup: &mut Setup, build: &dyn Fn(&mut Setup) -> Result<Behavior>) -> Option<Behavior> {
+    let model = setup.model();
+    require_ports(setup);
     let is_leaf = |kind| matches!(kind, NodeKind::Action | NodeKind::Condition);
     let cause = match catch_unwind(AssertUnwindSafe(|| build(setup)))
         .unwrap_or_else(|panic| Err(from_panic(panic)))

@@ -10,6 +10,7 @@ use crate::engine::{Dialect, listed, nearest};
 use crate::xml::{Document, Element, Source, Span};
 
 /// A `<BehaviorTree>` element.
+#[derive(Clone, Copy)]
 pub(super) struct TreeDefinition<'a> {
     /// Empty if it has none.
     pub id: &'a str,
@@ -23,6 +24,8 @@ pub(super) struct TreeDefinition<'a> {
 pub(super) struct Definitions<'a> {
     pub trees: Vec<TreeDefinition<'a>>,
     by_id: HashMap<&'a str, usize>,
+    /// For each tree from the config file's `trees`, what to warn of if it is used.
+    offered: HashMap<usize, Vec<Diagnostic>>,
     /// The `<SubTree>` entries of the models, which give ports their defaults.
     pub subtree_models: HashMap<&'a str, ElementRef>,
 }
@@ -46,6 +49,48 @@ impl<'a> Definitions<'a> {
         }
     }
 
+    /// Adds trees that are only on offer, after all others. `doubts` are about their files.
+    pub fn offer(&mut self, group: &'a Group, dialect: Dialect, doubts: &[Diagnostic]) {
+        for document in group {
+            for element in document.trees() {
+                let id = element.value("ID").unwrap_or_default().trim();
+                let tree =
+                    TreeDefinition { id, element, document, source: &document.source, dialect };
+                match self.find(id).map(|first| (self.trees[first], self.offered.get_mut(&first))) {
+                    _ if id.is_empty() => {}
+                    Some((first, Some(doubts))) if first.element != element => {
+                        doubts.push(defined_twice(&first, &tree, "the first"))
+                    }
+                    Some(_) => {}
+                    None => {
+                        self.offered.insert(self.trees.len(), doubts.to_vec());
+                        self.by_id.insert(id, self.trees.len());
+                        self.trees.push(tree);
+                    }
+                }
+            }
+            for model in document.models().filter(|model| model.tag == "SubTree") {
+                let is_offered = |(id, _): &(&str, Span)| {
+                    self.find(id).is_none_or(|tree| self.offered.contains_key(&tree))
+                };
+                if let Some((id, _)) = model.node_id().filter(is_offered) {
+                    self.subtree_models
+                        .entry(id)
+                        .or_insert_with(|| ElementRef::new(document, model));
+                }
+            }
+        }
+    }
+
+    pub fn doubts(&self, tree: usize) -> impl Iterator<Item = &Diagnostic> {
+        self.offered.get(&tree).into_iter().flatten()
+    }
+
+    /// Those that are more than on offer.
+    pub fn own_trees(&self) -> impl Iterator<Item = usize> {
+        (0..self.trees.len()).filter(|tree| !self.offered.contains_key(tree))
+    }
+
     fn define(&mut self, tree: TreeDefinition<'a>, report: &mut Report) {
         let Some(earlier) = self.find(tree.id).filter(|_| !tree.id.is_empty()) else {
             self.by_id.insert(tree.id, self.trees.len());
@@ -54,16 +99,8 @@ impl<'a> Definitions<'a> {
         };
         let first = &self.trees[earlier];
         if first.element != tree.element {
-            let (line, _) = first.source.line_of(first.element.span.start);
             let used = if tree.dialect == Dialect::V3 { "the first" } else { "this one" };
-            let message = format!("the tree `{}` is defined twice, and {used} is used", tree.id);
-            let warning = Diagnostic::warning(
-                "duplicate-tree",
-                tree.source,
-                tree.element.span.clone(),
-                message,
-            );
-            report.add(warning.note(format!("the first is at {}:{line}", first.source.name)));
+            report.add(defined_twice(first, &tree, used));
         }
         if tree.dialect != Dialect::V3 {
             self.trees[earlier] = tree;
@@ -130,6 +167,13 @@ impl<'a> Definitions<'a> {
             .note(format!("the candidates are {}", listed(self.ids()))),
         }))
     }
+}
+
+fn defined_twice(first: &TreeDefinition, second: &TreeDefinition, used: &str) -> Diagnostic {
+    let (line, _) = first.source.line_of(first.element.span.start);
+    let message = format!("the tree `{}` is defined twice, and {used} is used", second.id);
+    Diagnostic::warning("duplicate-tree", second.source, second.element.span.clone(), message)
+        .note(format!("the first is at {}:{line}", first.source.name))
 }
 
 /// A Groot2 project has no trees of its own, so one of its files may name the main one.

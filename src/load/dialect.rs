@@ -122,7 +122,7 @@ fn sign_of_v3(node: &Element, origin: &impl Fn(&str) -> Option<Origin>) -> Optio
     node_sign(node, |id| id == "SubTreePlus" || matches!(origin(id), Some(Origin::V3(_)))).or_else(
         || {
             attribute_sign(node, |Attribute { name, value, .. }| match &**name {
-                "success_threshold" | "failure_threshold" => is_parallel(node),
+                "success_threshold" | "failure_threshold" | "threshold" => is_parallel(node),
                 "__shared_blackboard" | "__autoremap" => true,
                 _ => value.starts_with("${") && value.ends_with('}'),
             })
@@ -132,7 +132,7 @@ fn sign_of_v3(node: &Element, origin: &impl Fn(&str) -> Option<Origin>) -> Optio
 
 fn sign_of_v4(node: &Element, origin: &impl Fn(&str) -> Option<Origin>) -> Option<(String, Span)> {
     let is_v4_parallel =
-        is_parallel(node) && !node.ports().any(|port| port.name.ends_with("_threshold"));
+        is_parallel(node) && !node.ports().any(|port| port.name.ends_with("threshold"));
     let braces_remap = node.tag == "SubTree" && node.attribute("__shared_blackboard").is_none();
     node_sign(node, |id| is_v4_parallel || origin(id) == Some(Origin::V4)).or_else(|| {
         attribute_sign(node, |Attribute { name, value, .. }| {

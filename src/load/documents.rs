@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::{Diagnostic, Files, LoadError, Report, Subject, described};
+use super::{Diagnostic, Files, LoadError, Report, Severity, Subject, described};
 use crate::engine::Model;
 use crate::xml::{Document, Element, MAX_NESTING, Source};
 
@@ -15,6 +15,8 @@ pub(crate) struct Documents {
     pub(super) group: Option<Group>,
     /// Files whose `TreeNodesModel`s describe more nodes.
     model_files: Vec<Document>,
+    /// Files whose trees are on offer, each with what is doubtful in it.
+    pub(super) offered: Vec<(Group, Vec<Diagnostic>)>,
 }
 
 impl Documents {
@@ -30,12 +32,33 @@ impl Documents {
             let source = Subject::File(name).source(files, report)?;
             parse_document(source).map_err(|error| report.add(*error)).ok()
         });
-        Some(Documents { group, model_files: model_files.collect() })
+        Some(Documents { group, model_files: model_files.collect(), offered: Vec::new() })
+    }
+
+    /// Puts the trees of these files on offer. `is_named` says of each that it is no mere part of a
+    /// folder, which may also hold XML of other kinds.
+    pub fn offer(&mut self, names: &[(String, bool)], files: &mut Files, report: &mut Report) {
+        let own = self.group.iter().flatten();
+        let mut known: HashSet<_> = own.map(|document| document.source.identity.clone()).collect();
+        for (name, is_named) in names {
+            let Some(source) = Subject::File(name).source(files, report) else { continue };
+            if known.contains(&source.identity) || !is_named && !source.text.contains("<root") {
+                continue;
+            }
+            let mut own = Report::default();
+            let group = read_group(source, files, &mut own).unwrap_or_default();
+            known.extend(group.iter().map(|document| document.source.identity.clone()));
+            let (errors, doubts): (Vec<_>, _) =
+                own.finish().into_iter().partition(|it| it.severity == Severity::Error);
+            errors.into_iter().for_each(|error| report.add(error));
+            self.offered.push((group, doubts));
+        }
     }
 
     /// The nodes that the files describe. Of two with one ID, the later counts.
     pub fn models(&self) -> impl Iterator<Item = Arc<Model>> {
-        let trees = self.group.iter().flatten().map(|document| &**document);
+        let groups = self.offered.iter().map(|(group, _)| group).chain(&self.group);
+        let trees = groups.flatten().map(|document| &**document);
         trees.chain(&self.model_files).flat_map(described::models)
     }
 }
@@ -44,12 +67,12 @@ impl Documents {
 #[derive(Clone)]
 pub(super) struct ElementRef {
     document: Arc<Document>,
-    start: usize,
+    position: usize,
 }
 
 impl ElementRef {
     pub fn new(document: &Arc<Document>, element: &Element) -> Self {
-        ElementRef { document: document.clone(), start: element.span.start }
+        ElementRef { document: document.clone(), position: element.position }
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -58,8 +81,8 @@ impl ElementRef {
 
     pub fn get(&self) -> &Element {
         let mut element = &self.document.root;
-        while element.span.start != self.start {
-            let after = element.children.partition_point(|child| child.span.start <= self.start);
+        while element.position != self.position {
+            let after = element.children.partition_point(|child| child.position <= self.position);
             element = &element.children[after - 1];
         }
         element

@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 
 use super::Registry;
-use crate::engine::{Direction, Model, NodeInfo, NodeKind, Tree};
+use crate::engine::{Direction, Model, NodeInfo, Tree};
 use crate::nodes::Origin;
 use crate::xml::Element;
 
@@ -97,8 +97,8 @@ fn expanded<'a>(
     instances: &mut Vec<Element>,
 ) -> Element {
     let mut element = alone(node);
-    if node.kind() == NodeKind::SubTree {
-        instance(node.id(), node.path(), nodes, instances);
+    if node.holds_tree() {
+        instance(node.id(), node.instance_path(), nodes, instances);
     }
     while let Some(child) =
         nodes.next_if(|next| next.parent().is_some_and(|parent| parent.uid() == node.uid()))
@@ -113,8 +113,8 @@ fn alone(node: NodeInfo) -> Element {
     let is_tag = node.id().starts_with(char::is_alphabetic)
         && node.id().chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
     let element = match node.kind() {
-        NodeKind::SubTree => {
-            Element::new("SubTree").with("ID", node.id()).with("_fullpath", node.path())
+        _ if node.holds_tree() => {
+            Element::new("SubTree").with("ID", node.id()).with("_fullpath", node.instance_path())
         }
         _ if is_tag => Element::new(node.id()).with("name", node.name()),
         kind => Element::new(kind.as_str()).with("ID", node.id()).with("name", node.name()),

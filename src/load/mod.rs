@@ -4,6 +4,7 @@
 //! how large each tree would be, and then builds trees as often as they are wanted. Each step goes
 //! on after a mistake, so that one run reports them all.
 
+mod blocking_guards;
 mod blueprint;
 mod build;
 mod definitions;
@@ -13,12 +14,16 @@ mod dialect;
 mod documents;
 mod export;
 mod files;
+mod folders;
 mod loader;
 mod plan;
+mod plan_errors;
 mod reachability;
 mod register;
 mod registry;
 mod subtree;
+mod tree_node;
+mod tree_size;
 
 pub(crate) use blueprint::{Blueprint, BlueprintOptions, MoreTrees, TreeSetup};
 pub(crate) use diagnostic::Report;
@@ -28,3 +33,4 @@ pub(crate) use files::{Files, Subject};
 pub use loader::Loader;
 pub(crate) use plan::Checks;
 pub use registry::{RegisterError, Registry};
+pub(crate) use tree_node::TreeNodeBody;

@@ -1,23 +1,26 @@
 //! What each element is, and how large its tree would be: settled once, however many instances of
 //! the tree there are, and before any is built.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::definitions::{Definitions, TreeDefinition};
 use super::documents::ElementRef;
+use super::plan_errors::{
+    how_to_declare, report_other_dialect, wrong_child_count, wrong_root_count,
+};
 use super::registry::Factory;
+use super::tree_node::Placeholder;
+use super::tree_size::TreeSize;
 use super::{Diagnostic, Registry, Report};
 use crate::engine::{AttributeInfo, Dialect, ElementInfo, GUARDS, Model, NodeKind, nearest};
 use crate::nodes::Origin;
-use crate::xml::{Element, MAX_NESTING, Source, Span};
+use crate::xml::{Element, MAX_NESTING, Span};
 
-const MAX_NODES: u64 = 1_000_000;
-// Each instance has its own compiled scripts and its own keys, so these bound its memory.
-const MAX_SCRIPT_BYTES: u64 = 16 << 20;
-const MAX_ATTRIBUTES: u64 = 4_000_000;
-const MAX_ATTRIBUTE_BYTES: u64 = 128 << 20;
+/// Past the limit on nodes, so that `<Children/>` twice in each of many levels fills no memory.
+const MAX_CHILDREN: usize = 1_000_000;
 
 /// How strict a load is, and how much it looks at.
 #[derive(Clone, Copy, Default)]
@@ -51,6 +54,35 @@ pub(super) struct Planned {
     pub xml: ElementRef,
     pub kind: ElementKind,
     pub children: Vec<u32>,
+    /// The element whose piece of tree it is written in, if any.
+    pub holder: Option<u32>,
+}
+
+/// Where elements are written: in a tree, or in one use of a node that is a piece of tree.
+struct Site<'a> {
+    tree: TreeDefinition<'a>,
+    /// That use, and its children.
+    caller: Option<(u32, Vec<Sited<'a>>)>,
+}
+
+type Sited<'a> = (&'a Element, Rc<Site<'a>>);
+
+/// The children of `xml`, with those of the caller in place of what stands for them.
+fn children_of<'a>(xml: &'a Element, site: &Rc<Site<'a>>) -> Vec<Sited<'a>> {
+    let mut children = Vec::with_capacity(xml.children.len());
+    for child in &xml.children {
+        match site.caller.as_ref().and_then(|(_, given)| Some((Placeholder::of(child)?, given))) {
+            Some((Placeholder::All, given)) => children.extend_from_slice(given),
+            Some((Placeholder::One(index), given)) => {
+                children.extend(index.and_then(|index| given.get(index)).cloned())
+            }
+            None => children.push((child, site.clone())),
+        }
+        if children.len() > MAX_CHILDREN {
+            break;
+        }
+    }
+    children
 }
 
 pub(super) struct PlannedTree {
@@ -65,41 +97,6 @@ pub(super) struct Plan {
     pub trees: Vec<PlannedTree>,
     pub elements: Vec<Planned>,
     pub infos: Arc<Vec<ElementInfo>>,
-}
-
-/// A node and all below it, subtrees expanded.
-#[derive(Clone, Copy, Default)]
-struct TreeSize {
-    nodes: u64,
-    depth: usize,
-    script_bytes: u64,
-    attributes: u64,
-    attribute_bytes: u64,
-}
-
-impl TreeSize {
-    fn add_child(&mut self, child: TreeSize) {
-        self.nodes = self.nodes.saturating_add(child.nodes);
-        self.depth = self.depth.max(child.depth + 1);
-        self.script_bytes = self.script_bytes.saturating_add(child.script_bytes);
-        self.attributes = self.attributes.saturating_add(child.attributes);
-        self.attribute_bytes = self.attribute_bytes.saturating_add(child.attribute_bytes);
-    }
-
-    fn past_limit(self) -> Option<String> {
-        if self.depth > MAX_NESTING {
-            Some(format!("is nested more than {MAX_NESTING} deep"))
-        } else if self.nodes > MAX_NODES {
-            Some("has more than 1,000,000 nodes".into())
-        } else if self.script_bytes > MAX_SCRIPT_BYTES {
-            Some("has more than 16 MiB of scripts".into())
-        } else if self.attributes > MAX_ATTRIBUTES {
-            Some("has more than 4,000,000 attributes".into())
-        } else {
-            (self.attribute_bytes > MAX_ATTRIBUTE_BYTES)
-                .then(|| "has more than 128 MiB of attributes".into())
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -124,7 +121,11 @@ pub(super) struct Planner<'a> {
     factories: HashMap<&'a str, Option<&'a Factory>>,
     port_names: HashSet<Arc<str>>,
     subtree_models: HashMap<&'a str, Arc<Model>>,
-    has_said_where_nodes_come_from: bool,
+    /// The advice on unknown nodes that has been given.
+    advice: HashSet<String>,
+    /// All that has been planned within pieces of tree, each use of which is planned anew.
+    expanded: TreeSize,
+    is_expanding: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -134,7 +135,8 @@ impl<'a> Planner<'a> {
         described: &'a HashMap<String, Arc<Model>>,
         checks: Checks,
     ) -> Self {
-        let count = definitions.trees.iter().map(|tree| tree.element.count_below()).sum();
+        let count =
+            definitions.own_trees().map(|tree| definitions.trees[tree].element.count_below()).sum();
         Planner {
             registry,
             definitions,
@@ -147,14 +149,18 @@ impl<'a> Planner<'a> {
             factories: HashMap::default(),
             port_names: HashSet::default(),
             subtree_models: HashMap::default(),
-            has_said_where_nodes_come_from: false,
+            advice: HashSet::default(),
+            expanded: TreeSize::default(),
+            is_expanding: false,
         }
     }
 
     /// Plans a tree and those that it uses, unless it is past a limit.
     pub fn plan(&mut self, tree: usize, report: &mut Report) -> Option<()> {
         let size = self.tree(tree, 0, report);
-        let Some(excess) = size.past_limit() else { return Some(()) };
+        let Some(excess) = size.past_limit().or(self.expanded.past_limit()) else {
+            return Some(());
+        };
         let TreeDefinition { id, element, source, .. } = self.definitions.trees[tree];
         let message = format!("with its subtrees expanded, the tree `{id}` {excess}");
         report.add(Diagnostic::error("limit", source, element.span.clone(), message));
@@ -183,8 +189,10 @@ impl<'a> Planner<'a> {
         }
         self.trees[index] = Planning::Started;
         self.open.push(tree.id);
+        self.definitions.doubts(index).for_each(|doubt| report.add(doubt.clone()));
+        let site = Rc::new(Site { tree: *tree, caller: None });
         let root =
-            tree.element.children.first().map(|root| self.element(root, tree, depth, report));
+            tree.element.children.first().map(|root| self.element((root, site), depth, report));
         self.open.pop();
         let mut size = root.map_or(TreeSize::default(), |(_, size)| size);
         // Each instance gets the ports of the tree's model, too.
@@ -205,28 +213,49 @@ impl<'a> Planner<'a> {
 
     fn element(
         &mut self,
-        xml: &'a Element,
-        tree: &'a TreeDefinition,
+        (xml, site): Sited<'a>,
         depth: usize,
         report: &mut Report,
     ) -> (u32, TreeSize) {
-        let (index, mut size) = self.describe(xml, tree, report);
+        let (mut written, was_expanding) = (children_of(xml, &site), self.is_expanding);
+        let (index, mut size) = self.describe(xml, &site, written.len(), report);
         if depth == MAX_NESTING {
             return (index, size); // With the levels above it, this is past the limit.
         }
-        if let ElementKind::SubTree { tree: Some(subtree), .. } = self.elements[index as usize].kind
-        {
-            size.add_child(self.tree(subtree, depth + 1, report));
-            return (index, size);
+        match self.elements[index as usize].kind {
+            ElementKind::SubTree { tree: Some(subtree), .. } => {
+                size.add_child(self.tree(subtree, depth + 1, report));
+                return (index, size);
+            }
+            ElementKind::Registered(Factory { body: Some(_), .. }) => {
+                (written, self.is_expanding) = (self.body(index, written), true);
+            }
+            _ => {}
         }
-        let mut children = Vec::with_capacity(xml.children.len());
-        for child in &xml.children {
-            let (child, child_size) = self.element(child, tree, depth + 1, report);
+        let mut children = Vec::with_capacity(written.len());
+        for child in written {
+            if self.is_expanding && self.expanded.past_limit().is_some() {
+                break;
+            }
+            let (child, child_size) = self.element(child, depth + 1, report);
             children.push(child);
             size.add_child(child_size);
         }
-        self.elements[index as usize].children = children;
+        (self.elements[index as usize].children, self.is_expanding) = (children, was_expanding);
         (index, size)
+    }
+
+    /// What is below one use of a node that is a piece of tree, in place of its children.
+    #[inline(never)]
+    fn body(&mut self, index: u32, children: Vec<Sited<'a>>) -> Vec<Sited<'a>> {
+        let factory = self.registry.factories.get(&self.infos[index as usize].model.id);
+        let Some(document) = factory.and_then(|factory| Some(&factory.body.as_ref()?.document))
+        else {
+            return children;
+        };
+        let (element, source) = (&document.root, &document.source);
+        let tree = TreeDefinition { id: "", element, document, source, dialect: Dialect::V4 };
+        children_of(element, &Rc::new(Site { tree, caller: Some((index, children)) }))
     }
 
     /// Adds one element. Kept apart from the recursion, whose stack frames it would swell.
@@ -234,12 +263,14 @@ impl<'a> Planner<'a> {
     fn describe(
         &mut self,
         xml: &'a Element,
-        tree: &'a TreeDefinition,
+        site: &Site<'a>,
+        child_count: usize,
         report: &mut Report,
     ) -> (u32, TreeSize) {
+        let (tree, holder) = (&site.tree, site.caller.as_ref().map(|(holder, _)| *holder));
         let (kind, model) = self.identify(xml, tree, report);
-        if !model.children.contains(&xml.children.len()) {
-            report.add(wrong_child_count(xml, &model, tree.source));
+        if !model.children.contains(&child_count) {
+            report.add(wrong_child_count(xml, child_count, &model, tree.source));
         }
         let mut size = TreeSize { nodes: 1, depth: 1, ..TreeSize::default() };
         let mut attributes = Vec::with_capacity(xml.ports().count());
@@ -251,6 +282,9 @@ impl<'a> Planner<'a> {
             AttributeInfo { name: self.port_name(&port.name), value: port.value.clone() }
         }));
         size.attributes = attributes.len() as u64;
+        if self.is_expanding {
+            self.expanded.add_child(size);
+        }
         self.infos.push(ElementInfo {
             model,
             name: xml.value("name").filter(|name| !name.is_empty()).map(Into::into),
@@ -258,11 +292,17 @@ impl<'a> Planner<'a> {
             file: tree.source.name.clone(),
             line: tree.source.line_of(xml.span.start).0 as u32,
             dialect: tree.dialect,
+            holds_tree: matches!(
+                kind,
+                ElementKind::SubTree { .. }
+                    | ElementKind::Registered(Factory { body: Some(_), .. })
+            ),
         });
         self.elements.push(Planned {
             xml: ElementRef::new(tree.document, xml),
             kind,
             children: Vec::new(),
+            holder,
         });
         (self.elements.len() as u32 - 1, size)
     }
@@ -320,12 +360,12 @@ impl<'a> Planner<'a> {
             }
             (_, Some(model)) => {
                 if factory.is_none() && self.checks.wants_meanings {
-                    report.add(self.unknown_node(id, span, tree, report).error_if(false));
+                    report.add(self.unknown_node(xml, id, span, tree, report).error_if(false));
                 }
                 (ElementKind::Described, model.clone())
             }
             _ => {
-                report.add(self.unknown_node(id, span, tree, report));
+                report.add(self.unknown_node(xml, id, span, tree, report));
                 unknown(id)
             }
         }
@@ -364,6 +404,7 @@ impl<'a> Planner<'a> {
 
     fn unknown_node(
         &mut self,
+        xml: &Element,
         id: &str,
         span: Span,
         tree: &TreeDefinition,
@@ -379,8 +420,11 @@ impl<'a> Planner<'a> {
         if self.definitions.find(id).is_some() {
             return error.help(format!("did you mean `<SubTree ID=\"{id}\"/>`?"));
         }
-        if self.described.contains_key(id) {
-            return error.note("a `TreeNodesModel` describes it, but neither the config file nor Rust gives it a meaning".to_owned());
+        if let Some(model) = self.described.get(id) {
+            return error.note(format!(
+                "a `TreeNodesModel` only describes it; {}",
+                how_to_declare(xml, Some(model.kind))
+            ));
         }
         let proper = self
             .registry
@@ -393,10 +437,9 @@ impl<'a> Planner<'a> {
             .map(String::as_str)
             .chain(["SubTree"]);
         let similar = report.wants_suggestions().then(|| nearest(id, ids)).flatten();
-        if similar.is_some() || std::mem::replace(&mut self.has_said_where_nodes_come_from, true) {
-            return error.suggest(similar);
-        }
-        error.note("declare it in a config file (`--config`, `config_file`), or in Rust".to_owned())
+        let advice = Some(how_to_declare(xml, None))
+            .filter(|advice| similar.is_none() && self.advice.insert(advice.clone()));
+        error.suggest(similar).note(advice)
     }
 }
 
@@ -410,42 +453,4 @@ fn describes(model: &Model, factory: &Factory, dialect: Dialect) -> bool {
             model.ports.iter().all(|port| factory.model.port(&port.name).is_some())
         }
     }
-}
-
-fn report_other_dialect(factory: &Factory, span: Span, tree: &TreeDefinition, report: &mut Report) {
-    let id = &factory.model.id;
-    let (message, help) = match (factory.origin, tree.dialect) {
-        (Some(Origin::V3(successor)), Dialect::V4) => {
-            (format!("`{id}` is of version 3"), format!("version 4 has {successor}"))
-        }
-        (Some(Origin::V4), Dialect::V3) => {
-            (format!("`{id}` is of version 4"), "this file is of version 3".into())
-        }
-        (Some(Origin::Misspelt(proper)), _) => {
-            (format!("`{id}` is an old spelling"), format!("write `{proper}`"))
-        }
-        _ => return,
-    };
-    report.add(Diagnostic::warning("other-dialect", tree.source, span, message).help(help));
-}
-
-fn wrong_root_count(tree: &TreeDefinition) -> Diagnostic {
-    let Element { children, span, .. } = tree.element;
-    let message = format!("a `BehaviorTree` takes one child, and this has {}", children.len());
-    let error = Diagnostic::error("child-count", tree.source, span.clone(), message);
-    error.help((children.len() > 1).then(|| "put them in a `Sequence`".into()))
-}
-
-fn wrong_child_count(xml: &Element, model: &Model, source: &Arc<Source>) -> Diagnostic {
-    let wanted = match (*model.children.start(), *model.children.end()) {
-        (0, 0) => "no children".into(),
-        (1, 1) => "one child".into(),
-        (1, usize::MAX) => "one child or more".into(),
-        (least, usize::MAX) => format!("{least} children or more"),
-        (least, most) if least == most => format!("{least} children"),
-        (least, most) => format!("{least} to {most} children"),
-    };
-    let id = if model.kind == NodeKind::SubTree { &*xml.tag } else { &model.id };
-    let message = format!("`{id}` takes {wanted}, and this has {}", xml.children.len());
-    Diagnostic::error("child-count", source, xml.span.clone(), message)
 }

@@ -33,13 +33,14 @@ pub(super) fn report_unreachable_nodes(plan: &Plan, report: &mut Report) {
             planned.children.iter().map(|child| results[*child as usize]).collect();
         results[index] = guarded(xml, results_of(id, xml, &children));
         if let Some((position, cause)) = first_unreachable(id, xml, &children) {
-            let child = &xml.children[position];
+            let place = &plan.elements[planned.children[position] as usize].xml;
+            let child = place.get();
             let message =
                 format!("`{}` can never run", child.node_id().map_or(&*child.tag, |(id, _)| id));
             report.add(
                 Diagnostic::warning(
                     "unreachable-node",
-                    planned.xml.source(),
+                    place.source(),
                     child.span.clone(),
                     message,
                 )

@@ -7,9 +7,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::documents::Group;
-use super::{Documents, Files, LoadError, Report, Subject};
+use super::{Documents, Files, LoadError, Report, Subject, TreeNodeBody};
 use crate::engine::{Behavior, Constants, Model, NodeKind, Result, Setup, Value};
-use crate::nodes::{Origin, built_ins};
+use crate::nodes::{Origin, PassThrough, built_ins};
 
 type Build = dyn Fn(&mut Setup) -> Result<Behavior> + Send + Sync;
 
@@ -20,6 +20,8 @@ pub(super) struct Factory {
     pub build: Arc<Build>,
     /// `None` for a user's node.
     pub origin: Option<Origin>,
+    /// For a node that is a piece of tree, which the loader builds itself.
+    pub body: Option<Arc<TreeNodeBody>>,
 }
 
 /// Why a node cannot be registered.
@@ -84,7 +86,12 @@ impl Registry {
             let build = Arc::new(move |setup: &mut Setup| Ok((node.build)(setup)));
             (
                 node.model.id.clone(),
-                Factory { model: Arc::new(node.model), build, origin: Some(node.origin) },
+                Factory {
+                    model: Arc::new(node.model),
+                    build,
+                    origin: Some(node.origin),
+                    body: None,
+                },
             )
         });
         Registry {
@@ -138,7 +145,7 @@ impl Registry {
         }
         self.factories.insert(
             model.id.clone(),
-            Factory { model: Arc::new(model), build: Arc::new(build), origin: None },
+            Factory { model: Arc::new(model), build: Arc::new(build), origin: None, body: None },
         );
         Ok(())
     }
@@ -153,8 +160,30 @@ impl Registry {
             model: Arc::new(model),
             build: Arc::new(build),
             origin: Some(Origin::Tickwood),
+            body: None,
         };
         self.factories.entry(factory.model.id.clone()).or_insert(factory);
+    }
+
+    /// Adds a node that is a piece of tree.
+    pub(crate) fn add_tree_node(
+        &mut self,
+        model: Model,
+        body: TreeNodeBody,
+    ) -> Result<(), RegisterError> {
+        let id = model.id.clone();
+        self.builder(model, |_| Ok(Behavior::decorator(PassThrough)))?;
+        self.factories.entry(id).and_modify(|factory| factory.body = Some(Arc::new(body)));
+        Ok(())
+    }
+
+    pub(crate) fn remove(&mut self, id: &str) {
+        self.factories.remove(id);
+    }
+
+    /// As [`Self::constant`], unless there is one of that name.
+    pub(crate) fn add_missing_constant(&mut self, name: &str, value: i64) {
+        Arc::make_mut(&mut self.constants).entry(name.into()).or_insert(value.into());
     }
 
     /// Takes the nodes that were registered in `other`, but for the IDs that this has.

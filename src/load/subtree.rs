@@ -1,8 +1,9 @@
 //! The blackboard of a subtree instance: remaps, literals and sharing.
 
-use super::described;
+use super::{TreeNodeBody, described};
 use crate::engine::{
-    AttributeInfo, Dialect, Direction, Place, ScopeId, Setup, Value, entry_named, nearest,
+    Access, AttributeInfo, Dialect, Direction, Kind, Place, Port, ScopeId, Setup, Value,
+    entry_named, nearest,
 };
 use crate::nodes::number_or_text;
 use crate::xml::Element;
@@ -71,6 +72,44 @@ pub(super) fn open_scope(setup: &mut Setup, xml: &Element, model: Option<&Elemen
     scope
 }
 
+/// Makes the scope of a node that is a piece of tree. Its ports are connected as a subtree's are.
+pub(super) fn open_body_scope(setup: &mut Setup, body: &TreeNodeBody) -> ScopeId {
+    setup.binder.sees_shared_keys = true;
+    setup.refuse_blanks();
+    let scope = setup.binder.blackboard.add_scope(None, false);
+    for key in setup.binder.shared_keys.clone() {
+        let slot = setup.slot("", &key, Access::Probe);
+        setup.binder.blackboard.remap(scope, key.into(), slot);
+    }
+    for Port { name, port_type, .. } in &setup.model().ports {
+        let text = setup.text_or_default(name);
+        let value = match (text, body.defaults.get(name).filter(|_| !setup.is_given(name))) {
+            (_, Some(default)) => setup.bind_value(name, default, port_type),
+            (Some(text), _) if let Some(key) = entry_named(text, name, setup.dialect()) => {
+                let scope_of_key = if setup.is_shared(key) { ScopeId::ROOT } else { setup.scope };
+                let slot = setup.binder.blackboard.resolve(scope_of_key, key);
+                setup.binder.blackboard.remap(scope, (&**name).into(), slot);
+                continue;
+            }
+            (Some(text), _) if port_type.kind == Kind::Any => {
+                connect(setup, scope, SubTreeForm::V4, name, text);
+                continue;
+            }
+            _ => setup.bind_input(name, text, port_type),
+        };
+        let blackboard = &mut setup.binder.blackboard;
+        let slot = blackboard.add_own(scope, (&**name).into());
+        blackboard
+            .held(value)
+            .cloned()
+            .into_iter()
+            .for_each(|value| blackboard.replace(slot, value));
+        // A port that is left out is no mistake of the piece's.
+        setup.binder.note_outside_use(slot, true);
+    }
+    scope
+}
+
 /// Any attribute is a remap, so a misspelt one would go unseen.
 fn doubt_name(setup: &mut Setup, position: usize, form: SubTreeForm, model: Option<&Element>) {
     let name = &*setup.element.attributes[position].name;
@@ -101,6 +140,7 @@ fn connect(setup: &mut Setup, scope: ScopeId, form: SubTreeForm, port: &str, tex
             if form == SubTreeForm::V4 { number_or_text(text) } else { Value::from(text) },
         );
         blackboard.declare_as_held(slot);
+        blackboard.spell(slot, text);
     }
 }
 

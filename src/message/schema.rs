@@ -113,7 +113,9 @@ impl Schema {
 
     /// This type and all that it needs, as the `ros2msg` text of an MCAP schema.
     pub(crate) fn ros2msg(&self) -> String {
-        let mut text = self.declarations.clone();
+        // Foxglove refuses a schema with no text.
+        let is_empty = self.declarations.trim().is_empty();
+        let mut text = if is_empty { "# no fields\n".into() } else { self.declarations.clone() };
         for schema in self.dependencies() {
             let name = schema.name.replace("/msg/", "/");
             text += &format!("{}\nMSG: {name}\n{}", "=".repeat(80), schema.declarations);

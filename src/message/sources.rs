@@ -190,9 +190,21 @@ fn package_folders(roots: &[PathBuf], package: &str) -> impl Iterator<Item = Pat
 }
 
 fn find_file(roots: &[PathBuf], name: &TypeName, extension: &str) -> Option<PathBuf> {
-    package_folders(roots, &name.package)
-        .map(|folder| folder.join(name.kind.word()).join(format!("{}.{extension}", name.name)))
-        .find(|path| path.is_file())
+    let file = format!("{}.{extension}", name.name);
+    let usual = package_folders(roots, &name.package)
+        .map(|folder| folder.join(name.kind.word()).join(&file));
+    let indexed = roots.iter().filter_map(|share| indexed_file(share, &name.package, &file));
+    usual.chain(indexed).find(|path| path.is_file())
+}
+
+/// A file from `msg/power/` is installed under `power/`, which only the ament index tells.
+fn indexed_file(share: &Path, package: &str, file: &str) -> Option<PathBuf> {
+    let index = fs::read_to_string(
+        share.join("ament_index/resource_index/rosidl_interfaces").join(package),
+    )
+    .ok()?;
+    let listed = index.lines().map(str::trim).find(|line| Path::new(line).ends_with(file))?;
+    Some(share.join(package).join(listed))
 }
 
 /// The names in a folder. They serve only for suggestions, so errors do not matter.

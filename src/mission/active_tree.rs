@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::task::Waker;
+use std::time::Duration;
 
 use super::tracker::Tracker;
 use super::transition_log::LogPublisher;
@@ -104,6 +105,15 @@ impl ActiveTree {
         let result = work(&mut self.tree);
         self.settle();
         result
+    }
+
+    /// Moves the tree's time on. Unless a timer is due, it costs the same for any tree.
+    pub fn advance(&mut self, now: Duration) -> Result<(), TickError> {
+        if self.tree.may_have_timer_due(now) {
+            self.with_tree(|tree| tree.advance(now))
+        } else {
+            self.tree.advance(now)
+        }
     }
 
     fn settle(&mut self) {

@@ -29,6 +29,7 @@ pub(crate) struct Checkpoint {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct TreeCheckpoint {
     entries: Vec<SavedEntry>,
+    random_seed: Option<u64>,
     /// Each with its node's uid and path.
     memories: Vec<(u32, (Arc<str>, u64))>,
 }
@@ -52,13 +53,14 @@ impl TreeCheckpoint {
                 held.map(|(value, stamp)| (SavedValue::Live(value), stamp.time, stamp.writes));
             SavedEntry { scope, key, held, is_typed }
         });
-        let names = active.names().clone();
+        let (names, random_seed) = (active.names().clone(), active.tree.blackboard().random_seed);
         let nodes = active.tree.node_values().zip(names.iter()).zip(1..).filter(|_| !is_rebuilt);
         let memories = nodes.filter_map(|((node, (path, _)), uid)| {
             Some((uid, (path.clone(), memory_of(node)?.save())))
         });
         TreeCheckpoint {
             entries: entries.collect(),
+            random_seed,
             memories: memories.filter(|(_, (_, saved))| *saved > 0).collect(),
         }
     }
@@ -72,6 +74,7 @@ impl TreeCheckpoint {
             OwnEntry { scope, key, held, is_typed }
         });
         active.tree.blackboard_mut().restore_own_entries(entries);
+        active.tree.blackboard_mut().random_seed = self.random_seed;
         let (names, memories) = (active.names().clone(), BTreeMap::from_iter(self.memories));
         for ((node, (path, _)), uid) in active.tree.node_values().zip(names.iter()).zip(1..) {
             let saved = memories.get(&uid).filter(|(saved_path, _)| saved_path == path);

@@ -148,6 +148,8 @@ pub(super) fn preset(
     })
 }
 
+const MAX_SUGGESTIONS: usize = 20;
+
 /// The entries that were set from outside to no use, each of which has had its warning.
 #[derive(Default)]
 pub(super) struct UnusedEntries(HashSet<String>);
@@ -157,7 +159,10 @@ impl UnusedEntries {
     pub fn warn_if_unused(&mut self, key: &str, used: &BTreeSet<String>) {
         let entry = key.split('.').next().unwrap_or(key);
         if !used.contains(key) && !used.contains(entry) && self.0.insert(entry.into()) {
-            let similar = did_you_mean(nearest(entry, used.iter().map(String::as_str)));
+            // Each suggestion is a pass over all keys.
+            let candidates =
+                used.iter().take(if self.0.len() <= MAX_SUGGESTIONS { usize::MAX } else { 0 });
+            let similar = did_you_mean(nearest(entry, candidates.map(String::as_str)));
             log::warn!("no tree uses the entry `{entry}`{similar}");
         }
     }

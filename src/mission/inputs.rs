@@ -7,7 +7,7 @@ use super::{
     Input, JournalEntry, JournalWish, Mission, Operation, Project, ProjectFiles, Refusal, entries,
 };
 use crate::load::{Checks, Files, Report};
-use crate::protocol::{Clocks, Command, EndpointName, Event};
+use crate::protocol::{Clocks, Command, Endpoint, EndpointName, Event};
 use crate::robot::Endpoints;
 
 /// How long the mission's lists were before an input.
@@ -59,6 +59,8 @@ impl Mission {
         if self.exit_code.is_some() {
             return Err(Refusal::Exiting.into());
         }
+        // What has been restored is the tree's by now, which may have unset it.
+        self.settings.sources.restored.retain(|key, _| !self.project.kept_keys.contains(key));
         let (sources, mut report) = (&self.settings.sources, Report::default());
         let (kept, endpoints) =
             (Some(self.active.tree.blackboard()), self.active.robot().endpoints().for_reload());
@@ -197,6 +199,12 @@ impl Mission {
         self.states.set(state);
         self.active.robot_mut().restore(robot);
         tree.restore(&mut self.active);
+    }
+
+    /// Opens an endpoint that a node is expected to name as it runs. It must come before any input.
+    pub fn expect_endpoint(&mut self, Endpoint { name, kind }: Endpoint) {
+        // If that cannot be, the node says why when it starts.
+        let _ = self.active.robot_mut().edit_endpoints(|endpoints| endpoints.declare(&name, kind));
     }
 
     /// Whether the host wants transitions from [`Self::take_transitions`].

@@ -1,10 +1,12 @@
 //! The `topics` of the config file, whose newest messages are kept on the root blackboard.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::message_script::{CompiledMessageScript, MessageScript};
 use crate::config::{Config, TopicSection};
 use crate::engine::{Blackboard, ScopeId, listed};
 use crate::load::{Diagnostic, Report};
@@ -16,6 +18,7 @@ use crate::robot::{Endpoints, Robot};
 pub(super) struct KeptTopic {
     pub key: String,
     pub schema: Arc<Schema>,
+    pub on_message: Option<MessageScript>,
     subscription: EndpointId,
     /// Zero is no limit.
     max_age: Duration,
@@ -40,14 +43,25 @@ impl KeptTopic {
         config: &Config,
         endpoints: &mut Endpoints,
     ) -> Result<Self, Box<Diagnostic>> {
-        let TopicSection { topic, type_name, qos, max_age_ms, wait_ms } = section;
+        let TopicSection { topic, type_name, qos, max_age_ms, wait_ms, on_message } = section;
         let schema = endpoints.interfaces.message(&type_name.value);
         let schema = schema.map_err(|cause| config.error("unknown-type", type_name, cause))?;
         let subscription = endpoints
             .declare(&topic.value, EndpointKind::Subscription(schema.clone(), *qos))
             .map_err(|cause| config.error("bad-name", topic, cause))?;
         let (max_age, wait) = (Duration::from_millis(*max_age_ms), Duration::from_millis(*wait_ms));
-        Ok(KeptTopic { key: key.into(), schema, subscription, max_age, wait })
+        let on_message = on_message.as_ref().map(|code| {
+            MessageScript::new(&code.value, &schema)
+                .map_err(|cause| config.error("bad-script", code, cause))
+        });
+        Ok(KeptTopic {
+            key: key.into(),
+            on_message: on_message.transpose()?,
+            schema,
+            subscription,
+            max_age,
+            wait,
+        })
     }
 
     fn name<'a>(&self, robot: &'a Robot) -> &'a str {
@@ -87,29 +101,59 @@ pub(super) enum FirstMessages {
 
 pub(super) struct KeptTopics {
     topics: Vec<KeptTopic>,
+    /// For each topic, on the tree that there is now.
+    scripts: Vec<Option<CompiledMessageScript>>,
+    /// The keys of those whose script failed on its last message. It is told once, until that mends.
+    failing: BTreeSet<String>,
     pub wait: FirstMessages,
 }
 
 impl KeptTopics {
     /// Fills the entries of topics that had a message before a reload.
     pub fn new(topics: &[KeptTopic], robot: &Robot, blackboard: &mut Blackboard) -> Self {
-        let kept = KeptTopics { topics: topics.to_vec(), wait: FirstMessages::NotAwaited };
+        let (scripts, failing) = Default::default();
+        let mut kept = KeptTopics {
+            topics: topics.to_vec(),
+            scripts,
+            failing,
+            wait: FirstMessages::NotAwaited,
+        };
+        kept.compile_scripts(blackboard);
         for topic in topics {
             if let Some((message, _)) = topic.newest(robot).filter(|_| !topic.is_set(blackboard)) {
-                kept.receive(topic.subscription, message, blackboard);
+                topic.set(message, blackboard);
             }
         }
         kept
     }
 
+    /// For each new tree.
+    pub fn compile_scripts(&mut self, blackboard: &mut Blackboard) {
+        let compile =
+            |topic: &KeptTopic| Some(topic.on_message.as_ref()?.compile(blackboard).ok()?.0);
+        self.scripts = self.topics.iter().map(compile).collect();
+    }
+
     pub fn receive(
-        &self,
+        &mut self,
         subscription: EndpointId,
         message: &Message,
         blackboard: &mut Blackboard,
     ) {
-        for topic in self.topics.iter().filter(|topic| topic.subscription == subscription) {
+        for (topic, script) in self
+            .topics
+            .iter()
+            .zip(&self.scripts)
+            .filter(|(topic, _)| topic.subscription == subscription)
+        {
             topic.set(message, blackboard);
+            match script.as_ref().map(|script| script.run(message, blackboard)) {
+                Some(Err(cause)) if self.failing.insert(topic.key.clone()) => {
+                    log::error!("`on_message` of `{}` failed: {cause}", topic.key)
+                }
+                Some(Err(_)) => {}
+                _ => drop(self.failing.remove(&topic.key)),
+            }
         }
     }
 

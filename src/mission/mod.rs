@@ -12,6 +12,7 @@ mod entries;
 mod inputs;
 mod journal;
 mod kept_topics;
+mod message_script;
 mod outputs;
 mod project;
 mod project_files;

@@ -185,6 +185,8 @@ impl Project {
         for topic in &self.topics {
             let slot = setup.binder.blackboard.resolve(ScopeId::ROOT, &topic.key);
             setup.binder.note_typed_writer(slot, path_check(&topic.schema, &[]));
+            setup.binder.shared_keys.push(topic.key.clone());
+            topic.on_message.iter().for_each(|script| script.note_in(&mut setup.binder));
         }
         let slots = served.map(|(_, action)| {
             setup.scope = setup.binder.blackboard.add_scope(Some(ScopeId::ROOT), false);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Sources, entries};
 use crate::config::Config;
-use crate::engine::{Blackboard, Port};
+use crate::engine::{Blackboard, Model, NodeKind};
 use crate::load::{Diagnostic, Documents, Files, LoadError, Registry, Report, Subject};
 use crate::message::Interfaces;
 use crate::ros_nodes;
@@ -33,7 +33,10 @@ impl ProjectFiles {
             None => None,
         };
         let tree_file = Subject::File(&sources.tree_file);
-        let documents = Documents::read(tree_file, &sources.model_files, &mut files, report);
+        let mut documents = Documents::read(tree_file, &sources.model_files, &mut files, report);
+        if let Some((documents, config)) = documents.as_mut().zip(config.as_ref()) {
+            documents.offer(&config.tree_files(&mut files, report), &mut files, report);
+        }
         Some(ProjectFiles { files, config, documents, replaced_ids: Vec::new() })
     }
 
@@ -50,23 +53,26 @@ impl ProjectFiles {
         registry(base, self.config.as_ref(), &self.replaced_ids, report)
     }
 
-    /// By ID, the ports that the config file and each `TreeNodesModel` give the replaced nodes.
-    pub fn replaced_ports(&self, base: &Registry) -> BTreeMap<String, Vec<Port>> {
+    /// By ID, what the config file and each `TreeNodesModel` say of the replaced nodes.
+    pub fn replaced_models(&self, base: &Registry) -> BTreeMap<String, Model> {
         if self.replaced_ids.is_empty() {
             return BTreeMap::new();
         }
         // What is wrong with the config file is left for the load to report.
         let declared = registry(base, self.config.as_ref(), &[], &mut Report::default());
-        let own_ports = |id: &String| declared.model(id).map(|model| model.ports.clone());
-        let ports =
-            self.replaced_ids.iter().map(|id| (id.clone(), own_ports(id).unwrap_or_default()));
-        let mut ports = BTreeMap::from_iter(ports);
-        for model in self.documents.iter().flat_map(Documents::models) {
-            if let Some(ports) = ports.get_mut(&model.id) {
-                ports.extend(model.ports.iter().cloned());
+        let own = |id: &String| {
+            declared.model(id).cloned().unwrap_or_else(|| Model::new(id, NodeKind::Action))
+        };
+        let mut models =
+            BTreeMap::from_iter(self.replaced_ids.iter().map(|id| (id.clone(), own(id))));
+        for described in self.documents.iter().flat_map(Documents::models) {
+            if let Some(model) = models.get_mut(&described.id) {
+                model.ports.extend(described.ports.iter().cloned());
+                model.kind =
+                    if declared.model(&model.id).is_some() { model.kind } else { described.kind };
             }
         }
-        ports
+        models
     }
 
     /// The keys under the config file's `keep`.
@@ -151,9 +157,13 @@ fn registry(
     report: &mut Report,
 ) -> Registry {
     let mut registry = base.clone();
-    if let Some(config) = config {
-        config.register(&mut registry, |id| replaced_ids.iter().any(|other| other == id), report);
+    match config {
+        Some(config) => config.register(
+            &mut registry,
+            |id| replaced_ids.iter().any(|other| other == id),
+            report,
+        ),
+        None => ros_nodes::register(&mut registry),
     }
-    ros_nodes::register(&mut registry);
     registry
 }

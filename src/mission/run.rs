@@ -70,6 +70,8 @@ impl Mission {
         for key in sources.parameters.iter().map(|(key, _)| key).chain(&project.kept_keys) {
             unused_entries.warn_if_unused(key, &project.used_keys);
         }
+        // The high half, since goal IDs count up from the low.
+        tree.blackboard_mut().random_seed = Some((settings.goal_seed >> 64) as u64);
         let robot = Robot::new(endpoints, settings.goal_seed);
         let topics = KeptTopics::new(&project.topics, &robot, tree.blackboard_mut());
         let mut active = ActiveTree::new(tree, robot);
@@ -95,8 +97,9 @@ impl Mission {
     /// Reads the clocks. The tree's timers fire now, so that a `Timeout` cancels on time.
     pub(super) fn advance(&mut self, clocks: Clocks) {
         let now = self.clock.advance(clocks, self.states.current == RootState::Paused);
-        self.active.robot_mut().now = now;
-        if let Err(error) = self.active.with_tree(|tree| tree.advance(now.tree)) {
+        self.active.robot_mut().begin_input(now);
+        self.active.tree.blackboard_mut().ros_now = Some(now.ros);
+        if let Err(error) = self.active.advance(now.tree) {
             self.fail(&error);
         }
     }
@@ -205,10 +208,11 @@ impl Mission {
         &mut self,
         served: Option<(&str, &ActionType)>,
     ) -> Result<Option<RunSlots>, Refusal> {
-        let (tree, slots) = self.active.with_robot(|old, robot| {
+        let (mut tree, slots) = self.active.with_robot(|old, robot| {
             robot
                 .edit_endpoints(|endpoints| self.project.build(served, old.blackboard(), endpoints))
         })?;
+        self.topics.compile_scripts(tree.blackboard_mut());
         self.active.replace(tree);
         Ok(slots)
     }

@@ -145,6 +145,7 @@ impl SyncAction for SetBlackboard {
         }
         cx.blackboard.inherit_type(self.value.0, target);
         cx.blackboard.copy(self.value.0, target)?;
+        cx.blackboard.copy_spelling(self.value.0, target);
         Ok(true)
     }
 }

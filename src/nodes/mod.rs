@@ -19,6 +19,7 @@ pub(crate) use decorators::PassThrough;
 pub(crate) use loops::number_or_text;
 use memory::NodeMemory;
 pub(crate) use scripts::{ScriptAction, ScriptCondition};
+pub(crate) use sequences::sequence;
 
 pub(crate) fn built_ins() -> impl Iterator<Item = BuiltIn> {
     let families = [

@@ -35,6 +35,11 @@ fn count_port(setup: &mut Setup, name: &str, v3_name: &str) -> In<i32> {
         proper
     } else if is_given(other) {
         other
+    } else if name == "success_count" && is_given("threshold") {
+        let message = "`threshold` is this port's name in early version 3";
+        setup.warning("other-dialect", setup.name_of("threshold"), message).label =
+            Some(format!("here it is `{proper}`"));
+        "threshold"
     } else {
         return setup.input(name);
     };

@@ -88,6 +88,10 @@ fn in_turn<const MOVES_ON: bool, const YIELDS: bool>(memory: Memory) -> Behavior
     Behavior::control(InTurn::<MOVES_ON, YIELDS> { progress: Cursor::default(), memory })
 }
 
+pub(crate) fn sequence() -> impl Control {
+    InTurn::<SEQUENCE, false> { progress: Cursor::default(), memory: Memory::None }
+}
+
 fn with_memory(_: &mut Setup) -> Behavior {
     in_turn::<SEQUENCE, true>(Memory::UntilDone)
 }

@@ -154,6 +154,18 @@ pub(crate) enum Command {
 }
 
 impl Event {
+    /// The goal of ours that it tells of.
+    pub fn goal(&self) -> Option<GoalId> {
+        match *self {
+            Event::GoalAccepted { goal }
+            | Event::GoalRejected { goal }
+            | Event::Feedback { goal, .. }
+            | Event::GoalEnded { goal, .. }
+            | Event::CancelAnswered { goal, .. } => Some(goal),
+            _ => None,
+        }
+    }
+
     pub fn endpoint(&self) -> Option<EndpointId> {
         match *self {
             Event::ServerUp { client, .. } | Event::ServerDown { client } => Some(client),

@@ -37,23 +37,42 @@ pub(crate) enum StoredValue {
 /// A value that is converted only when it is written, and so not on the tick's thread. One that
 /// cannot be stored is left out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "Option<StoredValue>", into = "Option<StoredValue>")]
+#[serde(from = "Option<SavedForm>", into = "Option<SavedForm>")]
 pub(crate) enum SavedValue {
     Live(Value),
-    Read(Option<StoredValue>),
+    Read(Option<SavedForm>),
 }
 
-impl From<Option<StoredValue>> for SavedValue {
-    fn from(stored: Option<StoredValue>) -> Self {
-        SavedValue::Read(stored)
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum SavedForm {
+    /// A recording has the definitions, so a map or an image need not be spelt out.
+    Message {
+        #[serde(rename = "type")]
+        type_name: String,
+        #[serde(with = "::hex")]
+        cdr: Vec<u8>,
+    },
+    Other(StoredValue),
+}
+
+impl From<Option<SavedForm>> for SavedValue {
+    fn from(form: Option<SavedForm>) -> Self {
+        SavedValue::Read(form)
     }
 }
 
-impl From<SavedValue> for Option<StoredValue> {
+impl From<SavedValue> for Option<SavedForm> {
     fn from(saved: SavedValue) -> Self {
         match saved {
-            SavedValue::Live(value) => StoredValue::of(&value).ok(),
-            SavedValue::Read(stored) => stored,
+            SavedValue::Live(value) if let Some(message) = Message::of(&value) => {
+                Some(SavedForm::Message {
+                    type_name: message.schema().name().into(),
+                    cdr: message.cdr().into(),
+                })
+            }
+            SavedValue::Live(value) => StoredValue::of(&value).ok().map(SavedForm::Other),
+            SavedValue::Read(form) => form,
         }
     }
 }
@@ -64,8 +83,15 @@ impl SavedValue {
     }
 
     pub fn restore(self, interfaces: &Interfaces) -> Option<Value> {
-        let restored = Option::<StoredValue>::from(self)?.restore(interfaces);
-        restored.map_err(|cause| log::warn!("cannot restore a value: {cause}")).ok()
+        let restore = |form| match form {
+            SavedForm::Message { type_name, cdr } => {
+                Ok(Message::from_cdr(&interfaces.message(&type_name)?, cdr)?.into())
+            }
+            SavedForm::Other(stored) => stored.restore(interfaces),
+        };
+        restore(Option::from(self)?)
+            .map_err(|cause| log::warn!("cannot restore a value: {cause}"))
+            .ok()
     }
 
     pub fn restore_message(self, interfaces: &Interfaces) -> Option<Message> {

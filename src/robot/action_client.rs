@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::goals::RequestId;
 use super::requester::Requester;
-use super::{Ending, Endpoints, Robot, Timeouts};
+use super::{Ending, Endpoints, Naming, Robot, Timeouts};
 use crate::engine::{Context, Result, Setup};
 use crate::message::{ActionType, Message};
 use crate::protocol::{EndpointId, EndpointKind};
@@ -59,11 +59,22 @@ pub struct ActionClient {
 impl ActionClient {
     /// Loads the type and opens the client. The server need not be there yet.
     pub fn new(setup: &mut Setup, name: &str, type_name: &str) -> Result<Self> {
+        Self::open(setup, Naming::Now(name), type_name)
+    }
+
+    pub(crate) fn rename(&mut self, cx: &mut Context, name: &str) -> Result<()> {
+        let kind = EndpointKind::ActionClient(self.action_type.clone());
+        (self.client, self.name) = (Robot::of(cx)?.name_endpoint(name, kind)?, name.into());
+        Ok(())
+    }
+
+    pub(crate) fn open(setup: &mut Setup, naming: Naming, type_name: &str) -> Result<Self> {
         setup.binder.sends_goals = true;
         let endpoints = Endpoints::of(setup)?;
         let action_type = endpoints.interfaces.action(type_name)?;
-        let client = endpoints.declare(name, EndpointKind::ActionClient(action_type.clone()))?;
-        Ok(ActionClient { client, name: name.into(), action_type, request: None })
+        let client =
+            endpoints.declare_as(naming, EndpointKind::ActionClient(action_type.clone()))?;
+        Ok(ActionClient { client, name: naming.text(), action_type, request: None })
     }
 
     /// The action's type.

@@ -46,8 +46,8 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    pub fn is_empty(&self) -> bool {
-        self.calls.is_empty()
+    pub fn are_all_answered(&self) -> bool {
+        self.calls.values().all(|call| call.ending.is_some())
     }
 
     /// Asks for a call, which [`Self::dispatch`] sends once the tick is over.

@@ -53,7 +53,7 @@ impl Robot {
             recent: state.recent.iter().map(SavedValue::of_message).collect(),
         });
         let tf = self.tf.iter().flat_map(|buffer| buffer.messages());
-        (self.calls.is_empty() && !self.goals.has_requests()).then(|| RobotCheckpoint {
+        (self.calls.are_all_answered() && !self.goals.has_requests()).then(|| RobotCheckpoint {
             endpoints: endpoints.collect(),
             goals: self.goals.sent.clone(),
             request_count: self.goals.request_count,

@@ -3,10 +3,13 @@
 //! A reload builds on a copy of the list, so one that fails leaves nothing behind.
 
 use std::mem::discriminant;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::engine::{Result, Setup};
 use crate::message::Interfaces;
-use crate::protocol::{Endpoint, EndpointId, EndpointKind, Qos};
+use crate::protocol::{Endpoint, EndpointId, EndpointKind, EndpointName, Qos};
 
 #[derive(Debug, thiserror::Error)]
 #[error("this node talks to ROS, so it needs `tickwood::ros::main` or `tickwood::cli::main`")]
@@ -18,6 +21,27 @@ pub(crate) enum EndpointError {
     BadName { name: String, cause: &'static str },
     #[error("`{name}` is in use with the type {type_name}")]
     OtherType { name: String, type_name: String },
+    #[error(
+        "cannot open `{name}`: the tree has named {MAX_NAMED_LATER} servers and topics as it ran, which is the limit"
+    )]
+    TooMany { name: String },
+}
+
+const MAX_NAMED_LATER: usize = 1000;
+
+/// How a node names its endpoint.
+#[derive(Clone, Copy)]
+pub(crate) enum Naming<'a> {
+    Now(&'a str),
+    /// When it starts, with a name that fits this pattern. A `*` stands for any text.
+    Later(&'a str),
+}
+
+impl Naming<'_> {
+    pub(super) fn text(self) -> Arc<str> {
+        let (Naming::Now(text) | Naming::Later(text)) = self;
+        text.into()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +60,12 @@ pub(crate) struct Endpoints {
     pub interfaces: Interfaces,
     all: Vec<Endpoint>,
     usage: Vec<Usage>,
+    by_name: HashMap<String, Vec<EndpointId>>,
+    /// The endpoints that nodes will name as they run, each with a pattern for its name.
+    patterns: Vec<Endpoint>,
+    named_later: usize,
+    /// The subscriptions on which a node may wait for a message that comes after its start.
+    pub awaited_afresh: Vec<EndpointId>,
     /// The subscriptions to `/tf` and `/tf_static`, if a node looks up frames.
     pub(super) tf: Option<[EndpointId; 2]>,
     /// Grows whenever an endpoint is added or closed.
@@ -44,7 +74,17 @@ pub(crate) struct Endpoints {
 
 impl Endpoints {
     pub fn new(interfaces: Interfaces) -> Self {
-        Endpoints { interfaces, all: Vec::new(), usage: Vec::new(), tf: None, version: 0 }
+        Endpoints {
+            interfaces,
+            all: Vec::new(),
+            usage: Vec::new(),
+            by_name: HashMap::default(),
+            patterns: Vec::new(),
+            named_later: 0,
+            awaited_afresh: Vec::new(),
+            tf: None,
+            version: 0,
+        }
     }
 
     /// The list that the host lends to the node that is being built.
@@ -55,16 +95,23 @@ impl Endpoints {
     /// A copy in which only those count as used that are declared again.
     pub fn for_reload(&self) -> Self {
         let drop = |usage: &Usage| if *usage == Usage::Closed { *usage } else { Usage::Dropped };
-        Endpoints { usage: self.usage.iter().map(drop).collect(), tf: None, ..self.clone() }
+        Endpoints {
+            usage: self.usage.iter().map(drop).collect(),
+            patterns: Vec::new(),
+            named_later: 0,
+            awaited_afresh: Vec::new(),
+            tf: None,
+            ..self.clone()
+        }
     }
 
     /// The endpoint of that name and kind, added unless a node or an earlier tree has it already.
     pub fn declare(&mut self, name: &str, kind: EndpointKind) -> Result<EndpointId, EndpointError> {
         check_name(name).map_err(|cause| EndpointError::BadName { name: name.into(), cause })?;
         let namesakes = || {
-            self.open().filter(|(_, known)| {
-                known.name == name && discriminant(&known.kind) == discriminant(&kind)
-            })
+            let open =
+                self.named(name).filter(|id| self.is_open(*id)).map(|id| (id, &self.all[id.0]));
+            open.filter(|(_, known)| discriminant(&known.kind) == discriminant(&kind))
         };
         let has_type = |known: &Endpoint| known.kind.type_name() == kind.type_name();
         if let Some((_, known)) =
@@ -78,10 +125,52 @@ impl Endpoints {
         if id.0 == self.all.len() {
             self.all.push(Endpoint { name: name.into(), kind });
             self.usage.push(Usage::Dropped);
+            self.by_name.entry(name.into()).or_default().push(id);
             self.version += 1;
         }
         self.keep_messages(id, 0);
         Ok(id)
+    }
+
+    /// One that is named later has no ID to speak of until then.
+    pub(super) fn declare_as(
+        &mut self,
+        naming: Naming,
+        kind: EndpointKind,
+    ) -> Result<EndpointId, EndpointError> {
+        let pattern = match naming {
+            Naming::Now(name) => return self.declare(name, kind),
+            Naming::Later(pattern) => pattern,
+        };
+        check_name(&pattern.replace('*', "a"))
+            .map_err(|cause| EndpointError::BadName { name: pattern.into(), cause })?;
+        let new = Endpoint { name: pattern.into(), kind };
+        if !self.patterns.iter().any(|known| EndpointName::of(known) == EndpointName::of(&new)) {
+            self.patterns.push(new);
+        }
+        Ok(EndpointId(usize::MAX))
+    }
+
+    /// [`Self::declare`] for a node that is starting.
+    pub(super) fn declare_later(
+        &mut self,
+        name: &str,
+        kind: EndpointKind,
+    ) -> Result<EndpointId, EndpointError> {
+        let is_new = !self.named(name).any(|id| self.is_open(id));
+        if is_new && self.named_later == MAX_NAMED_LATER {
+            return Err(EndpointError::TooMany { name: name.into() });
+        }
+        self.declare(name, kind).inspect(|_| self.named_later += usize::from(is_new))
+    }
+
+    pub fn patterns(&self) -> &[Endpoint] {
+        &self.patterns
+    }
+
+    /// Those whose name is spelt so, the closed ones too.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = EndpointId> + use<'_> {
+        self.by_name.get(name).into_iter().flatten().copied()
     }
 
     pub(super) fn declare_tf(&mut self) -> Result<()> {

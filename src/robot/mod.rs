@@ -11,6 +11,7 @@ mod calls;
 mod checkpoint;
 mod endpoints;
 mod goals;
+mod last_messages;
 mod library;
 mod now;
 mod outcome;
@@ -23,7 +24,7 @@ mod transforms;
 
 pub use action_client::ActionClient;
 pub(crate) use checkpoint::RobotCheckpoint;
-pub(crate) use endpoints::Endpoints;
+pub(crate) use endpoints::{Endpoints, Naming};
 pub(crate) use goals::{CancelState, Cancels, LiveGoal};
 pub use library::Library;
 pub(crate) use library::TransitionLog;

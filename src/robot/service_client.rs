@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::requester::Requester;
-use super::{Ending, Endpoints, Robot, Timeouts};
+use super::{Ending, Endpoints, Naming, Robot, Timeouts};
 use crate::engine::{Context, Result, Setup};
 use crate::message::{Message, ServiceType};
 use crate::protocol::{CallId, EndpointId, EndpointKind};
@@ -56,10 +56,21 @@ pub struct ServiceClient {
 impl ServiceClient {
     /// Loads the type and opens the client. The server need not be there yet.
     pub fn new(setup: &mut Setup, name: &str, type_name: &str) -> Result<Self> {
+        Self::open(setup, Naming::Now(name), type_name)
+    }
+
+    pub(crate) fn rename(&mut self, cx: &mut Context, name: &str) -> Result<()> {
+        let kind = EndpointKind::ServiceClient(self.service_type.clone());
+        (self.client, self.name) = (Robot::of(cx)?.name_endpoint(name, kind)?, name.into());
+        Ok(())
+    }
+
+    pub(crate) fn open(setup: &mut Setup, naming: Naming, type_name: &str) -> Result<Self> {
         let endpoints = Endpoints::of(setup)?;
         let service_type = endpoints.interfaces.service(type_name)?;
-        let client = endpoints.declare(name, EndpointKind::ServiceClient(service_type.clone()))?;
-        Ok(ServiceClient { client, name: name.into(), service_type, call: None })
+        let client =
+            endpoints.declare_as(naming, EndpointKind::ServiceClient(service_type.clone()))?;
+        Ok(ServiceClient { client, name: naming.text(), service_type, call: None })
     }
 
     /// The service's type.

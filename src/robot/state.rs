@@ -8,11 +8,12 @@ use std::time::Duration;
 use super::calls::Calls;
 use super::endpoints::NoHost;
 use super::goals::Goals;
+use super::last_messages::LastMessages;
 use super::tf_buffer::TfBuffer;
 use super::{Endpoints, Now};
 use crate::engine::Context;
 use crate::message::Message;
-use crate::protocol::{Command, EndpointId, Event};
+use crate::protocol::{Command, EndpointId, EndpointKind, Event};
 
 /// What the events so far have said of an endpoint.
 #[derive(Default)]
@@ -34,6 +35,7 @@ pub(crate) struct Robot {
     pub goals: Goals,
     pub(super) calls: Calls,
     pub(super) tf: Option<TfBuffer>,
+    pub(super) last_messages: LastMessages,
     pub commands: Vec<Command>,
     pub now: Now,
 }
@@ -47,6 +49,7 @@ impl Robot {
             goals: Goals::new(goal_seed),
             calls: Calls::default(),
             tf: None,
+            last_messages: LastMessages::default(),
             commands: Vec::new(),
             now: Now::default(),
         };
@@ -57,6 +60,20 @@ impl Robot {
     /// The robot of the tree that is being ticked.
     pub fn of(cx: &mut Context) -> Result<&mut Self, NoHost> {
         cx.resource_mut().ok_or(NoHost)
+    }
+
+    pub fn begin_input(&mut self, now: Now) {
+        self.now = now;
+        self.last_messages.begin_input(&self.commands);
+    }
+
+    /// The endpoint of a node that is given its name as it starts.
+    pub(super) fn name_endpoint(
+        &mut self,
+        name: &str,
+        kind: EndpointKind,
+    ) -> crate::Result<EndpointId> {
+        Ok(self.edit_endpoints(|endpoints| endpoints.declare_later(name, kind))?)
     }
 
     pub fn endpoints(&self) -> &Endpoints {
@@ -144,6 +161,7 @@ impl Robot {
     }
 
     pub fn withdraw_orphans(&mut self, is_running: impl Fn(u32) -> bool) {
+        self.last_messages.send(|owner| !is_running(owner), &mut self.commands);
         self.goals.withdraw_orphans(&is_running, self.now, &mut self.commands);
         self.calls.withdraw_orphans(&is_running, &mut self.commands);
     }
@@ -157,6 +175,7 @@ impl Robot {
     }
 
     pub fn pause(&mut self) {
+        self.last_messages.send(|_| true, &mut self.commands);
         self.goals.pause(self.now, &mut self.commands);
         self.calls.pause();
     }

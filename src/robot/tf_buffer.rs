@@ -37,6 +37,17 @@ impl Transform {
             + vector(self.translation);
         [moved.x, moved.y, moved.z]
     }
+
+    /// A pose in the frame, as the reference has it.
+    pub(crate) fn after(&self, pose: &Transform) -> Transform {
+        let quaternion = |[x, y, z, w]: [f64; 4]| Quaternion::from_wxyz(w, x, y, z);
+        let turn = quaternion(self.rotation) * quaternion(pose.rotation);
+        Transform {
+            translation: self.apply(pose.translation),
+            rotation: [turn.x, turn.y, turn.z, turn.w],
+            stamp: self.stamp,
+        }
+    }
 }
 
 /// A message that the buffer was filled from.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Endpoints, Robot};
+use super::{Endpoints, Naming, Robot};
 use crate::engine::{Context, Result, Setup};
 use crate::message::{Message, Schema};
 use crate::protocol::{Command, EndpointId, EndpointKind, Qos};
@@ -51,11 +51,33 @@ pub struct Received<'a> {
 impl Subscription {
     /// Loads the type and subscribes.
     pub fn new(setup: &mut Setup, topic: &str, type_name: &str, qos: Qos) -> Result<Self> {
+        Self::open(setup, Naming::Now(topic), type_name, qos)
+    }
+
+    /// Tells the host that a message from before the first tick would be lost on this node.
+    pub(crate) fn await_afresh(&self, setup: &mut Setup) -> Result<()> {
+        let known = &mut Endpoints::of(setup)?.awaited_afresh;
+        known.extend((!known.contains(&self.subscription)).then_some(self.subscription));
+        Ok(())
+    }
+
+    pub(crate) fn rename(&mut self, cx: &mut Context, topic: &str, qos: Qos) -> Result<()> {
+        self.subscription = Robot::of(cx)?
+            .name_endpoint(topic, EndpointKind::Subscription(self.schema.clone(), qos))?;
+        Ok(())
+    }
+
+    pub(crate) fn open(
+        setup: &mut Setup,
+        naming: Naming,
+        type_name: &str,
+        qos: Qos,
+    ) -> Result<Self> {
         let endpoints = Endpoints::of(setup)?;
         let schema = endpoints.interfaces.message(type_name)?;
         Ok(Subscription {
             subscription: endpoints
-                .declare(topic, EndpointKind::Subscription(schema.clone(), qos))?,
+                .declare_as(naming, EndpointKind::Subscription(schema.clone(), qos))?,
             schema,
         })
     }
@@ -119,10 +141,26 @@ pub struct Publisher {
 impl Publisher {
     /// Loads the type and advertises the topic.
     pub fn new(setup: &mut Setup, topic: &str, type_name: &str, qos: Qos) -> Result<Self> {
+        Self::open(setup, Naming::Now(topic), type_name, qos)
+    }
+
+    pub(crate) fn rename(&mut self, cx: &mut Context, topic: &str, qos: Qos) -> Result<()> {
+        self.publisher = Robot::of(cx)?
+            .name_endpoint(topic, EndpointKind::Publisher(self.schema.clone(), qos))?;
+        Ok(())
+    }
+
+    pub(crate) fn open(
+        setup: &mut Setup,
+        naming: Naming,
+        type_name: &str,
+        qos: Qos,
+    ) -> Result<Self> {
         let endpoints = Endpoints::of(setup)?;
         let schema = endpoints.interfaces.message(type_name)?;
         Ok(Publisher {
-            publisher: endpoints.declare(topic, EndpointKind::Publisher(schema.clone(), qos))?,
+            publisher: endpoints
+                .declare_as(naming, EndpointKind::Publisher(schema.clone(), qos))?,
             schema,
         })
     }
@@ -137,5 +175,20 @@ impl Publisher {
         let message = message.conformed_to(&self.schema)?;
         Robot::of(cx)?.commands.push(Command::Publish { publisher: self.publisher, message });
         Ok(())
+    }
+
+    /// Has `message` sent once when this node stops running, or the tree is paused.
+    pub(crate) fn publish_last(&self, cx: &mut Context, message: Message) -> Result<()> {
+        let (owner, robot) = (cx.node().uid(), Robot::of(cx)?);
+        robot.last_messages.owe(owner, self.publisher, message, &robot.commands);
+        Ok(())
+    }
+
+    /// Sends that message now, unless it has gone.
+    pub(crate) fn finish(&self, cx: &mut Context) {
+        let uid = cx.node().uid();
+        if let Ok(robot) = Robot::of(cx) {
+            robot.last_messages.send(|owner| owner == uid, &mut robot.commands);
+        }
     }
 }

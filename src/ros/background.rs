@@ -36,6 +36,12 @@ impl<T: Default> Mailbox<T> {
 }
 
 impl<T> Mailbox<T> {
+    /// Whether its worker has finished for good.
+    pub fn is_done(&self) -> bool {
+        let state = self.lock();
+        state.is_closed && state.work.is_none() && !state.is_worker_busy
+    }
+
     /// Waits for all that was posted to be done, but no longer than `limit`.
     pub fn flush(&self, limit: Duration) {
         let is_busy = |state: &mut MailboxState<T>| state.work.is_some() || state.is_worker_busy;
@@ -77,10 +83,18 @@ impl<T: Send + 'static> Worker<T> {
     }
 }
 
+impl<T> Worker<T> {
+    /// Ends a pause that the work takes by parking its thread.
+    pub fn hurry(&self) {
+        self.thread.iter().for_each(|thread| thread.thread().unpark());
+    }
+}
+
 impl<T> Drop for Worker<T> {
     fn drop(&mut self) {
         self.mailbox.lock().is_closed = true;
         self.mailbox.changed.notify_all();
+        self.hurry();
         // A panic there has been printed already.
         let _ = self.thread.take().map(JoinHandle::join);
     }

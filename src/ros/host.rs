@@ -124,6 +124,7 @@ impl Host {
 
     /// After [`Self::run`] has returned.
     pub fn close(mut self) {
+        self.endpoints.orphans.give_up();
         self.endpoints.ledger.dismiss_guardian();
     }
 
@@ -138,7 +139,7 @@ impl Host {
         if self.clock.receive() {
             self.steps.add(1);
         }
-        self.endpoints.receive(self.clock.steady());
+        self.endpoints.receive(self.mission.endpoints(), self.clock.steady());
         self.step_if_due();
         self.serve();
         let now = self.clock.steady();
@@ -152,6 +153,7 @@ impl Host {
             self.phase = HostPhase::Running;
         }
         self.endpoints.defers_messages = self.phase == HostPhase::Discovering
+            && !self.endpoints.awaits_orphans(now)
             && (self.endpoints.defers_messages || !self.endpoints.awaits_subscriber(now));
         self.step_if_due();
         self.report();
@@ -196,9 +198,14 @@ impl Host {
     /// Events in and commands out.
     fn step_if_due(&mut self) {
         let now = self.clock.read();
-        if self.phase == HostPhase::Discovering
-            || !self.steps.take_all() && self.next_step().is_none_or(|time| time > now.steady)
-        {
+        if self.phase == HostPhase::Discovering {
+            // Now, so that the age of a message is its own.
+            for event in self.endpoints.events.drain(..) {
+                self.mission.handle(now, event);
+            }
+            return self.execute_commands(now);
+        }
+        if !self.steps.take_all() && self.next_step().is_none_or(|time| time > now.steady) {
             return;
         }
         self.watch_transitions();

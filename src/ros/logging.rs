@@ -23,7 +23,7 @@ const LINK_PATIENCE: Duration = Duration::from_millis(500);
 /// Weighed in bytes.
 pub(super) type LogLines = BoundedQueue<(Level, Arc<Log>), { 4 << 20 }>;
 
-/// Dropping it waits for the last lines, and ends the log.
+/// Dropping it waits for the last lines. Later ones go straight to the console.
 pub(super) struct Logging {
     pub console: Worker<LogLines>,
     _rosout: Option<Worker<LogLines>>,
@@ -31,6 +31,7 @@ pub(super) struct Logging {
 
 struct Bridge {
     name: String,
+    /// The console's is the first.
     outputs: Vec<Arc<Mailbox<LogLines>>>,
 }
 
@@ -57,8 +58,12 @@ fn print(lines: LogLines) {
             let text = format!("dropped {count} lines here: the console did not keep up");
             r2r::log(&text, &entry.name, file!(), line!(), LogSeverity::Warn);
         }
-        r2r::log(&entry.msg, &entry.name, &entry.file, entry.line, severity(level).0);
+        print_line(level, &entry);
     }
+}
+
+fn print_line(level: Level, entry: &Log) {
+    r2r::log(&entry.msg, &entry.name, &entry.file, entry.line, severity(level).0);
 }
 
 fn start_rosout(node: &RclNode) -> Result<Worker<LogLines>> {
@@ -107,13 +112,18 @@ impl log::Log for Bridge {
             function: c_safe(record.target()),
             line: record.line().unwrap_or(0),
         });
+        if self.outputs[0].is_done() {
+            return print_line(record.level(), &entry);
+        }
         let weight = size_of::<Log>() + entry.msg.len();
         for output in &self.outputs {
             output.post(|lines| lines.push((record.level(), entry.clone()), weight));
         }
     }
 
-    fn flush(&self) {}
+    fn flush(&self) {
+        self.outputs[0].flush(Duration::from_secs(1));
+    }
 }
 
 fn severity(level: Level) -> (LogSeverity, u8) {

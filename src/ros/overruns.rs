@@ -22,8 +22,9 @@ impl Overruns {
             && let Some(slowest) = mission.tree().node(spent.slowest_uid)
             && let Some(count) = self.0.add(1)
         {
-            let ms = |time: Duration| format!("{:.1} ms", time.as_secs_f64() * 1e3);
-            let (total, period, longest) = (ms(spent.total), ms(period), ms(spent.longest));
+            let shown = |time: Duration| format!("{time:.1?}");
+            let (total, period, longest) =
+                (shown(spent.total), shown(period), shown(spent.longest));
             let others = if count > 1 {
                 format!(" ({count} overruns since the last warning)")
             } else {

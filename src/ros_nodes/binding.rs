@@ -16,8 +16,10 @@ pub(crate) struct Binding {
     pub attribute: String,
     /// The root entry in which the text is a key.
     pub lookup: Option<String>,
-    /// Where the [`BeforeScript`] leaves the value, if that reads the text in the binding's place.
+    /// The declared node's own copy of the port, which counts in place of the text.
     pub local: Option<Slot>,
+    /// Whether `before` assigns to that.
+    pub is_scripted: bool,
     /// Where the config file declares it.
     pub declared_at: Option<String>,
 }
@@ -33,6 +35,7 @@ impl Binding {
             attribute: port.into(),
             lookup: None,
             local: None,
+            is_scripted: false,
             declared_at: None,
         }
     }
@@ -61,9 +64,7 @@ impl Binding {
         port: &str,
         defaults: &BTreeMap<String, Value>,
     ) -> Option<Binding> {
-        let is_given = setup.value_of(port) != Place::Element
-            && setup.text(port).is_some_and(|text| !text.is_empty());
-        let value = defaults.get(port).filter(|_| !is_given).cloned();
+        let value = defaults.get(port).filter(|_| !setup.is_given(port)).cloned();
         Some(Binding { value, ..Binding::new(port, setup.text_or_default(port)?) })
     }
 

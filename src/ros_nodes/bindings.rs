@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 
-use super::{BeforeScript, Binding};
+use super::{Binding, PortSlots};
 use crate::engine::{
     Behavior, In, Model, Out, Place, PortType, PortValue, Result, Setup, listed, nearest,
 };
-use crate::message::InterfaceError;
+use crate::script::UsedNames;
 
 /// One of the `Ros*` nodes.
 #[derive(Clone, Copy)]
@@ -17,9 +17,24 @@ pub(crate) struct RosNode {
     pub build: fn(&mut Bindings) -> Result<Behavior>,
 }
 
+impl RosNode {
+    /// Whether `port` is one of the node's messages, or a field of one, and flows that way.
+    pub fn has_field(self, port: &str, is_written: bool) -> bool {
+        self.messages.contains(&(port.split('.').next().unwrap_or_default(), is_written))
+    }
+}
+
+/// What a declaration adds to a `Ros*` node.
+#[derive(Default)]
+pub(crate) struct DeclaredScripts {
+    pub ports: PortSlots,
+    pub before: Option<Binding>,
+    pub after: Option<Binding>,
+}
+
 pub(crate) struct Bindings<'a, 's> {
     pub setup: &'a mut Setup<'s>,
-    pub before_script: BeforeScript,
+    pub declared: DeclaredScripts,
     model: &'a Model,
     bindings: Vec<Binding>,
 }
@@ -31,9 +46,9 @@ impl<'a, 's> Bindings<'a, 's> {
         node: RosNode,
         model: &'a Model,
         bindings: Vec<Binding>,
-        before_script: BeforeScript,
+        declared: DeclaredScripts,
     ) -> Result<Behavior> {
-        let mut this = Bindings { setup, before_script, model, bindings: Vec::new() };
+        let mut this = Bindings { setup, declared, model, bindings: Vec::new() };
         for binding in bindings {
             let (root, _) = binding.port.split_once('.').unwrap_or((&binding.port, ""));
             if model.port(&binding.port).is_none()
@@ -108,21 +123,13 @@ impl<'a, 's> Bindings<'a, 's> {
             .ok_or_else(|| format!("`{port}` is wrong").into())
     }
 
-    /// Opens an endpoint named by the port `name_port`, with the type that the port `type` gives.
-    pub fn open<T>(
-        &mut self,
-        name_port: &str,
-        open: impl FnOnce(&mut Setup, &str, &str) -> Result<T>,
-    ) -> Result<(T, String)> {
-        let (name, type_name) = (self.literal::<String>(name_port), self.literal::<String>("type"));
-        let (name, type_name) = (name?.trim().to_owned(), type_name?);
-        let opened = open(self.setup, &name, type_name.trim()).inspect_err(|error| {
-            let is_type = error.is::<InterfaceError>();
-            let (port, code) =
-                if is_type { ("type", "unknown-type") } else { (name_port, "bad-name") };
-            self.get(port).into_iter().for_each(|binding| self.reject(&binding, code, error));
-        });
-        Ok((opened?, name))
+    /// Whether `before` assigns to that port of the declared node.
+    pub(super) fn is_scripted(&self, port: &str) -> bool {
+        self.declared.before.as_ref().is_some_and(|code| UsedNames::of(&code.text).writes(port))
+    }
+
+    pub fn is_given(&self, port: &str) -> bool {
+        self.bindings.iter().any(|binding| binding.port == port)
     }
 
     /// Whether the binding's text is the config file's, and not the XML's.

@@ -1,6 +1,6 @@
 //! Why a `Ros*` node fails. Each of these is a reason for FAILURE, and no error in the tick.
 
-use crate::engine::{Error, FieldError, PortError};
+use crate::engine::{Context, Error, FieldError, PortError, Status};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum FailureReason {
@@ -12,8 +12,10 @@ pub(super) enum FailureReason {
     Write { port: String, cause: Error },
     #[error("cannot make the {message}: {cause}")]
     Message { message: &'static str, cause: FieldError },
-    #[error("`before` failed: {0}")]
-    Before(Error),
+    #[error("`{name}` failed: {cause}")]
+    Script { name: &'static str, cause: Error },
+    #[error("cannot name the server or topic: {0}")]
+    Name(Error),
     /// With the reason of an outcome that is not accepted.
     #[error("{0}")]
     Ended(String),
@@ -21,4 +23,8 @@ pub(super) enum FailureReason {
     Unmet { condition: String },
     #[error("`{condition}` cannot be judged: {cause}")]
     Unjudged { condition: String, cause: Error },
+}
+
+pub(super) fn status_of(verdict: Result<(), FailureReason>, cx: &Context) -> Status {
+    verdict.map_or_else(|reason| cx.fail(reason), |()| Status::Success)
 }

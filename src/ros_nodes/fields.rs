@@ -44,7 +44,10 @@ fn port_of(message: &str, path: &FieldPath) -> String {
 
 enum FieldSource {
     Literal(Literal),
-    Entry(Slot),
+    /// With the field's type, for a subtree's literal to be read as it was written.
+    Entry(Slot, FieldType),
+    /// A port that `before` assigns to. The field is left as it is if that has no value.
+    Scripted(Slot),
     /// The field of the entry `table` that `key` names.
     Lookup {
         table: Slot,
@@ -59,8 +62,16 @@ impl FieldSource {
         binding: &Binding,
     ) -> Result<FieldSource, FieldError> {
         let port = &binding.attribute;
-        if let Some(local) = binding.local {
-            return Ok(FieldSource::Entry(local));
+        match (binding.local, &binding.lookup) {
+            (Some(key), Some(table)) => {
+                return Ok(FieldSource::Lookup {
+                    table: bindings.setup.slot(port, &format!("@{table}"), Access::Read),
+                    key,
+                });
+            }
+            (Some(local), None) if binding.is_scripted => return Ok(FieldSource::Scripted(local)),
+            (Some(local), None) => return Ok(FieldSource::Entry(local, field.clone())),
+            (None, _) => {}
         }
         if let Some(table) = &binding.lookup {
             let table = bindings.setup.slot(port, &format!("@{table}"), Access::Read);
@@ -92,12 +103,10 @@ impl FieldSource {
         match entry_named(&binding.text, port, bindings.setup.dialect())
             .filter(|_| binding.text.contains('{'))
         {
-            Some(key) => Ok(FieldSource::Entry(bindings.setup.entry(
-                port,
-                key,
-                PortType::of::<Value>(),
-                Access::Read,
-            ))),
+            Some(key) => Ok(FieldSource::Entry(
+                bindings.setup.entry(port, key, PortType::of::<Value>(), Access::Read),
+                field.clone(),
+            )),
             None => field.literal(&binding.text).map(FieldSource::Literal),
         }
     }
@@ -106,9 +115,17 @@ impl FieldSource {
         let blackboard = &cx.blackboard;
         Ok(match *self {
             FieldSource::Literal(ref literal) => literal.at(cx.ros_time()),
-            FieldSource::Entry(slot) => blackboard.value(slot)?.into_owned(),
+            FieldSource::Entry(slot, ref field)
+                if let Some(Ok(spelt)) =
+                    blackboard.spelling(slot).map(|text| field.literal(text)) =>
+            {
+                spelt.at(cx.ros_time())
+            }
+            FieldSource::Entry(slot, _) | FieldSource::Scripted(slot) => {
+                blackboard.value(slot)?.into_owned()
+            }
             FieldSource::Lookup { table, key } => {
-                let key = blackboard.value(key)?.to_string();
+                let key = blackboard.as_text(key)?;
                 let is_list = blackboard.value(table)?.item_count().is_some();
                 let step =
                     if is_list { Step::from(key.trim()) } else { Step::Field(key.trim().into()) };
@@ -152,17 +169,42 @@ impl MessageInput {
     }
 
     pub fn read(&self, cx: &Context) -> Result<Message, FailureReason> {
-        if self.sources.is_empty() {
-            return Ok(self.base.clone());
-        }
-        let values = self.sources.iter().map(|(path, source)| match source.read(cx) {
+        self.filled(&self.base, |_| true, cx)
+    }
+
+    /// The message for `before` to edit: without the fields whose ports that assigns to.
+    pub fn draft(&self, cx: &Context) -> Result<Message, FailureReason> {
+        self.filled(&self.base, |source| !matches!(source, FieldSource::Scripted(_)), cx)
+    }
+
+    /// What `before` has made of the draft, with those fields.
+    pub fn completed(&self, edited: &Value, cx: &Context) -> Result<Message, FailureReason> {
+        let edited =
+            Message::from_value(self.base.schema(), edited).map_err(|cause| self.unfit(cause))?;
+        self.filled(&edited, |source| matches!(source, FieldSource::Scripted(_)), cx)
+    }
+
+    fn filled(
+        &self,
+        base: &Message,
+        is_wanted: impl Fn(&FieldSource) -> bool,
+        cx: &Context,
+    ) -> Result<Message, FailureReason> {
+        let has_value = |source: &FieldSource| !matches!(source, FieldSource::Scripted(slot) if cx.blackboard.held(*slot).is_none());
+        let wanted =
+            self.sources.iter().filter(|(_, source)| is_wanted(source) && has_value(source));
+        let values = wanted.map(|(path, source)| match source.read(cx) {
             Ok(value) => Ok((&path[..], value)),
             Err(cause) => Err(FailureReason::Read { port: port_of(self.name, path), cause }),
         });
-        let values = values.collect::<Result<Vec<_>, _>>()?;
-        self.base
-            .with(&values)
-            .map_err(|cause| FailureReason::Message { message: self.name, cause })
+        match values.collect::<Result<Vec<_>, _>>()? {
+            values if values.is_empty() => Ok(base.clone()),
+            values => base.with(&values).map_err(|cause| self.unfit(cause)),
+        }
+    }
+
+    fn unfit(&self, cause: FieldError) -> FailureReason {
+        FailureReason::Message { message: self.name, cause }
     }
 }
 

@@ -1,12 +1,14 @@
 //! `RosTransform`.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use super::path_check;
 use crate::engine::{
-    Action, Behavior, Context, FieldPath, In, Model, NodeKind, Out, Result, Setup, Status, Value,
+    Action, Behavior, Context, FieldPath, In, Model, NodeKind, Out, PortError, Result, Setup,
+    Status, Value,
 };
-use crate::message::{Literal, Message};
+use crate::message::{FieldType, Literal, Message};
 use crate::ports;
 use crate::robot::{Endpoints, Transform, Transforms};
 
@@ -15,6 +17,8 @@ ports! {
     struct TransformPorts {
         /// The frame whose pose is wanted.
         frame: In<String> = "base_link",
+        /// A stamped pose to give in `reference`, in place of the origin of `frame`.
+        of: In<Value>,
         /// The frame that it is wanted in.
         reference: In<String> = "map",
         /// A `geometry_msgs/msg/PoseStamped`.
@@ -34,6 +38,8 @@ struct RosTransform {
     ports: TransformPorts,
     transforms: Transforms,
     blank: Message,
+    pose_type: FieldType,
+    has_pose: bool,
 }
 
 pub(super) fn build(setup: &mut Setup) -> Result<Behavior> {
@@ -43,14 +49,60 @@ pub(super) fn build(setup: &mut Setup) -> Result<Behavior> {
         setup.binder.note_type(ports.pose.0, path_check(&schema, &[]));
     }
     let (transforms, blank) = (Transforms::new(setup)?, Message::default(&schema));
-    Ok(Behavior::action(RosTransform { ports, transforms, blank }))
+    let (pose_type, has_pose) = (schema.field(&[])?, setup.is_given("of"));
+    let mut behavior =
+        Behavior::action(RosTransform { ports, transforms, blank, pose_type, has_pose });
+    behavior.may_run = setup.is_given("wait");
+    Ok(behavior)
 }
 
 impl RosTransform {
+    /// The frame of `of`, and its pose there.
+    fn given_pose(&self, cx: &Context) -> Result<(String, Transform), PortError> {
+        let given = cx.get_ref(self.ports.of)?;
+        let read = || -> Result<_> {
+            let stamped = self.pose_type.convert(&given).or_else(|cause| match given.as_str() {
+                Some(text) => self.pose_type.literal(text).map(|literal| literal.at(cx.ros_time())),
+                None => Err(cause),
+            })?;
+            let part = |path: &str| stamped.get(&FieldPath::from(path));
+            let number = |path: &str| {
+                part(&format!("pose.{path}")).ok().and_then(|it| it.as_f64()).unwrap_or_default()
+            };
+            let frame =
+                Some(part("header.frame_id")?.to_string()).filter(|frame| !frame.trim().is_empty());
+            let translation = ["position.x", "position.y", "position.z"].map(number);
+            let rotation =
+                ["orientation.x", "orientation.y", "orientation.z", "orientation.w"].map(number);
+            Ok((
+                frame.ok_or("its `header.frame_id` is empty")?,
+                Transform { translation, rotation, stamp: None },
+            ))
+        };
+        read().map_err(|cause| {
+            cx.blackboard.wrong_type(
+                self.ports.of.0,
+                &given,
+                "stamped pose",
+                Some(cause.to_string().into()),
+            )
+        })
+    }
+
     fn look_up(&self, cx: &Context) -> Result<Message> {
-        let (frame, reference) = (cx.get_ref(self.ports.frame)?, cx.get_ref(self.ports.reference)?);
-        let Transform { translation: [x, y, z], rotation: [qx, qy, qz, qw], stamp } =
-            self.transforms.newest(cx, &frame, &reference)?;
+        let given = self.has_pose.then(|| self.given_pose(cx)).transpose()?;
+        let frame = match &given {
+            Some((frame, _)) => Cow::Borrowed(frame),
+            None => cx.get_ref(self.ports.frame)?,
+        };
+        let reference = cx.get_ref(self.ports.reference)?;
+        let found = match &given {
+            // It needs no tf, which may not know the frame.
+            Some((_, pose)) if frame.trim() == reference.trim() => *pose,
+            Some((_, pose)) => self.transforms.newest(cx, &frame, &reference)?.after(pose),
+            None => self.transforms.newest(cx, &frame, &reference)?,
+        };
+        let Transform { translation: [x, y, z], rotation: [qx, qy, qz, qw], stamp } = found;
         let (stamp, max_age) = (stamp.unwrap_or(cx.ros_time()), cx.get(self.ports.max_age_ms)?);
         if !max_age.is_zero() && cx.ros_time().saturating_sub(stamp) > max_age {
             let limit = max_age.as_millis();
@@ -84,7 +136,7 @@ impl Action for RosTransform {
             (Ok(pose), _) => cx
                 .set(self.ports.pose, pose.into())
                 .map_or_else(|error| cx.fail(error), |()| Status::Success),
-            (Err(cause), Ok(true)) if !cause.is::<crate::PortError>() => Status::Running,
+            (Err(cause), Ok(true)) if !cause.is::<PortError>() => Status::Running,
             (Err(cause), _) => cx.fail(cause),
         })
     }

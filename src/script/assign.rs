@@ -2,8 +2,9 @@
 
 use super::code::{Code, Operand, read};
 use super::numbers::{Number, NumberSlot, strictly, with_number};
-use super::operators::{add, text_as_number};
+use super::operators::add;
 use super::syntax::{Assign, Binary};
+use super::values::text_as_number;
 use crate::engine::{Blackboard, Error, Kind, Result, Slot, Value, whole};
 
 /// `scratch` gives the slot where `+=` joins texts.

@@ -1,13 +1,16 @@
-//! What a call of each function does.
+//! A call of a function, as code.
 
-use super::code::{Code, Operand};
-use super::functions::{Function, FunctionKind};
-use super::operators::arithmetic;
+use std::cell::RefCell;
+
+use super::arguments::{CallArguments, Computation};
+use super::code::Code;
 use super::parts::EntryPart;
-use crate::engine::{Slot, Value};
+use crate::engine::Slot;
 
 pub(super) fn has_entry(slot: Slot) -> Code {
-    Code::truth(move |b| Ok(b.value(slot).is_ok()))
+    Code::truth(move |b| {
+        Ok(b.held(slot).is_some() || b.whole_of(slot).is_some() && b.value(slot).is_ok())
+    })
 }
 
 pub(super) fn has_part(part: EntryPart) -> Code {
@@ -16,34 +19,36 @@ pub(super) fn has_part(part: EntryPart) -> Code {
 
 pub(super) fn age(part: EntryPart) -> Code {
     Code::real(move |b| {
-        let written = b.stamp_of(part.stamped(b)).map(|stamp| stamp.time);
+        let written = part.stamped(b)?.and_then(|slot| b.stamp_of(slot)).map(|stamp| stamp.time);
         Ok(written.map_or(f64::INFINITY, |time| b.now().saturating_sub(time).as_secs_f64()))
     })
 }
 
-/// A function of its arguments' values, whose number has passed [`Function::check`].
-pub(super) fn of_values(
-    Function { name, form }: Function,
-    first: Code,
+pub(super) fn folded(
+    name: &'static str,
+    compute: fn(f64, f64) -> f64,
     mut rest: Vec<Code>,
 ) -> Code {
-    match form {
-        FunctionKind::OfOne(compute) => Code::real(move |b| first.number(b, name).map(compute)),
-        FunctionKind::OfTwo(compute) => arithmetic(first, rest.remove(0), name, compute),
-        FunctionKind::OfTwoOrMore(compute) => Code::real(move |b| {
-            let first = first.number(b, name)?;
-            rest.iter().try_fold(first, |so_far, next| Ok(compute(so_far, next.number(b, name)?)))
-        }),
-        FunctionKind::IsNan => Code::truth(move |b| Ok(first.number(b, name)?.is_nan())),
-        FunctionKind::Len | FunctionKind::Has | FunctionKind::Age => Code::any(move |b| {
-            let operand = first.operand(b)?;
-            let length = match &*operand.value(b)? {
-                Value::Text(text) => Some(text.chars().count()),
-                other => other.item_count().or_else(|| Some(other.field_names()?.len())),
-            };
-            let length =
-                length.ok_or_else(|| operand.unfit(b, name, "text, a list or a struct"))?;
-            Ok(Operand::Int(length as i64))
-        }),
-    }
+    let first = rest.remove(0);
+    Code::real(move |b| {
+        let first = first.number(b, name)?;
+        rest.iter().try_fold(first, |so_far, next| Ok(compute(so_far, next.number(b, name)?)))
+    })
+}
+
+pub(super) fn of_values(
+    function: &'static str,
+    compute: Computation,
+    arguments: Vec<Code>,
+    scratch: Slot,
+) -> Code {
+    let kept = RefCell::new((Vec::with_capacity(arguments.len()), Vec::new()));
+    Code::any(move |blackboard| {
+        let (operands, paths) = &mut *kept.borrow_mut();
+        operands.clear();
+        for argument in &arguments {
+            operands.push(argument.operand(blackboard)?);
+        }
+        compute(&mut CallArguments { function, operands, blackboard, scratch, paths })
+    })
 }

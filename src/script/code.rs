@@ -50,6 +50,15 @@ impl Operand {
         }
     }
 
+    /// As a condition: any number but zero is true. Of texts, only `true` and `false` are either.
+    #[inline(always)]
+    pub fn truth(self, blackboard: &Blackboard, user: &str) -> Result<bool> {
+        match self {
+            Operand::Held(slot) => held_truth(slot, blackboard, user),
+            small => Ok(small.number(blackboard, user)? != 0.0),
+        }
+    }
+
     /// "`user` needs `wanted`, not this".
     #[cold]
     pub fn unfit(self, blackboard: &Blackboard, user: &str, wanted: &str) -> Error {
@@ -73,6 +82,13 @@ impl Operand {
 fn held_number(slot: Slot, blackboard: &Blackboard, user: &str) -> Result<f64> {
     let number = blackboard.value(slot)?.as_f64();
     number.ok_or_else(|| Operand::Held(slot).unfit(blackboard, user, "a number"))
+}
+
+#[cold]
+#[inline(never)]
+fn held_truth(slot: Slot, blackboard: &Blackboard, user: &str) -> Result<bool> {
+    let spelt = blackboard.value(slot)?.as_str().and_then(|text| text.parse().ok());
+    spelt.map_or_else(|| Ok(held_number(slot, blackboard, user)? != 0.0), Ok)
 }
 
 /// A small value itself, or a large one put in `scratch`.
@@ -140,15 +156,14 @@ impl Code {
         self.operand(blackboard)?.number(blackboard, user)
     }
 
-    /// As a condition: any number but zero is true.
     pub fn into_test(self, user: &'static str) -> Thunk<bool> {
         match self {
             Code::Truth(test) => test,
             Code::Slot(slot) => Box::new(move |b| match b.held(slot) {
                 Some(Value::Bool(flag)) => Ok(*flag),
-                _ => Ok(read(slot, b)?.number(b, user)? != 0.0),
+                _ => read(slot, b)?.truth(b, user),
             }),
-            other => Box::new(move |b| Ok(other.number(b, user)? != 0.0)),
+            other => Box::new(move |b| other.operand(b)?.truth(b, user)),
         }
     }
 }

@@ -6,14 +6,12 @@ use std::ops::Range;
 use super::assign::assignment;
 use super::calls;
 use super::code::{Code, Operand, read};
-use super::error::Mistake;
 use super::functions::{Function, FunctionKind};
-use super::operators::{binary, compare, comparison, unary};
-use super::parts::EntryPart;
-use super::syntax::{Accessor, Assign, Binary, Expr, Relation, Variable};
-use crate::engine::{
-    Access, Blackboard, FieldPath, ScopeId, Slot, Status, Step, Value, did_you_mean, nearest,
-};
+use super::lists;
+use super::operators::{arithmetic, binary, compare, comparison, unary};
+use super::parts::{EntryPart, Whole};
+use super::syntax::{Accessor, Assign, Binary, Expr, Relation, Unary, Variable, VariableBase};
+use crate::engine::{Access, Blackboard, FieldPath, ScopeId, Slot, Status, Step, Value};
 
 /// A longer chain of operators runs as a loop, so that its length cannot overflow the stack.
 const MAX_NESTED_OPERATIONS: usize = 8;
@@ -35,8 +33,8 @@ pub(super) struct Compiler<'a> {
     pub accesses: Vec<(Slot, Access, Range<usize>)>,
     /// The parts named by a path that no entry's key spells, as far as the path is fixed.
     pub parts: Vec<(Slot, FieldPath, Access, Range<usize>)>,
-    /// What is legal, but unlikely to be meant.
-    pub doubts: Vec<Mistake>,
+    /// Whether it assigns to an entry whose name is not known yet.
+    pub has_unknown_writes: bool,
 }
 
 impl<'a> Compiler<'a> {
@@ -54,7 +52,7 @@ impl<'a> Compiler<'a> {
             taken: Vec::new(),
             accesses: Vec::new(),
             parts: Vec::new(),
-            doubts: Vec::new(),
+            has_unknown_writes: false,
         }
     }
 
@@ -74,6 +72,7 @@ impl<'a> Compiler<'a> {
             Expr::Literal(value) => self.constant(value.clone()),
             Expr::Variable(place) => self.read(place),
             Expr::Call(function, arguments) => self.call(*function, arguments),
+            Expr::List(items) => self.list(items),
             Expr::Unary(operator, operand) => unary(*operator, self.expression(operand)),
             Expr::Chain(first, operations) => self.chain(first, operations),
             Expr::Comparison(first, operations) => self.comparison(first, operations),
@@ -107,9 +106,9 @@ impl<'a> Compiler<'a> {
         self.locals.slots.iter().find(|(found, _)| *found == name).map(|(_, slot)| *slot)
     }
 
-    /// The slot of the entry that `place` begins with.
-    fn slot(&mut self, place: &Variable, access: Access) -> Slot {
-        self.local(&place.name).unwrap_or_else(|| self.entry(&place.name, place, access))
+    /// The slot of `name`, which `place` begins with.
+    fn slot(&mut self, name: &str, place: &Variable, access: Access) -> Slot {
+        self.local(name).unwrap_or_else(|| self.entry(name, place, access))
     }
 
     fn entry(&mut self, key: &str, place: &Variable, access: Access) -> Slot {
@@ -129,71 +128,126 @@ impl<'a> Compiler<'a> {
                 }
             }
         }
-        let has_key = !path.is_empty() && indexes.is_empty() && self.local(&place.name).is_none();
-        let own_entry = has_key.then(|| {
-            let key =
-                path.iter().fold(place.name.to_string(), |key, step| key + "." + &step.to_string());
-            self.entry(&key, place, access)
-        });
-        let is_read_whole = matches!(access, Access::Read | Access::Overwrite) && !has_key;
-        let whole = self.slot(place, if is_read_whole { Access::Read } else { Access::Probe });
-        if !has_key {
-            let fixed = indexes.first().map_or(path.len(), |(position, _)| *position);
-            self.parts.push((whole, FieldPath::from(&path[..fixed]), access, place.span.clone()));
-        }
+        let (whole, own_entry) = match &place.base {
+            VariableBase::Name(name) => {
+                let fixed = indexes.first().map_or(path.len(), |(position, _)| *position);
+                self.named_whole(name, &path[..fixed], indexes.is_empty(), place, access)
+            }
+            VariableBase::Entry(name) => {
+                self.has_unknown_writes |= access == Access::Write;
+                (Whole::Named(self.expression(name), self.scope), None)
+            }
+            VariableBase::Value(value) => {
+                (Whole::Value(self.expression(value), self.scratch()), None)
+            }
+        };
         EntryPart { whole, own_entry, path: RefCell::new(path), indexes, scratch: self.scratch() }
     }
 
+    /// The entry `name`, and the one whose key spells the whole path if that `is_fixed`.
+    fn named_whole(
+        &mut self,
+        name: &str,
+        fixed: &[Step],
+        is_fixed: bool,
+        place: &Variable,
+        access: Access,
+    ) -> (Whole, Option<Slot>) {
+        let has_key = !fixed.is_empty() && is_fixed && self.local(name).is_none();
+        let own_entry = has_key.then(|| {
+            let key = fixed.iter().fold(name.to_owned(), |key, step| key + "." + &step.to_string());
+            self.entry(&key, place, access)
+        });
+        let is_read_whole = matches!(access, Access::Read | Access::Overwrite) && !has_key;
+        let whole =
+            self.slot(name, place, if is_read_whole { Access::Read } else { Access::Probe });
+        if !has_key {
+            self.parts.push((whole, FieldPath::from(fixed), access, place.span.clone()));
+        }
+        (Whole::Entry(whole), own_entry)
+    }
+
     fn read(&mut self, place: &Variable) -> Code {
-        if !place.selectors.is_empty() {
+        let Some(name) = place.plain_name() else {
             let part = self.part(place, Access::Read);
             return Code::any(move |b| part.read(b));
-        }
-        if let Some(value) = self.named_constant(&place.name) {
+        };
+        if let Some(value) = self.named_constant(name) {
             return self.constant(value);
         }
-        if place.looks_like_call {
-            let advice = did_you_mean(nearest(&place.name, Function::names()));
-            let message =
-                format!("there is no function `{}`, so this reads an entry{advice}", place.name);
-            self.doubts.push(Mistake::new(place.span.clone(), message));
-            return Code::Slot(self.slot(place, Access::Probe));
-        }
         // An entry called `SUCCESS` keeps its meaning.
-        if let Some(status) = Status::named(&place.name) {
-            let (slot, number) = (self.slot(place, Access::Probe), f64::from(status as u8));
+        if let Some(status) = Status::named(name) {
+            let (slot, number) = (self.slot(name, place, Access::Probe), f64::from(status as u8));
             return Code::any(move |b| {
                 if b.exists(slot) { read(slot, b) } else { Ok(Operand::Real(number)) }
             });
         }
-        Code::Slot(self.slot(place, Access::Read))
+        Code::Slot(self.slot(name, place, Access::Read))
     }
 
     /// The arguments have passed [`Function::check`].
-    fn call(&mut self, function: Function, arguments: &[Expr]) -> Code {
-        match (function.form, &arguments[0]) {
-            (FunctionKind::Has, Expr::Variable(place)) if place.selectors.is_empty() => {
-                calls::has_entry(self.slot(place, Access::Probe))
-            }
-            (FunctionKind::Has, Expr::Variable(place)) => {
-                calls::has_part(self.part(place, Access::Probe))
-            }
-            (FunctionKind::Age, Expr::Variable(place)) => {
+    fn call(&mut self, Function { name, form }: Function, arguments: &[Expr]) -> Code {
+        match (form, arguments) {
+            (FunctionKind::Has, [Expr::Variable(place)]) => match place.plain_name() {
+                Some(name) => calls::has_entry(self.slot(name, place, Access::Probe)),
+                None => calls::has_part(self.part(place, Access::Probe)),
+            },
+            (FunctionKind::Age, [Expr::Variable(place)]) => {
                 calls::age(self.part(place, Access::Probe))
             }
-            (_, first) => {
-                let first = self.expression(first);
-                let rest = arguments[1..].iter().map(|next| self.expression(next)).collect();
-                calls::of_values(function, first, rest)
+            (FunctionKind::OfOne(compute), [only]) => {
+                let only = self.expression(only);
+                Code::real(move |b| only.number(b, name).map(compute))
             }
+            (FunctionKind::OfTwo(compute), [first, second]) => {
+                arithmetic(self.expression(first), self.expression(second), name, compute)
+            }
+            (FunctionKind::OfTwoOrMore(compute), _) => {
+                calls::folded(name, compute, self.arguments(arguments))
+            }
+            (FunctionKind::OfValues(.., compute), _) => {
+                calls::of_values(name, compute, self.arguments(arguments), self.scratch())
+            }
+            _ => unreachable!("the parser checks a call, and makes `entry` a variable"),
         }
+    }
+
+    fn arguments(&mut self, arguments: &[Expr]) -> Vec<Code> {
+        let last_to_assign = arguments.iter().rposition(Expr::assigns).unwrap_or(0);
+        let compiled = arguments.iter().enumerate().map(|(position, argument)| {
+            let code = self.expression(argument);
+            if position < last_to_assign { self.copied(code) } else { code }
+        });
+        compiled.collect()
+    }
+
+    /// One of literals is made now, and not in each run.
+    fn list(&mut self, items: &[Expr]) -> Code {
+        match self.fixed_list(items) {
+            Some(list) => self.constant(list),
+            None => calls::of_values("[]", lists::list, self.arguments(items), self.scratch()),
+        }
+    }
+
+    fn fixed_list(&self, items: &[Expr]) -> Option<Value> {
+        let fixed = |item: &Expr| match item {
+            Expr::Literal(value) => Some(value.clone()),
+            Expr::Variable(place) => self.named_constant(place.plain_name()?),
+            Expr::List(items) => self.fixed_list(items),
+            Expr::Unary(Unary::Minus, inner) if let Expr::Literal(value) = &**inner => {
+                Some(Value::Real(-value.as_f64()?))
+            }
+            _ => None,
+        };
+        items.iter().map(fixed).collect::<Option<Vec<_>>>().map(Value::from)
     }
 
     /// An operand may be an entry's slot. If what runs next can write that, take a copy first.
     fn shielded(&mut self, code: Code, next: &Expr) -> Code {
-        if code.is_number() || !next.assigns() {
-            return code;
-        }
+        if !code.is_number() && next.assigns() { self.copied(code) } else { code }
+    }
+
+    fn copied(&mut self, code: Code) -> Code {
         let copy = self.scratch();
         Code::any(move |b| match code.operand(b)? {
             Operand::Held(slot) => b.copy(slot, copy).map(|()| Ok(Operand::Held(copy)))?,
@@ -277,8 +331,8 @@ impl<'a> Compiler<'a> {
             Assign::Existing => Access::Overwrite,
             Assign::Create => Access::Write,
         };
-        if place.selectors.is_empty() {
-            let target = self.slot(place, access);
+        if let Some(name) = place.plain_name() {
+            let target = self.slot(name, place, access);
             return assignment(target, operator, value, || self.scratch());
         }
         let (part, joined) = (self.part(place, access), self.scratch());

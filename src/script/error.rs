@@ -20,7 +20,7 @@ impl Mistake {
 #[error("`{function}` takes {wanted}")]
 pub(super) struct ArgumentError {
     pub function: &'static str,
-    pub wanted: &'static str,
+    pub wanted: String,
 }
 
 /// Why a text cannot be asked of a blackboard.

@@ -9,7 +9,7 @@ use crate::engine::Value;
 pub(super) enum Token<'a> {
     Literal(Value),
     Name(&'a str),
-    /// `.name` or `.0`, right after a name or an index.
+    /// `.name` or `.0`, right after a name or a closing bracket.
     Field(&'a str),
     Symbol(&'static str),
     End,
@@ -28,7 +28,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Mista
     while start < text.len() {
         let follows_place = tokens.last().is_some_and(|(token, span)| {
             span.end == start
-                && matches!(token, Token::Name(_) | Token::Field(_) | Token::Symbol("]"))
+                && matches!(token, Token::Name(_) | Token::Field(_) | Token::Symbol("]" | ")"))
         });
         let (token, length) = token(&text[start..], follows_place)
             .map_err(|(length, message)| Mistake::new(start..start + length, message))?;

@@ -1,8 +1,10 @@
 //! The script language of `Script`, `ScriptCondition` and the pre- and postconditions.
 //!
 //! Text goes through the lexer and the parser to a syntax tree, which compiles to closures over
-//! blackboard slots. Text, lists and messages stay in slots, so a run allocates nothing.
+//! blackboard slots. Text, lists and messages stay in slots, so a run allocates nothing
+//! unless it builds a list.
 
+mod arguments;
 mod assign;
 mod calls;
 mod code;
@@ -10,23 +12,30 @@ mod compile;
 mod error;
 mod functions;
 mod lexer;
+mod lists;
+mod names;
 mod numbers;
+mod numeric;
 mod operators;
 mod parser;
 mod parts;
 mod syntax;
+mod texts;
+mod values;
 
 use std::rc::Rc;
 
 use crate::engine::{
-    Access, Blackboard, Context, Expression, Place, Result, ScopeId, Setup, Slot, Value,
+    Access, Blackboard, Context, Expression, FieldPath, Place, Result, ScopeId, Setup, Slot, Value,
 };
 use code::Code;
 use compile::Compiler;
 pub(crate) use compile::Locals;
-use error::{Mistake, QuestionError};
-pub(crate) use operators::{EPSILON, text_as_number};
+pub(crate) use error::Mistake;
+use error::QuestionError;
+pub(crate) use names::{NameUse, UsedNames};
 use syntax::{Assign, Expr};
+pub(crate) use values::{EPSILON, text_as_number};
 
 /// What a script is run for.
 #[derive(Clone, Copy, PartialEq)]
@@ -81,7 +90,8 @@ impl Script {
         let mut compiler =
             Compiler::new(&mut setup.binder.blackboard, setup.scope, locals, Vec::new());
         let script = Script::compile(&statements, &mut compiler);
-        let Compiler { accesses, parts, doubts, .. } = compiler;
+        let Compiler { accesses, parts, has_unknown_writes, .. } = compiler;
+        setup.binder.has_unknown_writes |= has_unknown_writes;
         for (slot, access, span) in accesses {
             setup.binder.note_access(slot, access, || place(span.clone()));
         }
@@ -90,11 +100,8 @@ impl Script {
         }
         if usage == Use::Condition && statements.is_empty() {
             setup.error("bad-script", whole.clone(), EMPTY_CONDITION);
-        } else if let Some(doubt) = doubt_about(&statements, usage).filter(|_| doubts.is_empty()) {
+        } else if let Some(doubt) = doubt_about(&statements, usage) {
             setup.warning("doubtful-script", whole.clone(), doubt);
-        }
-        for Mistake { span, message } in doubts {
-            setup.warning("doubtful-script", place(span), message);
         }
         script
     }
@@ -107,6 +114,22 @@ impl Script {
         }
         let mut compiler = Compiler::new(blackboard, ScopeId::ROOT, Locals::default(), Vec::new());
         Ok(Script::compile(&statements, &mut compiler))
+    }
+
+    /// Compiles a script that runs on the root blackboard, from outside the tree. Also gives the
+    /// parts of its locals that it names.
+    pub fn on_root(
+        text: &str,
+        blackboard: &mut Blackboard,
+        locals: Locals,
+    ) -> Result<(Script, Vec<FieldPath>), Mistake> {
+        let mut compiler = Compiler::new(blackboard, ScopeId::ROOT, locals, Vec::new());
+        let script = Script::compile(&parser::parse(text)?, &mut compiler);
+        let of_locals = compiler
+            .parts
+            .into_iter()
+            .filter(|(whole, ..)| locals.slots.iter().any(|(_, slot)| slot == whole));
+        Ok((script, of_locals.map(|(_, path, ..)| path).collect()))
     }
 
     /// Compiles `text` in this script's place, during a tick.
@@ -132,7 +155,7 @@ impl Script {
         for statement in earlier {
             statement.operand(blackboard)?;
         }
-        Ok(last.number(blackboard, "a condition")? != 0.0)
+        last.operand(blackboard)?.truth(blackboard, "a condition")
     }
 }
 

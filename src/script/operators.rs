@@ -2,28 +2,11 @@
 
 use std::cmp::Ordering;
 
-use super::code::{Code, Operand, read};
+use super::code::{Code, Operand, keep, read};
 use super::numbers::{of_two, plain_number, strictly};
 use super::syntax::{Binary, Relation, Unary};
-use crate::engine::{Blackboard, Result, Slot, Value, number_as_text, whole};
-
-/// Numbers this close are equal.
-pub(crate) const EPSILON: f64 = f32::EPSILON as f64;
-
-/// The longest text that a script may build, so that `s += s` in a loop cannot take all memory.
-const MAX_TEXT_BYTES: usize = 16 << 20;
-
-/// Text that is a number, a boolean or the name of a constant.
-pub(crate) fn text_as_number(text: &str, blackboard: &Blackboard) -> Option<f64> {
-    match text {
-        "true" => Some(1.0),
-        "false" => Some(0.0),
-        _ => match blackboard.constants.get(text) {
-            Some(constant) => constant.as_f64(),
-            None => text.parse().ok(),
-        },
-    }
-}
+use super::values::{are_close, check_length, items, text_as_number};
+use crate::engine::{Blackboard, MAX_PARTS, Result, Slot, Value, number_as_text, whole};
 
 pub(super) fn unary(operator: Unary, operand: Code) -> Code {
     match (operator, &operand) {
@@ -125,7 +108,7 @@ fn bits(operand: Operand, blackboard: &Blackboard, user: &str) -> Result<i64> {
     .ok_or_else(|| operand.unfit(blackboard, user, "a whole number"))
 }
 
-/// Adds numbers or joins texts.
+/// Adds numbers, or joins texts or lists.
 #[inline]
 pub(super) fn add(
     left: Operand,
@@ -136,7 +119,19 @@ pub(super) fn add(
     if is_text(left, blackboard) && is_text(right, blackboard) {
         return join(left, right, scratch, blackboard);
     }
+    if let (Operand::Held(_), Operand::Held(_)) = (left, right)
+        && let Some(joined) = joined_lists(&*left.value(blackboard)?, &*right.value(blackboard)?)?
+    {
+        return Ok(keep(joined, scratch, blackboard));
+    }
     Ok(Operand::Real(left.number(blackboard, "`+`")? + right.number(blackboard, "`+`")?))
+}
+
+fn joined_lists(left: &Value, right: &Value) -> Result<Option<Value>> {
+    let Some((first, second)) = left.item_count().zip(right.item_count()) else { return Ok(None) };
+    let all = items(left, 0..first).chain(items(right, 0..second)).take(MAX_PARTS + 1);
+    let joined = Value::from(all.collect::<Result<Vec<_>>>()?);
+    Ok(joined.check_size().map(|()| Some(joined))?)
 }
 
 #[inline]
@@ -160,9 +155,7 @@ fn join(
         append(left, &mut text, blackboard)?;
     }
     append(right, &mut text, blackboard)?;
-    if text.len() > MAX_TEXT_BYTES {
-        return Err(format!("a text of {} bytes is past the limit of 16 MiB", text.len()).into());
-    }
+    check_length(&text)?;
     *blackboard.held_mut(scratch) = Some(Value::Text(text));
     Ok(Operand::Held(scratch))
 }
@@ -271,7 +264,7 @@ fn comparable(operand: Operand, blackboard: &Blackboard) -> Result<f64> {
 impl Relation {
     #[inline(always)]
     fn of_numbers(self, left: f64, right: f64) -> bool {
-        let is_equal = left == right || (left - right).abs() <= EPSILON;
+        let is_equal = are_close(left, right);
         match self {
             Relation::Equal => is_equal,
             Relation::Unequal => !is_equal,

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::error::Mistake;
-use super::functions::Function;
+use super::functions::{ENTRY, Function};
 use super::lexer::{Token, tokens};
-use super::syntax::{Accessor, Assign, Binary, Expr, Relation, Unary, Variable};
+use super::syntax::{Accessor, Assign, Binary, Expr, Relation, Unary, Variable, VariableBase};
 use crate::engine::{did_you_mean, nearest};
 
 const MAX_BYTES: usize = 64 * 1024;
@@ -19,11 +19,10 @@ pub(super) fn parse(text: &str) -> Parsed<Vec<Expr>> {
         let message = format!("this script has {} bytes; the limit is 64 KiB", text.len());
         return Err(Mistake::new(0..0, message));
     }
-    let mut parser =
-        Parser { text, tokens: tokens(text)?, position: 0, nesting: 0, unknown_call: None };
+    let mut parser = Parser { text, tokens: tokens(text)?, position: 0, nesting: 0 };
     let mut statements = Vec::new();
     while *parser.peek() != Token::End {
-        statements.push(parser.expression().map_err(|mistake| parser.explain(mistake))?);
+        statements.push(parser.expression()?);
         while parser.take(";") {}
     }
     Ok(statements)
@@ -77,8 +76,6 @@ fn assign(symbol: &str) -> Option<Assign> {
 struct Parser<'a> {
     text: &'a str,
     tokens: Vec<(Token<'a>, Range<usize>)>,
-    /// The latest name before a `(` that is no function's.
-    unknown_call: Option<Range<usize>>,
     position: usize,
     nesting: usize,
 }
@@ -139,7 +136,10 @@ impl<'a> Parser<'a> {
             left = self.choice(left)?;
         }
         let Some(operator) = assign(self.symbol()) else { return Ok(left) };
-        let Expr::Variable(place) = left else {
+        let Expr::Variable(
+            place @ Variable { base: VariableBase::Name(_) | VariableBase::Entry(_), .. },
+        ) = left
+        else {
             return Err(Mistake::new(
                 self.span_from(start),
                 "only an entry or a part of one can be assigned to",
@@ -181,11 +181,7 @@ impl<'a> Parser<'a> {
                 return Ok(literal);
             }
             Token::Name(name) => return self.named(name),
-            Token::Symbol("(") => {
-                self.position += 1;
-                let inner = self.nested(Self::expression)?;
-                return self.expect(")").map(|()| inner);
-            }
+            Token::Symbol("(" | "[") => return self.bracketed(),
             Token::Symbol("+") => Unary::Plus,
             Token::Symbol("-") => Unary::Minus,
             Token::Symbol("!") => Unary::Not,
@@ -196,27 +192,31 @@ impl<'a> Parser<'a> {
         Ok(Expr::Unary(unary, Box::new(self.nested(Self::operand)?)))
     }
 
-    /// A stray `,` is most likely between the arguments of a function that does not exist.
-    fn explain(&self, mistake: Mistake) -> Mistake {
-        let Some(span) = self.unknown_call.clone().filter(|_| self.symbol() == ",") else {
-            return mistake;
+    /// `(a)` or `[a, b]`, or a part of either.
+    fn bracketed(&mut self) -> Parsed<Expr> {
+        let start = self.span().start;
+        let inner = if self.take("[") {
+            Expr::List(self.items("]")?)
+        } else {
+            self.position += 1;
+            let inner = self.nested(Self::expression)?;
+            self.expect(")").map(|()| inner)?
         };
-        let name = &self.text[span.clone()];
-        let advice = did_you_mean(nearest(name, Function::names()));
-        Mistake::new(span, format!("there is no function `{name}`{advice}"))
+        self.selected(VariableBase::Value(Box::new(inner)), start)
     }
 
     fn named(&mut self, name: &'a str) -> Parsed<Expr> {
         let Range { start, end } = self.span();
         self.position += 1;
         // `;` is optional, so `min (a)` has always been two statements.
-        let looks_like_call = self.symbol() == "(" && self.span().start == end;
-        if looks_like_call && let Some(function) = Function::named(name) {
-            return self.call(function, start);
-        }
-        if looks_like_call {
-            self.unknown_call = Some(start..end);
-        }
+        let is_call = self.span().start == end && self.take("(");
+        let base =
+            if is_call { self.call(name, start..end)? } else { VariableBase::Name(name.into()) };
+        self.selected(base, start)
+    }
+
+    /// Takes the fields and indexes that follow `base`.
+    fn selected(&mut self, base: VariableBase, start: usize) -> Parsed<Expr> {
         let mut selectors = Vec::new();
         loop {
             if let Token::Field(field) = *self.peek() {
@@ -226,30 +226,39 @@ impl<'a> Parser<'a> {
                 selectors.push(Accessor::Index(self.nested(Self::expression)?));
                 self.expect("]")?;
             } else {
-                let span = self.span_from(start);
-                return Ok(Expr::Variable(Variable {
-                    name: name.into(),
-                    selectors,
-                    span,
-                    looks_like_call,
-                }));
+                return Ok(match base {
+                    VariableBase::Value(whole) if selectors.is_empty() => *whole,
+                    _ => Expr::Variable(Variable { base, selectors, span: self.span_from(start) }),
+                });
             }
         }
     }
 
-    fn call(&mut self, function: Function, start: usize) -> Parsed<Expr> {
-        self.expect("(")?;
-        let mut arguments = Vec::new();
-        while !self.take(")") {
-            if !arguments.is_empty() && !self.take(",") {
-                return Err(self.expected("`,` or `)`"));
-            }
-            arguments.push(self.nested(Self::expression)?);
-        }
+    /// The rest of a call, from after its `(`.
+    fn call(&mut self, name: &str, name_span: Range<usize>) -> Parsed<VariableBase> {
+        let function = Function::named(name).ok_or_else(|| {
+            let advice = did_you_mean(nearest(name, Function::names()));
+            Mistake::new(name_span.clone(), format!("there is no function `{name}`{advice}"))
+        })?;
+        let mut arguments = self.items(")")?;
         function
             .check(arguments.len(), matches!(*arguments, [Expr::Variable(_)]))
-            .map_err(|error| Mistake::new(self.span_from(start), error.to_string()))?;
-        Ok(Expr::Call(function, arguments))
+            .map_err(|error| Mistake::new(self.span_from(name_span.start), error.to_string()))?;
+        Ok(match name {
+            ENTRY => VariableBase::Entry(Box::new(arguments.remove(0))),
+            _ => VariableBase::Value(Box::new(Expr::Call(function, arguments))),
+        })
+    }
+
+    fn items(&mut self, closing: &str) -> Parsed<Vec<Expr>> {
+        let mut items = Vec::new();
+        while !self.take(closing) {
+            if !items.is_empty() && !self.take(",") {
+                return Err(self.expected(&format!("`,` or `{closing}`")));
+            }
+            items.push(self.nested(Self::expression)?);
+        }
+        Ok(items)
     }
 }
 

@@ -5,11 +5,20 @@ use std::cell::{Ref, RefCell};
 use super::assign::{assign, combine};
 use super::code::{Code, Operand, keep, read};
 use super::syntax::Assign;
-use crate::engine::{Blackboard, Result, Slot, Step};
+use crate::engine::{Blackboard, PortError, Result, ScopeId, Slot, Step};
 
-/// A part of an entry.
+/// What a part is taken from.
+pub(super) enum Whole {
+    Entry(Slot),
+    /// The entry whose name the code gives.
+    Named(Code, ScopeId),
+    /// With a slot to hold it.
+    Value(Code, Slot),
+}
+
+/// A part of an entry or of a value.
 pub(super) struct EntryPart {
-    pub whole: Slot,
+    pub whole: Whole,
     /// The entry whose key is the very text `a.b`, which comes first if it holds a value.
     pub own_entry: Option<Slot>,
     /// The steps that `indexes` compute are written here before each use.
@@ -20,6 +29,39 @@ pub(super) struct EntryPart {
 }
 
 impl EntryPart {
+    /// An entry that nothing has named is made only `for_writing`, and is otherwise the inner error.
+    fn whole(
+        &self,
+        for_writing: bool,
+        blackboard: &mut Blackboard,
+    ) -> Result<Result<Slot, PortError>> {
+        Ok(Ok(match &self.whole {
+            Whole::Entry(slot) => *slot,
+            Whole::Value(code, holder) => match code.operand(blackboard)? {
+                Operand::Held(slot) => slot,
+                small => {
+                    *blackboard.held_mut(*holder) = Some(small.value(blackboard)?.into_owned());
+                    *holder
+                }
+            },
+            Whole::Named(code, scope) => {
+                let name = code.operand(blackboard)?;
+                let value = name.value(blackboard)?;
+                let key = value.as_str().filter(|key| !key.trim_start_matches('@').is_empty());
+                let key = key
+                    .ok_or_else(|| name.unfit(blackboard, "`entry`", "an entry's name as text"))?;
+                match blackboard.find(*scope, key) {
+                    Some(slot) => slot,
+                    None if for_writing || blackboard.has_whole_of(*scope, key) => {
+                        let key = key.to_owned();
+                        blackboard.resolve(*scope, &key)
+                    }
+                    None => return Ok(Err(PortError::Unset { key: key.into() })),
+                }
+            }
+        }))
+    }
+
     fn own_entry(&self, blackboard: &Blackboard) -> Option<Slot> {
         self.own_entry.filter(|slot| blackboard.held(*slot).is_some())
     }
@@ -44,26 +86,32 @@ impl EntryPart {
         Ok(self.path.borrow())
     }
 
-    fn read_at(&self, path: &[Step], blackboard: &mut Blackboard) -> Result<Operand> {
-        let value = blackboard.part(self.whole, path)?.into_owned();
+    fn read_at(&self, whole: Slot, path: &[Step], blackboard: &mut Blackboard) -> Result<Operand> {
+        if path.is_empty() {
+            return read(whole, blackboard);
+        }
+        let value = blackboard.part(whole, path)?.into_owned();
         Ok(keep(value, self.scratch, blackboard))
     }
 
     pub fn read(&self, blackboard: &mut Blackboard) -> Result<Operand> {
         match self.own_entry(blackboard) {
             Some(slot) => read(slot, blackboard),
-            None => self.read_at(&self.path(blackboard)?, blackboard),
+            None => {
+                self.read_at(self.whole(false, blackboard)??, &self.path(blackboard)?, blackboard)
+            }
         }
     }
 
     pub fn exists(&self, blackboard: &mut Blackboard) -> Result<bool> {
-        let path = self.path(blackboard)?;
-        Ok(self.own_entry(blackboard).is_some() || blackboard.part(self.whole, &path).is_ok())
+        let (whole, path) = (self.whole(false, blackboard)?, self.path(blackboard)?);
+        Ok(self.own_entry(blackboard).is_some()
+            || whole.is_ok_and(|whole| blackboard.part(whole, &path).is_ok()))
     }
 
     /// The entry whose stamp says how old this is.
-    pub fn stamped(&self, blackboard: &Blackboard) -> Slot {
-        self.own_entry(blackboard).unwrap_or(self.whole)
+    pub fn stamped(&self, blackboard: &mut Blackboard) -> Result<Option<Slot>> {
+        Ok(self.own_entry(blackboard).or(self.whole(false, blackboard)?.ok()))
     }
 
     /// `joined` is where `+=` joins texts.
@@ -74,11 +122,11 @@ impl EntryPart {
         joined: Slot,
         blackboard: &mut Blackboard,
     ) -> Result<Operand> {
-        let own_entry = self.own_entry(blackboard);
-        let path = self.path(blackboard)?;
+        let (whole, path) = (self.whole(true, blackboard)??, self.path(blackboard)?);
+        let own_entry = self.own_entry(blackboard).or(path.is_empty().then_some(whole));
         let old = |blackboard: &mut Blackboard| match own_entry {
             Some(slot) => read(slot, blackboard),
-            None => self.read_at(&path, blackboard),
+            None => self.read_at(whole, &path, blackboard),
         };
         let value = match operator {
             Assign::Create => value,
@@ -91,7 +139,7 @@ impl EntryPart {
             return assign(slot, value, false, blackboard);
         }
         let new = value.value(blackboard)?.into_owned();
-        blackboard.store_part(self.whole, &path, new)?;
+        blackboard.store_part(whole, &path, new)?;
         Ok(value)
     }
 }

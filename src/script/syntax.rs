@@ -1,5 +1,6 @@
 //! The syntax tree of a script.
 
+use std::iter::once;
 use std::ops::Range;
 
 use compact_str::CompactString;
@@ -12,6 +13,7 @@ pub(super) enum Expr {
     Literal(Value),
     Variable(Variable),
     Call(Function, Vec<Expr>),
+    List(Vec<Expr>),
     Unary(Unary, Box<Expr>),
     /// Applied left to right. A list, so that a long sum is not a deep tree.
     Chain(Box<Expr>, Vec<(Binary, Expr)>),
@@ -21,14 +23,21 @@ pub(super) enum Expr {
     Assignment(Variable, Assign, Box<Expr>),
 }
 
-/// An entry, or a part of one: `a`, `a.b`, `a[i].c`.
+/// An entry, or a part of one or of any value: `a`, `a.b`, `entry(name)[i]`, `parse(t).c`.
 #[derive(Debug)]
 pub(super) struct Variable {
-    pub name: CompactString,
+    pub base: VariableBase,
     pub selectors: Vec<Accessor>,
     pub span: Range<usize>,
-    /// `name(`, which is two statements unless it is a slip for a function.
-    pub looks_like_call: bool,
+}
+
+/// What a variable begins with.
+#[derive(Debug)]
+pub(super) enum VariableBase {
+    Name(CompactString),
+    /// The entry whose name this gives.
+    Entry(Box<Expr>),
+    Value(Box<Expr>),
 }
 
 #[derive(Debug)]
@@ -85,22 +94,45 @@ pub(super) enum Assign {
 impl Expr {
     /// Whether running this may write an entry.
     pub fn assigns(&self) -> bool {
+        matches!(self, Expr::Assignment(..)) || self.operands().into_iter().any(Expr::assigns)
+    }
+
+    /// The expressions directly inside this one.
+    pub fn operands(&self) -> Vec<&Expr> {
         match self {
-            Expr::Literal(_) => false,
-            Expr::Variable(place) => place.selectors.iter().any(|selector| match selector {
-                Accessor::Field(_) => false,
-                Accessor::Index(index) => index.assigns(),
-            }),
-            Expr::Call(_, arguments) => arguments.iter().any(Expr::assigns),
-            Expr::Unary(_, operand) => operand.assigns(),
+            Expr::Literal(_) => Vec::new(),
+            Expr::Variable(place) => place.operands().collect(),
+            Expr::Call(_, items) | Expr::List(items) => items.iter().collect(),
+            Expr::Unary(_, operand) => vec![operand],
             Expr::Chain(first, rest) => {
-                first.assigns() || rest.iter().any(|(_, next)| next.assigns())
+                once(&**first).chain(rest.iter().map(|(_, next)| next)).collect()
             }
             Expr::Comparison(first, rest) => {
-                first.assigns() || rest.iter().any(|(_, next)| next.assigns())
+                once(&**first).chain(rest.iter().map(|(_, next)| next)).collect()
             }
-            Expr::Choice(parts) => parts.iter().any(Expr::assigns),
-            Expr::Assignment(..) => true,
+            Expr::Choice(parts) => parts.iter().collect(),
+            Expr::Assignment(place, _, value) => place.operands().chain([&**value]).collect(),
+        }
+    }
+}
+
+impl Variable {
+    fn operands(&self) -> impl Iterator<Item = &Expr> {
+        let base = match &self.base {
+            VariableBase::Name(_) => None,
+            VariableBase::Entry(inner) | VariableBase::Value(inner) => Some(&**inner),
+        };
+        base.into_iter().chain(self.selectors.iter().filter_map(|selector| match selector {
+            Accessor::Field(_) => None,
+            Accessor::Index(index) => Some(index),
+        }))
+    }
+
+    /// The name that it is, if it is no more than that.
+    pub fn plain_name(&self) -> Option<&str> {
+        match &self.base {
+            VariableBase::Name(name) if self.selectors.is_empty() => Some(name),
+            _ => None,
         }
     }
 }

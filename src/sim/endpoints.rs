@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::ScenarioError;
 use crate::engine::{Value, nearest};
 use crate::message::{Message, Schema};
+use crate::mission::Mission;
 use crate::protocol::{Endpoint, EndpointId, EndpointKind};
 
 /// A name as the graph would have it, for a node called `tickwood` in the root namespace.
@@ -12,6 +13,50 @@ pub(super) fn full_name(name: &str) -> String {
     match name.strip_prefix('~') {
         Some(private) => format!("/tickwood{private}"),
         None => format!("/{}", name.trim_start_matches('/')),
+    }
+}
+
+/// The endpoints that nodes could give that name as they run, each spelt as its node would.
+pub(super) fn fitting_endpoints(mission: &Mission, name: &str) -> Vec<Endpoint> {
+    let full = full_name(name);
+    let spellings =
+        [name.into(), full[1..].into(), full.clone(), full.replacen("/tickwood", "~", 1)];
+    let fitting =
+        mission.endpoints().patterns().iter().flat_map(|Endpoint { name: pattern, kind }| {
+            let fits = |spelling: &&String| fits(pattern, spelling) && full_name(spelling) == full;
+            Vec::from_iter(
+                spellings
+                    .iter()
+                    .filter(fits)
+                    .map(|name| Endpoint { name: name.clone(), kind: kind.clone() }),
+            )
+        });
+    fitting.collect()
+}
+
+/// A `*` in `pattern` stands for any text.
+fn fits(pattern: &str, name: &str) -> bool {
+    let Some((first, later)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, last) = later.rsplit_once('*').unwrap_or(("", later));
+    let inner = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    inner
+        .and_then(|inner| {
+            middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))
+        })
+        .is_some()
+}
+
+/// Opens those that `is_wanted` of the endpoints that could have these names.
+pub(super) fn expect_endpoints<'a>(
+    mission: &mut Mission,
+    names: impl Iterator<Item = &'a String>,
+    is_wanted: impl Fn(&str, &EndpointKind) -> bool,
+) {
+    for name in names {
+        let wanted = fitting_endpoints(mission, name)
+            .into_iter()
+            .filter(|endpoint| is_wanted(name, &endpoint.kind));
+        wanted.for_each(|endpoint| mission.expect_endpoint(endpoint));
     }
 }
 

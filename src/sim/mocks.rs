@@ -1,21 +1,23 @@
-//! Leaves that give scripted results, and note each call.
+//! Stand-ins for nodes: leaves that give scripted results, and parents that run their children.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::yaml;
+use crate::config::{PortFlow, yaml};
 use crate::engine::{
-    Action, Behavior, Context, Direction, In, Model, NodeKind, Out, Port, PortValue, Result, Setup,
-    Status, SyncAction, Value, convert,
+    Action, Behavior, Child, Children, Context, Control, Decorator, Direction, In, Model, NodeKind,
+    Out, Port, PortValue, Result, Setup, Status, SyncAction, Value, convert,
 };
 use crate::load::Registry;
+use crate::nodes::{PassThrough, sequence};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Mock {
-    kind: MockKind,
+    #[serde(deserialize_with = "yaml::given")]
+    kind: Option<MockKind>,
     returns: Vec<Status>,
     #[serde(deserialize_with = "yaml::or_empty")]
     ports: BTreeMap<String, MockPort>,
@@ -28,28 +30,21 @@ enum MockKind {
     Action,
     SyncAction,
     Condition,
+    Decorator,
+    Control,
 }
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct MockPort {
     #[serde(deserialize_with = "yaml::given")]
-    direction: Option<Flow>,
+    direction: Option<PortFlow>,
     #[serde(rename = "type", deserialize_with = "yaml::given")]
     port_type: Option<MockType>,
     #[serde(deserialize_with = "yaml::given")]
     default: Option<Value>,
     #[serde(deserialize_with = "yaml::given")]
     writes: Option<Value>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Flow {
-    #[default]
-    Input,
-    Output,
-    InOut,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -130,25 +125,30 @@ impl MockPort {
     }
 
     fn direction(&self) -> Direction {
-        [Direction::Input, Direction::Output, Direction::InOut]
-            [self.direction.unwrap_or_default() as usize]
+        self.direction.map_or(Direction::Input, Direction::from)
     }
 }
 
 impl Mock {
-    /// Adds those of `ports` that it does not describe itself, and completes those that have only
-    /// `writes`. They take any value.
-    pub fn with_ports(mut self, ports: impl IntoIterator<Item = Port>) -> Mock {
+    /// Takes from the model of the node that it replaces whether it is a parent. Adds the ports that
+    /// it does not describe itself, and completes those that have only `writes`. They take any value.
+    pub fn with_model(mut self, model: Option<Model>) -> Mock {
+        let Some(Model { kind, ports, .. }) = model else { return self };
+        self.kind = self.kind.or(match kind {
+            NodeKind::Decorator => Some(MockKind::Decorator),
+            NodeKind::Control => Some(MockKind::Control),
+            _ => None,
+        });
         for Port { name, direction, .. } in ports {
             let is_new = !self.ports.contains_key(&name);
             let port = self.ports.entry(name).or_default();
             if is_new || port.writes.is_some() && port.direction.is_none() {
                 port.port_type.get_or_insert(MockType::Any);
                 port.direction = Some(match direction {
-                    Direction::Output => Flow::Output,
+                    Direction::Output => PortFlow::Output,
                     // One that is not written may have a literal.
-                    Direction::InOut if !is_new => Flow::InOut,
-                    _ => Flow::Input,
+                    Direction::InOut if !is_new => PortFlow::InOut,
+                    _ => PortFlow::Input,
                 });
             }
         }
@@ -156,7 +156,19 @@ impl Mock {
     }
 
     pub fn register(self, id: &str, log: &CallLog, registry: &mut Registry) -> Result<()> {
-        let is_bad_skip = self.kind != MockKind::Action && self.returns.contains(&Status::Skipped);
+        let kind = match self.kind.unwrap_or_default() {
+            MockKind::Action | MockKind::SyncAction => NodeKind::Action,
+            MockKind::Condition => NodeKind::Condition,
+            _ if !self.returns.is_empty() => {
+                return Err(
+                    "a mock with children runs them as a Sequence, so it has no `returns`".into()
+                );
+            }
+            MockKind::Decorator => NodeKind::Decorator,
+            MockKind::Control => NodeKind::Control,
+        };
+        let is_bad_skip = self.kind.unwrap_or_default() != MockKind::Action
+            && self.returns.contains(&Status::Skipped);
         if is_bad_skip || self.returns.contains(&Status::Idle) {
             return Err(
                 "a mock returns SUCCESS, FAILURE or RUNNING, or as an `action` SKIPPED".into()
@@ -169,8 +181,6 @@ impl Mock {
         {
             return Err("a port with `writes` needs `direction: output` or `inout`".into());
         }
-        let kind =
-            if self.kind == MockKind::Condition { NodeKind::Condition } else { NodeKind::Action };
         let ports = self.ports.iter().map(|(name, port)| Port {
             default: port.default.as_ref().map(Value::to_string),
             ..(port.typed().port)(name.clone(), port.direction())
@@ -191,17 +201,22 @@ impl Mock {
             }
         }
         let leaf = MockLeaf {
-            kind: self.kind,
+            kind: self.kind.unwrap_or_default(),
             returns: self.returns.clone(),
             calls: 0,
             readers,
             writers,
             log,
         };
-        Ok(if self.kind == MockKind::Action {
-            Behavior::action(leaf)
-        } else {
-            Behavior::sync_action(leaf)
+        Ok(match leaf.kind {
+            MockKind::Action => Behavior::action(leaf),
+            MockKind::SyncAction | MockKind::Condition => Behavior::sync_action(leaf),
+            MockKind::Decorator => {
+                Behavior::decorator(MockParent { inner: PassThrough, writers: leaf.writers })
+            }
+            MockKind::Control => {
+                Behavior::control(MockParent { inner: sequence(), writers: leaf.writers })
+            }
         })
     }
 }
@@ -259,5 +274,34 @@ impl SyncAction for MockLeaf {
             (Status::Running, _) => Err("a sync action cannot return RUNNING".into()),
             (status, _) => Ok(status == Status::Success),
         }
+    }
+}
+
+/// Its outputs are written before its children run, since they may be what reads them.
+struct MockParent<N> {
+    inner: N,
+    writers: Vec<Writer>,
+}
+
+impl<N> MockParent<N> {
+    fn write_at_start(&self, cx: &mut Context) -> Result<()> {
+        let is_start = cx.status() != Status::Running;
+        self.writers.iter().filter(|_| is_start).try_for_each(|write| write(cx))
+    }
+}
+
+impl<N: Decorator> Decorator for MockParent<N> {
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        self.write_at_start(cx).and_then(|()| self.inner.tick(child, cx))
+    }
+}
+
+impl<N: Control> Control for MockParent<N> {
+    fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
+        self.write_at_start(cx).and_then(|()| self.inner.tick(children, cx))
+    }
+
+    fn on_halted(&mut self, children: &mut Children, cx: &mut Context) {
+        self.inner.on_halted(children, cx);
     }
 }

@@ -17,7 +17,9 @@ mod servers;
 mod simulation;
 mod stimuli;
 
-use endpoints::{find_endpoints, find_subscriptions, full_name, message_of};
+use endpoints::{
+    expect_endpoints, find_endpoints, find_subscriptions, fitting_endpoints, full_name, message_of,
+};
 use error::ScenarioError;
 pub(crate) use expect::{Judge, Unmet};
 pub(crate) use mocks::Call;

@@ -1,17 +1,18 @@
 //! Runs a recording's inputs again, and holds what comes of them against what was recorded.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::time::Duration;
 
 use super::endpoint_map::EndpointMap;
-use super::{Moment, Occurrence, Scenario, full_name};
+use super::{Moment, Occurrence, Scenario, expect_endpoints, full_name};
 use crate::bag::recording::Recording;
 use crate::engine::Value;
 use crate::load::{Diagnostic, Files, LoadError, Registry};
 use crate::message::Message;
 use crate::mission::{Input, JournalEntry, Mission, NamedChange, Sources};
 use crate::protocol::EndpointName;
-use crate::protocol::{Clocks, Command, EndpointId, Event};
+use crate::protocol::{Clocks, Command, Endpoint, EndpointId, EndpointKind, Event};
 
 /// Where a replay parts from its recording.
 #[derive(Debug)]
@@ -64,7 +65,9 @@ impl Replay {
         if period.is_some_and(|period| period != settings.tick_period) {
             log::warn!("`tick_hz` is not applied: a replay ticks at the recorded times");
         }
-        let is_config = |name: &String| Some(name) == recorded.config_file.as_ref();
+        let of_config =
+            BTreeSet::from_iter(read.files.listed().chain(recorded.config_file.as_deref()));
+        let is_config = |name: &str| of_config.contains(name);
         let is_replaced = |name: &&String| {
             if is_config(name) { changes.config.is_some() } else { changes.tree.is_some() }
         };
@@ -82,6 +85,14 @@ impl Replay {
         let mut mission =
             Mission::load(registry, *settings, kept_files(read.files, &replaced), interfaces)?;
         mission.watch_transitions(true);
+        // A file that begins between two runs has those that nodes had named by then.
+        for recorded in &endpoints {
+            let is_same = |_: &str, kind: &EndpointKind| {
+                EndpointName::of(&Endpoint { name: recorded.name.clone(), kind: kind.clone() })
+                    == *recorded
+            };
+            expect_endpoints(&mut mission, [&recorded.name].into_iter(), is_same);
+        }
         let mut endpoint_map = EndpointMap::default();
         let made_up = endpoint_map.update(endpoints, mission.endpoints().all());
         let (now, path) = (Duration::ZERO, path.into());

@@ -1,6 +1,6 @@
 //! Scripted action and service servers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -110,6 +110,8 @@ struct ScriptedGoal {
     script: Arc<ScriptedReply>,
     is_accepted: bool,
     is_cancelling: bool,
+    /// The places in the agenda of what is to be said of it.
+    news: Vec<(Duration, u64)>,
 }
 
 #[derive(Default)]
@@ -162,8 +164,22 @@ impl Servers {
         Ok(servers)
     }
 
+    /// Whether a server with these replies could be that of such a client.
+    pub fn could_serve(replies: &[Spanned<WrittenReply>], kind: &EndpointKind) -> bool {
+        replies.iter().all(|reply| ScriptedReply::new(&reply.value, kind).is_ok())
+    }
+
     fn say(&mut self, at: Duration, event: Event) {
         self.settled += 1;
+        if let Event::GoalAccepted { goal }
+        | Event::Feedback { goal, .. }
+        | Event::GoalEnded { goal, .. } = &event
+        {
+            self.goals
+                .get_mut(goal)
+                .into_iter()
+                .for_each(|goal| goal.news.push((at, self.settled)));
+        }
         self.agenda.insert((at, self.settled), event);
     }
 
@@ -203,6 +219,14 @@ impl Servers {
         if script.outcome == ScriptedOutcome::Rejected {
             return self.say(start, Event::GoalRejected { goal });
         }
+        let known = ScriptedGoal {
+            client,
+            script: script.clone(),
+            is_accepted: false,
+            is_cancelling: false,
+            news: Vec::new(),
+        };
+        self.goals.insert(goal, known);
         self.say(start, Event::GoalAccepted { goal });
         for (feedback, turn) in script.feedback.iter().zip(1..) {
             let at = start + script.run / (script.feedback.len() as u32 + 1) * turn;
@@ -216,10 +240,6 @@ impl Servers {
                 self.say(end, ended(GoalEnd::Succeeded))
             }
         }
-        self.goals.insert(
-            goal,
-            ScriptedGoal { client, script, is_accepted: false, is_cancelling: false },
-        );
     }
 
     /// As a real server, it does not know a goal until it has accepted it.
@@ -241,26 +261,52 @@ impl Servers {
         self.agenda.first_key_value().map(|((at, _), _)| *at)
     }
 
-    /// The next thing that a server says by `now`.
-    pub fn pop_due(&mut self, now: Duration) -> Option<Event> {
-        let event = self.agenda.first_entry().filter(|first| first.key().0 <= now)?.remove();
+    /// What the servers say by `now`: that they are up, and one reply. With `takes_many`, one reply
+    /// for each goal and call, up to the loss of a server.
+    pub fn pop_replies(&mut self, now: Duration, takes_many: bool) -> Vec<Event> {
+        let (mut events, mut answered, mut next) =
+            (Vec::new(), BTreeSet::new(), (Duration::ZERO, 0));
+        while let Some((&place, event)) =
+            self.agenda.range(next..).next().filter(|((at, _), _)| *at <= now)
+        {
+            next = (place.0, place.1 + 1);
+            let is_last = match event {
+                Event::ServerUp { .. } => false,
+                Event::ServerDown { .. } if !answered.is_empty() => break,
+                Event::ServerDown { .. } => true,
+                _ if event.goal().is_some_and(|goal| !answered.insert(goal)) => continue,
+                _ => !takes_many,
+            };
+            events.extend(self.pop(place));
+            if is_last {
+                break;
+            }
+        }
+        events
+    }
+
+    fn pop(&mut self, place: (Duration, u64)) -> Option<Event> {
+        let event = self.agenda.remove(&place)?;
         match event {
             Event::GoalAccepted { goal } => {
                 self.goals.get_mut(&goal).into_iter().for_each(|goal| goal.is_accepted = true)
             }
-            Event::GoalEnded { goal, .. } => self.forget(|id, _| id == goal),
-            Event::ServerDown { client } => self.forget(|_, goal| goal.client == client),
+            Event::GoalEnded { goal, .. } => self.forget(goal),
+            Event::ServerDown { client } => {
+                let lost = self.goals.iter().filter(|(_, goal)| goal.client == client);
+                Vec::from_iter(lost.map(|(id, _)| *id))
+                    .into_iter()
+                    .for_each(|goal| self.forget(goal));
+            }
             _ => {}
         }
         Some(event)
     }
 
-    /// Drops goals with all that was still to be said of them.
-    fn forget(&mut self, is_over: impl Fn(GoalId, &ScriptedGoal) -> bool) {
-        for (over, _) in self.goals.extract_if(.., |id, goal| is_over(*id, goal)) {
-            self.agenda.retain(|_, event| {
-                !matches!(event, Event::GoalAccepted { goal } | Event::Feedback { goal, .. } | Event::GoalEnded { goal, .. } if *goal == over)
-            });
+    /// Drops a goal with all that was still to be said of it.
+    fn forget(&mut self, goal: GoalId) {
+        for place in self.goals.remove(&goal).into_iter().flat_map(|goal| goal.news) {
+            self.agenda.remove(&place);
         }
     }
 

@@ -7,7 +7,7 @@ use super::bag_player::{BagPlayer, bag_error};
 use super::mocks::CallLog;
 use super::servers::Servers;
 use super::stimuli::Stimuli;
-use super::{BagUse, Moment, Occurrence, Scenario, full_name};
+use super::{BagUse, Moment, Occurrence, Scenario, expect_endpoints, full_name};
 use crate::bag::read::Bag;
 use crate::load::{Diagnostic, Files, LoadError, Registry, Report};
 use crate::mission::{
@@ -24,6 +24,7 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(3600);
 
 /// Servers that answer in no time and a tree that asks again at once would never let time pass.
 const MAX_STEPS_IN_AN_INSTANT: u32 = 1000;
+const MAX_SINGLE_REPLIES: u32 = 64;
 const NUDGE: Duration = Duration::from_millis(1);
 
 /// Why a run stopped.
@@ -60,11 +61,11 @@ impl Simulation {
         let mut files = ProjectFiles::read(&registry, &sources, Files::default(), &mut report);
         let mut inherited = files.as_mut().map_or_else(Default::default, |files| {
             files.replaced_ids = scenario.mocks.keys().cloned().collect();
-            files.replaced_ports(&registry)
+            files.replaced_models(&registry)
         });
         for (id, mock) in &scenario.mocks {
             (mock.value.clone())
-                .with_ports(inherited.remove(id).unwrap_or_default())
+                .with_model(inherited.remove(id))
                 .register(id, &calls, &mut registry)
                 .map_err(|cause| origin.error(mock, cause))?;
         }
@@ -97,10 +98,10 @@ impl Simulation {
         // Now, since what a passing test logs while it runs is not shown.
         let keys = scenario.events.iter().flat_map(|event| event.value.set.keys());
         keys.for_each(|key| mission.warn_if_unused(key));
-        let endpoints = mission.endpoints().all();
-
         let published =
             scenario.events.iter().filter_map(|event| Some(&event.value.publish.as_ref()?.topic));
+        expect_what_is_named(&mut mission, scenario, published.clone(), bag.as_ref());
+        let endpoints = mission.endpoints().all();
         let own = endpoints
             .iter()
             .filter(|endpoint| matches!(endpoint.kind, EndpointKind::Publisher(..)))
@@ -233,14 +234,12 @@ impl Simulation {
         Ok(self.conclude(ticks))
     }
 
-    /// Servers that answer at once do so one message at a time, as over a network.
+    /// Servers that answer at once do so one message at a time, as over a network. Past a limit, a
+    /// step takes one for each goal or call, or a tick for each of many would cost their square.
     fn deliver_replies(&mut self) {
-        while let Some(event) = self.servers.pop_due(self.now) {
-            let is_discovery = matches!(event, Event::ServerUp { .. });
+        let is_crowded = self.steps_in_this_instant >= MAX_SINGLE_REPLIES;
+        for event in self.servers.pop_replies(self.now, is_crowded) {
             self.mission.handle(self.clocks(), event);
-            if !is_discovery {
-                break;
-            }
         }
     }
 
@@ -283,17 +282,18 @@ impl Simulation {
     /// On a graph, a node receives what it publishes itself.
     fn own_subscriptions(&self, publisher: EndpointId) -> Vec<EndpointId> {
         let endpoints = self.mission.endpoints().all();
-        let (topic, type_name) =
-            (full_name(&endpoints[publisher.0].name), endpoints[publisher.0].kind.type_name());
-        let receives = |(index, endpoint): (usize, &Endpoint)| match &endpoint.kind {
-            EndpointKind::Subscription(schema, _)
-                if schema.name() == type_name && full_name(&endpoint.name) == topic =>
-            {
-                Some(EndpointId(index))
-            }
-            _ => None,
+        let Endpoint { name, kind } = &endpoints[publisher.0];
+        let full = full_name(name);
+        let spellings = [full.clone(), full[1..].into(), full.replacen("/tickwood", "~", 1)];
+        let namesakes = BTreeSet::from_iter(
+            spellings.iter().flat_map(|name| self.mission.endpoints().named(name)),
+        );
+        let receives = |id: &EndpointId| {
+            let other = &endpoints[id.0];
+            matches!(&other.kind, EndpointKind::Subscription(schema, _) if schema.name() == kind.type_name())
+                && full_name(&other.name) == full
         };
-        endpoints.iter().enumerate().filter_map(receives).collect()
+        namesakes.into_iter().filter(receives).collect()
     }
 
     /// An expectation about such an event may have held for the wrong reason.
@@ -315,5 +315,27 @@ impl Simulation {
                 None => return self.servers.active_goals(),
             }
         }
+    }
+}
+
+/// Opens the servers and topics of the scenario that a node may name as it runs.
+fn expect_what_is_named<'a>(
+    mission: &mut Mission,
+    scenario: &Scenario,
+    published: impl Iterator<Item = &'a String>,
+    bag: Option<&Bag>,
+) {
+    let servers = scenario.servers.as_ref();
+    expect_endpoints(mission, servers.iter().flat_map(|listed| listed.keys()), |name, kind| {
+        servers.is_some_and(|listed| Servers::could_serve(&listed[name].value, kind))
+    });
+    expect_endpoints(mission, published, |_, kind| matches!(kind, EndpointKind::Subscription(..)));
+    for topic in bag.iter().flat_map(|bag| &bag.topics) {
+        let remapped = scenario.bag.as_ref().and_then(|usage| usage.remap.get(&topic.name));
+        expect_endpoints(
+            mission,
+            [remapped.unwrap_or(&topic.name)].into_iter(),
+            |_, kind| matches!(kind, EndpointKind::Subscription(schema, _) if schema.name() == topic.type_name),
+        );
     }
 }

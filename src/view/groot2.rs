@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
-use crate::engine::{Encoded, NodeKind, OwnEntry, ScopeId, Shape, Status, Tree, Value};
+use crate::engine::{Encoded, OwnEntry, ScopeId, Shape, Status, Tree, Value};
 use crate::mission::{Change, NodeState};
 
 /// A tree with more nodes than Groot2 can number.
@@ -22,9 +22,9 @@ pub(crate) fn listing_order(tree: &Tree) -> Vec<u32> {
     // For each node, the uid of the subtree node that it is in, and its own.
     let mut places: Vec<(u32, u32)> = Vec::new();
     for (node, _) in tree.nodes() {
-        let instance = node.parent().map_or(0, |parent| match parent.kind() {
-            NodeKind::SubTree => parent.uid(),
-            _ => places[parent.uid() as usize - 1].0,
+        let instance = node.parent().map_or(0, |parent| match parent.holds_tree() {
+            true => parent.uid(),
+            false => places[parent.uid() as usize - 1].0,
         });
         places.push((instance, node.uid()));
     }

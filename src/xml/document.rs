@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::element::Element;
+use super::element::{Attribute, Element};
 use super::error::MarkupError;
+use super::escape::raw_markup;
 use super::read;
-use super::source::Source;
+use super::source::{Source, Span};
 
 #[derive(Debug)]
 pub(crate) struct Document {
@@ -46,6 +47,15 @@ impl Document {
         Ok(Document { source, root, doubts })
     }
 
+    /// The first `&` or `<` in an attribute that is not escaped, for which other tools refuse the file.
+    pub fn raw_markup(&self) -> Option<Span> {
+        let mut attributes = self.root.descendants().flat_map(|element| &element.attributes);
+        attributes.find_map(|Attribute { value_span, .. }| {
+            let at = value_span.start + raw_markup(&self.source.text[value_span.clone()])?;
+            Some(at..at + 1)
+        })
+    }
+
     pub fn trees(&self) -> impl Iterator<Item = &Element> {
         self.root.children_named("BehaviorTree")
     }
@@ -61,7 +71,7 @@ impl Document {
 }
 
 /// A node that has lost its `<` is text, and would vanish.
-fn doubt_text(element: &Element, doubts: &mut Vec<MarkupError>) {
+pub(super) fn doubt_text(element: &Element, doubts: &mut Vec<MarkupError>) {
     if !element.text.is_empty() {
         let start: String = element.text.chars().take(40).collect();
         let message = format!("the text {start:?} in `<{}>` is ignored", element.tag);

@@ -14,6 +14,8 @@ pub(crate) struct Element {
     pub text: String,
     /// The tag's name in the source.
     pub span: Span,
+    /// Where it is in the XML, which is not the whole source if that is YAML.
+    pub position: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -113,6 +115,7 @@ impl Attribute {
             let has_entities = raw.len() != self.value.len();
             self.value_span.start + if has_entities { raw_offset(raw, offset) } else { offset }
         };
-        in_source(range.start)..in_source(range.end)
+        source.floor_char_boundary(in_source(range.start))
+            ..source.floor_char_boundary(in_source(range.end))
     }
 }

@@ -57,6 +57,11 @@ pub(super) fn raw_ampersand_after_entity(raw: &str) -> Option<usize> {
     ampersands.find(|(_, is_entity)| !is_entity).map(|(at, _)| at)
 }
 
+/// The offset of a `<`, or of an `&` that begins no entity.
+pub(super) fn raw_markup(raw: &str) -> Option<usize> {
+    raw.match_indices(['<', '&']).map(|(at, _)| at).find(|at| entity(&raw[*at..]).is_none())
+}
+
 /// Appends `text` so that any XML reader gets it back. What XML cannot hold at all becomes U+FFFD.
 pub(super) fn escape(text: &str, xml: &mut String) {
     for character in text.chars() {

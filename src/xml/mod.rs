@@ -5,6 +5,7 @@
 
 mod document;
 mod element;
+mod embedded;
 mod error;
 mod escape;
 mod read;

@@ -154,7 +154,13 @@ fn element(
         }
         attributes.push(Attribute { name: name.into(), value, name_span, value_span });
     }
-    Ok(Element { tag: tag.name().0.into(), attributes, span, ..Element::default() })
+    Ok(Element {
+        tag: tag.name().0.into(),
+        attributes,
+        position: span.start,
+        span,
+        ..Element::default()
+    })
 }
 
 /// The reader takes anything for a name, so a missing `>` or quote would go unseen.

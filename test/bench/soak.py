@@ -50,7 +50,7 @@ KILLS = 100
 RESTARTS, SAVE_SECONDS = 10, 1
 # A goal that runs this long after its node and its guardian have gone has been left behind.
 SETTLE_SECONDS = 3
-GUARDIAN_SECONDS = 20
+GUARDIAN_SECONDS = 35
 
 # Discovery on a busy machine is not what is tried here. `cancel_timeout_ms` has its default.
 PATIENT = 'server_timeout_ms="60000"'

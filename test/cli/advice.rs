@@ -3,10 +3,12 @@
 use crate::folder::Folder;
 
 #[test]
-fn the_first_unknown_node_says_where_nodes_come_from() {
-    let output =
-        Folder::with_tree("<Sequence><Slep/><Drive/><Dock/></Sequence>").run("check tree.xml");
-    assert_eq!(output.exits(2).stderr.matches("declare it in a config file").count(), 1);
+fn the_first_unknown_node_of_each_shape_says_how_to_declare_it() {
+    let nodes = r#"<Slep/><Drive/><Dock/><Condition ID="Clear"/><Throttle><Drive/></Throttle>"#;
+    let output = Folder::with_tree(&format!("<Sequence>{nodes}</Sequence>")).run("check tree.xml");
+    for kind in ["as `action`", "as `condition`, or as `service` with `poll_ms`", "as `tree`"] {
+        assert_eq!(output.exits(2).stderr.matches(kind).count(), 1, "{kind}");
+    }
 }
 
 #[test]

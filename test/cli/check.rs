@@ -116,6 +116,6 @@ fn with_a_config_file_a_node_that_could_not_run_is_named() {
     let folder = Folder::with_tree(r#"<Drive speed="2"/>"#);
     folder.write("nodes.xml", MODELS).write("config.yaml", "nodes: {}");
     let check = "check tree.xml --models nodes.xml --config config.yaml";
-    folder.run(check).exits(0).prints("1 warning").complains("gives it a meaning");
+    folder.run(check).exits(0).prints("1 warning").complains("only describes it");
     folder.run(&format!("{check} --allow-unknown")).exits(0).prints("0 warnings");
 }

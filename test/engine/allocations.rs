@@ -112,6 +112,17 @@ fn nor_does_it_with_an_observer() {
 }
 
 #[test]
+fn nor_do_functions_that_give_no_new_list() {
+    let code =
+        "point.x := n; point.y := 2; far := distance(point, point) + clamp(random(), 0, now())
+        known := [1, -2, ['a']]; at := index_of(stops, 2) + contains(known, 1) + entry('n')
+        words := format('{} at {:.1}', 'dock', far); found := contains(words, 'dock')";
+    let mut tree = tree(&format!(r#"<Script code="{code}"/>"#));
+    assert_eq!(allocations_in_steady_ticks(&mut tree), 0);
+    assert_eq!(tree.blackboard().get::<f64>("at").unwrap(), 2.0);
+}
+
+#[test]
 fn the_counter_sees_a_tick_that_does_allocate() {
     assert!(
         allocations_in_steady_ticks(&mut tree(r#"<Script code="stops[len(stops)] := 1"/>"#)) > 0

@@ -185,7 +185,7 @@ snapshots! {
         r#"<ScriptCondition code=""/>"#,
     ]);
 
-    doubtful_script: tree(&[r#"<Script code="a := sqtr(4)"/>"#]);
+    doubtful_script: tree(&[r#"<Script code="a := 4; a == 5"/>"#]);
 
     unwritten_entry: root(&[
         r#"<BehaviorTree ID="Main"><Sequence>"#,
@@ -236,6 +236,10 @@ fn a_model_is_enough_to_check_a_node_but_not_to_run_it() {
     assert!(nodes().loader().check_str(xml).is_empty());
     assert!(document(&xml.replace("1.5", "left")).starts_with("error[bad-literal]"));
     assert!(
-        nodes().load_str(xml).unwrap_err().to_string().contains("a `TreeNodesModel` describes it")
+        nodes()
+            .load_str(xml)
+            .unwrap_err()
+            .to_string()
+            .contains("a `TreeNodesModel` only describes it")
     );
 }

@@ -9,7 +9,7 @@ fn node(id: &str, code: &str) -> String {
 }
 
 /// With `dock = {x: 2, y: 1.5}` and `stops = [10, 20, 30]`.
-fn script(code: &str) -> Run {
+pub fn script(code: &str) -> Run {
     let mut run = v4(&node("Script", code));
     let mut dock = Value::empty_struct();
     dock.set(&tickwood::FieldPath::from("x"), 2.into()).unwrap();
@@ -20,7 +20,7 @@ fn script(code: &str) -> Run {
 
 /// Each script leaves a value in `x`, written here as `Debug` shows it, so that its kind counts.
 #[track_caller]
-fn leave_in_x(cases: &[(&str, &str)]) {
+pub fn leave_in_x(cases: &[(&str, &str)]) {
     for (code, expected) in cases {
         let found = script(code).ticks(["SUCCESS"]).get("x").unwrap();
         assert_eq!(format!("{found:?}"), *expected, "{code}");

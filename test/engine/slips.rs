@@ -36,8 +36,10 @@ fn a_script_that_does_less_than_it_seems() {
 
 #[test]
 fn a_function_that_does_not_exist_is_named() {
-    let error = Registry::new().load_str(&file(4, r#"<Script code="x := pow(2, 3)"/>"#));
-    assert!(error.unwrap_err().to_string().contains("there is no function `pow`"));
+    for call in ["sqtr()", "sqtr(2)", "sqtr(2, 3)"] {
+        let error = Registry::new().load_str(&file(4, &format!(r#"<Script code="x := {call}"/>"#)));
+        assert!(error.unwrap_err().to_string().contains("no function `sqtr`; did you mean `sqrt`"));
+    }
 }
 
 #[test]

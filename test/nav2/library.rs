@@ -120,5 +120,5 @@ fn a_mistake_in_a_typed_port_is_reported() {
         error("action: a, type: b/C, ports: {p: {field: goal, lookup: t, type: int}}")
             .contains("not both")
     );
-    assert!(error("log: hello, before: x := 1").contains("only an `action` or a `service`"));
+    assert!(error("script: y := 1, before: x := 1").contains("is a script, so it has no"));
 }

@@ -46,6 +46,27 @@ fn a_chain_is_followed_at_the_latest_time_that_all_its_links_cover() {
 }
 
 #[test]
+fn a_stamped_pose_is_given_in_the_reference_and_measured_from_the_robot() {
+    let tree = |frame: &str| {
+        let seen = format!(
+            "seen.header.frame_id := &quot;{frame}&quot;; seen.pose.position.x := 2; seen.pose.orientation.yaw := 1"
+        );
+        let measure = "<RosTransform pose='{here}'/><Script code='far := distance(pose, here)'/>";
+        format!(
+            "<Sequence><Script code='{seen}'/><RosTransform of='{{seen}}' pose='{{pose}}'/>{measure}</Sequence>"
+        )
+    };
+    let events = [publish(0, "/tf", link(0, "map", "base_link", 10.0, FRAC_PI_2))];
+    let run = ticks(&tree("base_link"), 1, &events);
+    assert_eq!(position(&run, 0), [10.0, 2.0]);
+    let is_near = |path, wanted: f64| (run.entry(path).as_f64().unwrap() - wanted).abs() < 1e-9;
+    assert!(
+        is_near("pose/pose/orientation/z", ((1.0 + FRAC_PI_2) / 2.0).sin()) && is_near("far", 2.0)
+    );
+    assert_eq!(position(&ticks(&tree("map"), 1, &events), 0), [2.0, 0.0]);
+}
+
+#[test]
 fn a_missing_or_old_transform_fails_with_the_reason_or_is_waited_for() {
     let events = [robot_at(100, 1.0)];
     let run = ticks("<RosTransform max_age_ms='100'/>", 4, &events);

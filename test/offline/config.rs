@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 
-fn check(folder: &Folder, config: &str) -> Run {
+pub fn check(folder: &Folder, config: &str) -> Run {
     let arguments = ["check", "tree.xml", "--config", "config.yaml", "--interfaces", "types"];
     folder.write("config.yaml", config).run(&arguments)
 }

@@ -75,6 +75,13 @@ impl Folder {
         self.write_test("a.test.yaml", yaml).run(&["test", "a.test.yaml"])
     }
 
+    /// Simulates with `config` as the config file, and with no server that `yaml` does not list.
+    pub fn simulate_with(&self, config: &str, yaml: &str) -> Run {
+        let servers = if yaml.contains("servers:") { "" } else { "servers: {}" };
+        self.write("config.yaml", config)
+            .simulate(&format!("config: config.yaml\n{servers}\n{yaml}"))
+    }
+
     pub fn simulate(&self, yaml: &str) -> Run {
         let arguments = ["simulate", "tree.xml", "--scenario", "a.yaml", "--format", "jsonl"];
         self.write_test("a.yaml", yaml).run(&arguments)
@@ -130,6 +137,24 @@ impl Run {
                 .collect::<Vec<_>>()
         };
         self.ticks().iter().flat_map(of_tick).collect()
+    }
+
+    /// The same with each message, as in `0 publish said {"value":1.0}`.
+    pub fn messages(&self) -> Vec<String> {
+        let ticks = self.ticks();
+        let commands =
+            ticks.iter().flat_map(|tick| tick["commands"].as_array().into_iter().flatten());
+        self.traffic()
+            .into_iter()
+            .zip(commands)
+            .map(|(words, one)| format!("{words} {}", one["message"]))
+            .collect()
+    }
+
+    /// As JSON, after the last tick.
+    pub fn entry(&self, key: &str) -> String {
+        self.ticks().last().unwrap_or_else(|| panic!("no tick: {}", self.log))["blackboard"][key]
+            .to_string()
     }
 
     /// Such as `20: 0.5`, for each tick after which the entry is not as it was.

@@ -2,10 +2,17 @@
 
 mod bags;
 mod config;
+mod config_fuzz;
+mod declared_scripts;
 mod events;
 mod expectations;
 mod files;
 mod harness;
+mod names;
+mod polling;
+mod publishing;
 mod replay;
 mod reports;
 mod servers;
+mod tree_folders;
+mod tree_nodes;

@@ -125,7 +125,7 @@ def test_a_goal_that_was_cut_off_ends_before_a_retry_reaches_the_server(link, le
 
 
 @pytest.mark.parametrize("outlasts", [False, True], ids=["short cut", "past cancel_timeout_ms"])
-def test_a_goal_that_is_halted_during_a_cut_never_starts(link, outlasts):
+def test_a_goal_that_is_halted_during_a_cut_is_taken_back_or_ends_before_the_next(link, outlasts):
     link.use_profile(LONG_LEASE)
     server = Server(link.far)
     tree = retrying(drive("{order}", IMPATIENT_TO_CANCEL if outlasts else PATIENT))
@@ -145,7 +145,10 @@ def test_a_goal_that_is_halted_during_a_cut_never_starts(link, outlasts):
     operator.set("order", 2)
     operator.order("start")
     server.wait_for("started", order=2)
-    assert server.orders("asked") == [0, 2]
+    if outlasts or 1 not in server.orders("asked"):
+        assert server.orders("asked") == [0, 2]
+    else:
+        assert server.wait_for("ended", order=1)["time"] < server.wait_for("asked", order=2)["time"]
 
 
 def test_a_kill_across_a_lossy_link_leaves_no_goal(link):

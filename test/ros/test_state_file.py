@@ -15,6 +15,7 @@ from harness.pages import Page
 from harness.trees import FOREVER, run_tree
 
 SAMPLE = ROOT / "test/ros/state_files/version_1.json"
+DONE = '<Script code="done := true"/>'
 KEEP_ALL = "keep: [count, speed, limit, name, docked, stops, dock, where]"
 
 
@@ -76,6 +77,21 @@ def test_an_entry_that_is_unset_leaves_the_file_and_one_no_longer_listed_stays(r
     assert saved(ros)["entries"].keys() == json.loads(SAMPLE.read_text())["entries"].keys() - {
         "count"
     }
+
+
+def test_a_reload_does_not_bring_back_an_entry_that_the_tree_has_unset(ros):
+    shutil.copy(SAMPLE, ros.folder / "state.json")
+    tree = f'<Sequence><UnsetBlackboard key="count" _skipIf="has(done)"/>{DONE}{FOREVER}</Sequence>'
+    node = start(ros, tree, config="keep: [count]")
+    ros.wait_until(lambda: "count" not in saved(ros)["entries"], "the entry to leave the file")
+    assert node.order("reload").success
+    assert node.get("count") is None
+
+
+def test_a_link_to_a_file_that_is_yet_to_be_made_is_followed(ros):
+    (ros.folder / "state.json").symlink_to("kept.json")
+    assert start(ros, DONE, config="keep: [done]", on_finish="exit").wait() == 0
+    assert json.loads((ros.folder / "kept.json").read_text())["entries"] == {"done": True}
 
 
 def test_a_start_cancels_the_goal_that_the_last_one_left_before_it_sends_its_own(ros):

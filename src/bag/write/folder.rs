@@ -21,6 +21,9 @@ impl Destination {
     }
 
     pub fn create(&self) -> io::Result<LimitedFile> {
+        if !self.is_folder && self.path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(io::Error::other("there is no such folder"));
+        }
         let (file, path) = if self.is_folder {
             self.create_next()?
         } else {

@@ -112,6 +112,30 @@ fn folders_win_over_embedded_text_which_wins_over_ros() {
 }
 
 #[test]
+fn a_file_from_a_subfolder_is_found_by_the_ament_index() {
+    let ros = folder(&[
+        ("share/p/power/Charge.msg", b"int8 level 4"),
+        ("share/p/msg/Charge.idl", b""),
+        (
+            "share/ament_index/resource_index/rosidl_interfaces/p",
+            b"x/BigCharge.msg\r\npower/Charge.msg\r\n",
+        ),
+    ]);
+    let sourced = Interfaces::default().with_prefixes([ros.path().into()]);
+    assert_eq!(defaults(&sourced, "p/Charge").to_string(), r#"{"level":4}"#);
+}
+
+#[test]
+fn a_type_with_no_fields_still_has_text_in_a_recording() {
+    let (first, second) = (Interfaces::default(), Interfaces::default());
+    first.add_definitions("p/msg/Nothing", "");
+    let text = first.message("p/Nothing").unwrap().ros2msg();
+    second.add_definitions("p/msg/Nothing", &text);
+    assert!(!text.trim().is_empty());
+    assert_eq!(second.message("p/Nothing").unwrap(), first.message("p/Nothing").unwrap());
+}
+
+#[test]
 fn each_way_to_miss_a_type_has_its_own_message() {
     let ros = folder(&[
         ("share/my_msgs/msg/Pose.msg", b""),

@@ -172,14 +172,16 @@ impl Goals {
         out: &mut Vec<Command>,
     ) -> bool {
         self.prepare_updates(&is_up, now, out);
-        let mut has_ended = false;
+        // Sending a goal does not change it.
+        let (mut has_ended, mut cancels_by_client) = (false, BTreeMap::new());
         let is_unsent = |request: &GoalRequest| request.goal.is_none() && request.ending.is_none();
         for (id, request) in
             self.requests.iter_mut().filter(|(_, request)| !self.is_paused && is_unsent(request))
         {
             let Requester { client, server, .. } = &request.requester;
             let was_waiting = std::mem::take(&mut request.is_waiting_for_cancel);
-            match self.sent.cancels_on(*client) {
+            match cancels_by_client.entry(*client).or_insert_with(|| self.sent.cancels_on(*client))
+            {
                 Cancels::Pending => {
                     // The wait for another goal to stop has its own limit.
                     (request.is_waiting_for_cancel, request.accept_by) = (true, Duration::MAX);

@@ -63,6 +63,7 @@ impl LiveEndpoint {
                     client.follower.silent_since().map(|time| time + LAST_CANCEL_SILENCE);
                 answered_by.unwrap_or_default().clamp(since + LINGER, since + LAST_CANCEL_LIMIT)
             }
+            Live::Publisher(publisher) => since.max(publisher.holds_until) + LINGER,
             _ => since + LINGER,
         }
     }
@@ -89,10 +90,10 @@ pub(crate) struct LiveEndpoints {
     all: BTreeMap<EndpointId, LiveEndpoint>,
     /// That of the mission's list, when it was last followed.
     version: u64,
-    orphans: LiveOrphans,
+    pub orphans: LiveOrphans,
     pub ledger: GoalLedger,
     pub events: Vec<Event>,
-    /// Whether messages that are not latched are to follow the first tick, which is waiting.
+    /// Whether the messages that a node awaits afresh are to follow the first tick, which is waiting.
     pub defers_messages: bool,
     /// The topics on which a message has just reached nobody, for the first time.
     pub unheard: Vec<String>,
@@ -185,7 +186,7 @@ impl LiveEndpoints {
                 return check_type_support(&endpoint.kind);
             }
             let (live, type_name) =
-                (self.live(id, endpoint, &full_name)?, endpoint.kind.type_name().into());
+                (self.live(id, endpoint, &full_name, now)?, endpoint.kind.type_name().into());
             self.all.insert(
                 id,
                 LiveEndpoint { live, full_name, type_name, opened_at: now, closed_at: None },
@@ -204,6 +205,7 @@ impl LiveEndpoints {
         id: EndpointId,
         Endpoint { name, kind }: &Endpoint,
         full_name: &str,
+        now: Duration,
     ) -> Result<Live> {
         let node = &self.node;
         Ok(match kind {
@@ -224,7 +226,10 @@ impl LiveEndpoints {
                 Live::Subscription(LiveSubscription::open(node, id, name, schema, *qos)?.into())
             }
             EndpointKind::Publisher(schema, qos) => {
-                Live::Publisher(LivePublisher::open(node, name, schema, *qos)?)
+                let mut publisher = LivePublisher::open(node, name, schema, *qos)?;
+                // A node that names its topic as it starts publishes at once.
+                publisher.holds_until = now + DISCOVERY;
+                Live::Publisher(publisher)
             }
         })
     }
@@ -243,9 +248,9 @@ impl LiveEndpoints {
     }
 
     /// Takes one message from each endpoint that has any, so that a flood shuts nothing out.
-    pub fn receive(&mut self, now: Duration) {
+    pub fn receive(&mut self, list: &Endpoints, now: Duration) {
         self.orphans.attend(now).into_iter().for_each(|goal| self.ledger.remove(goal));
-        for LiveEndpoint { live, .. } in self.all.values_mut() {
+        for (id, LiveEndpoint { live, .. }) in &mut self.all {
             match live {
                 Live::ActionClient(client) => {
                     client.receive(now, &mut self.events);
@@ -254,10 +259,13 @@ impl LiveEndpoints {
                 Live::ActionServer(server) => server.receive(now, &mut self.events),
                 Live::ServiceClient(client) => client.receive(&mut self.events),
                 Live::ServiceServer(server) => server.receive(&mut self.events),
-                Live::Subscription(subscription) => {
-                    subscription.receive(self.defers_messages, now, &mut self.events)
-                }
-                Live::Publisher(_) | Live::Failed => {}
+                Live::Subscription(subscription) => subscription.receive(
+                    self.defers_messages && list.awaited_afresh.contains(id),
+                    now,
+                    &mut self.events,
+                ),
+                Live::Publisher(publisher) => self.unheard.extend(publisher.publish(None, now)),
+                Live::Failed => {}
             }
         }
     }
@@ -312,7 +320,7 @@ impl LiveEndpoints {
             }
             (Live::ServiceClient(client), Command::ForgetCall { call, .. }) => client.forget(call),
             (Live::Publisher(publisher), Command::Publish { message, .. }) => {
-                self.unheard.extend(publisher.publish(&message).map(String::from));
+                self.unheard.extend(publisher.publish(Some(message), now.steady));
             }
             (Live::ActionServer(server), Command::AnswerGoal { goal, accept, .. }) => {
                 server.answer(goal, accept, now.ros.unwrap_or_default());
@@ -344,6 +352,9 @@ impl LiveEndpoints {
     /// When [`Self::receive`] or [`Self::follow`] has work that no message will prompt.
     pub fn next_deadline(&self) -> Option<Duration> {
         let deadline = |endpoint: &LiveEndpoint| match (&endpoint.live, endpoint.closed_at) {
+            (Live::Publisher(publisher), _) if let Some(time) = publisher.next_deadline() => {
+                Some(time)
+            }
             (_, Some(since)) => Some(endpoint.quiet_at(since)),
             (Live::ActionClient(client), None) => client.follower.next_deadline(),
             (Live::Subscription(it), None) if it.has_deferred() && !self.defers_messages => {
@@ -372,6 +383,10 @@ impl LiveEndpoints {
             .any(|it| matches!(it.live, Live::Publisher(_)) && it.ready_at() > Some(now))
     }
 
+    pub fn awaits_orphans(&self, now: Duration) -> bool {
+        self.orphans.awaited_until(ORPHAN_WAIT) > now
+    }
+
     pub fn warn_of_orphans(&self) {
         for action in self.orphans.actions() {
             log::warn!("no goal is sent to `{action}` until the one that was left there has ended");
@@ -390,10 +405,12 @@ impl LiveEndpoints {
 
     /// When all that was sent by `since` will have had its time.
     pub fn quiet_at(&self, since: Duration) -> Duration {
-        self.all
-            .values()
-            .map(|endpoint| endpoint.quiet_at(since))
-            .fold(since + LINGER, Duration::max)
+        self.all.values().map(|endpoint| endpoint.quiet_at(since)).fold(
+            self.orphans
+                .awaited_until(ORPHAN_WAIT)
+                .clamp(since + LINGER, since + LAST_CANCEL_LIMIT),
+            Duration::max,
+        )
     }
 }
 

@@ -78,6 +78,13 @@ impl LiveOrphans {
         self.servers.keys().map(String::as_str)
     }
 
+    /// For when no more can be done for them.
+    pub fn give_up(&self) {
+        for action in self.actions() {
+            log::error!("a goal on `{action}` has not ended, and may still be running");
+        }
+    }
+
     pub fn next_due(&self) -> Option<Duration> {
         self.servers.values().filter_map(|server| server.orphans.next_due()).min()
     }

@@ -1,5 +1,7 @@
 //! A publisher of the tree's.
 
+use std::time::Duration;
+
 use r2r::QosProfile;
 
 use crate::message::{Message, Schema};
@@ -12,6 +14,9 @@ pub(super) struct LivePublisher {
     publisher: RclPublisher,
     is_latched: bool,
     has_lost_a_message: bool,
+    /// Until then, on the steady clock, messages wait for a subscriber to be discovered.
+    pub holds_until: Duration,
+    held: Vec<Message>,
 }
 
 impl LivePublisher {
@@ -21,26 +26,44 @@ impl LivePublisher {
             Qos::BestEffort => QosProfile::default().best_effort(),
             Qos::Latched => LATCHED_QOS,
         };
-        let publisher =
-            RclPublisher::open(node, name, &MessageSupport::load(schema.name())?, profile)?;
         Ok(LivePublisher {
             name: name.into(),
-            publisher,
+            publisher: RclPublisher::open(
+                node,
+                name,
+                &MessageSupport::load(schema.name())?,
+                profile,
+            )?,
             is_latched: qos == Qos::Latched,
             has_lost_a_message: false,
+            holds_until: Duration::ZERO,
+            held: Vec::new(),
         })
     }
 
-    /// Gives the topic's name if this is the first message to reach nobody.
-    pub fn publish(&mut self, message: &Message) -> Option<&str> {
-        let is_first_loss = !self.has_lost_a_message && self.reaches_nobody();
-        self.has_lost_a_message |= is_first_loss;
-        sent(&self.name, self.publisher.publish_cdr(message.cdr()));
-        is_first_loss.then_some(&self.name)
+    /// Sends `message` after those that are held, or holds it too. Gives the topic's name if these
+    /// are the first to reach nobody.
+    pub fn publish(&mut self, message: Option<Message>, now: Duration) -> Option<String> {
+        self.held.extend(message);
+        let may_matter =
+            !self.held.is_empty() && (now < self.holds_until || !self.has_lost_a_message);
+        let is_unheard = may_matter && self.reaches_nobody();
+        if is_unheard && now < self.holds_until {
+            return None;
+        }
+        for message in self.held.drain(..) {
+            sent(&self.name, self.publisher.publish_cdr(message.cdr()));
+        }
+        self.has_lost_a_message |= is_unheard;
+        is_unheard.then(|| self.name.clone())
     }
 
     /// Whether a message published now would reach nobody, now or later.
     pub fn reaches_nobody(&self) -> bool {
         !self.is_latched && !self.publisher.has_subscribers()
+    }
+
+    pub fn next_deadline(&self) -> Option<Duration> {
+        (!self.held.is_empty()).then_some(self.holds_until)
     }
 }

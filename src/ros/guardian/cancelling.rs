@@ -12,8 +12,8 @@ use crate::ros::graph::LiveOrphans;
 use crate::ros::logging;
 use crate::ros::rcl::RclNode;
 
-/// How long a server has to be discovered, and to answer.
-const SERVER_WAIT: Duration = Duration::from_secs(10);
+/// How long a server has to be discovered, and to answer. At 30% loss that can take over 10 s.
+const SERVER_WAIT: Duration = Duration::from_secs(25);
 
 /// Past its limit, a goal that the server never got takes one more answer to be over.
 const GRACE: Duration = Duration::from_secs(1);
@@ -50,8 +50,6 @@ fn see_to_the_end(node: &RclNode, goals: &[GoalRecord]) -> Result<bool> {
         orphans.attend(start.elapsed());
         node.wakeup().wait(POLL);
     }
-    for action in orphans.actions() {
-        log::error!("a goal on `{action}` has not ended, and may still be running");
-    }
+    orphans.give_up();
     Ok(orphans.actions().next().is_none())
 }

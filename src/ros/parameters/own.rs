@@ -1,5 +1,7 @@
 //! The node's own parameters, which are fixed at start.
 
+use std::path::Path;
+
 use crate::engine::{Dialect, Value, did_you_mean, nearest};
 use crate::mission::{OnFinish, Settings, Sources, tick_period};
 use crate::monitor::ViewerPorts;
@@ -114,6 +116,11 @@ impl OwnParameters {
         let megabytes = given.as_i64().and_then(|limit| u64::try_from(limit).ok());
         let megabytes = megabytes.ok_or_else(|| must_be("record_max_mb", "0 or more", given))?;
         let limit = (megabytes > 0).then(|| megabytes.saturating_mul(1_000_000));
+        if limit.is_some() && !self.text("record").is_some_and(|path| Path::new(&path).is_dir()) {
+            log::warn!(
+                "`record_max_mb` removes nothing, since `record` names no folder that exists"
+            );
+        }
         Ok(self.text("record").map(|path| (path, limit)))
     }
 

@@ -13,7 +13,7 @@ use crate::ros::background::{Throttle, Worker};
 use crate::ros::error::{Result, RosError};
 use crate::ros::goal_ledger::GoalLedger;
 
-/// A change is written at once, unless the last was written less than this long ago.
+/// A change is written at once. One to an entry waits until the last is this long ago.
 const WRITE_PERIOD: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
@@ -63,10 +63,14 @@ impl StateFile {
         let stamps = keys.iter().map(|key| blackboard.stamp(key)).collect();
         let now = Some((ledger.version, mission.tree_generation(), stamps));
         if self.posted != now {
-            self.posted = now;
+            let goals_before =
+                std::mem::replace(&mut self.posted, now).map(|(version, ..)| version);
             let entries = keys.iter().map(|key| (key.clone(), blackboard.get(key).ok())).collect();
             let snapshot = StateSnapshot { entries, goals: ledger.goals() };
             self.worker.mailbox.post(|newest| *newest = snapshot);
+            if goals_before != Some(ledger.version) {
+                self.worker.hurry();
+            }
         }
     }
 }
@@ -105,6 +109,6 @@ impl StateWriter {
             }
             Err(_) => {}
         }
-        std::thread::sleep(WRITE_PERIOD.saturating_sub(started.elapsed()));
+        std::thread::park_timeout(WRITE_PERIOD.saturating_sub(started.elapsed()));
     }
 }

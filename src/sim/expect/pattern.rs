@@ -14,7 +14,9 @@ use crate::engine::{FieldPath, Step, Value, nearest};
 use crate::message::Schema;
 use crate::mission::{Mission, NamedChange};
 use crate::protocol::{EndpointKind, GoalEnd};
-use crate::sim::{Occurrence, ScenarioError, Traffic, find_endpoints, full_name};
+use crate::sim::{
+    Occurrence, ScenarioError, Traffic, find_endpoints, fitting_endpoints, full_name,
+};
 
 /// Reals this close are the same. A share of their size would be metres of a longitude, and half an
 /// hour of a time stamp.
@@ -198,9 +200,9 @@ impl WrittenPattern {
         let what =
             ["action", "action", "service", "publisher on", "served action", "served action"]
                 [kind as usize];
-        let found = find_endpoints(mission.endpoints().all(), name, what, |endpoint| {
-            schema_of(kind, endpoint).is_some()
-        })?;
+        let endpoints = [mission.endpoints().all(), &fitting_endpoints(mission, name)].concat();
+        let found =
+            find_endpoints(&endpoints, name, what, |endpoint| schema_of(kind, endpoint).is_some())?;
         let field = |(schema, (path, value)): (&Arc<Schema>, (&String, &Value))| {
             schema.field(&FieldPath::from(&**path))?.convert(value)?;
             Ok((FieldPath::from(&**path), as_held(schema, path, value)))

@@ -1,17 +1,19 @@
-//! `RosSubscribe` and `RosPublish`.
+//! `RosSubscribe`.
 
 use std::time::Duration;
 
 use super::Bindings;
-use super::fields::{MessageInput, MessageOutput};
+use super::failure::status_of;
+use super::fields::MessageOutput;
+use super::scripts::NodeScripts;
+use super::template::NameTemplate;
 use crate::engine::{
-    Action, Behavior, Context, In, Model, NodeKind, Out, PortValue, Result, Status, SyncAction,
-    Value,
+    Action, Behavior, Context, In, Model, NodeKind, Out, PortValue, Result, Status, Value,
 };
 use crate::ports;
-use crate::robot::{Publisher, Qos, Subscription};
+use crate::robot::{Qos, Subscription};
 
-// These give the models. The ports are connected through `Bindings`, so the fields go unread.
+// This gives the model. The ports are connected through `Bindings`, so the fields go unread.
 ports! {
     /// Succeeds with the newest message of a topic.
     #[allow(dead_code)]
@@ -31,19 +33,6 @@ ports! {
         /// Whether to run until a message comes after this node has started.
         fresh: In<bool> = false,
     }
-
-    /// Publishes a message, and succeeds.
-    #[allow(dead_code)]
-    struct PublishPorts {
-        /// The topic's name.
-        topic: In<String>,
-        /// Its type, such as `std_msgs/msg/String`.
-        r#type: In<String>,
-        /// The whole message. `message.a.b` is one field.
-        message: In<Value>,
-        /// `auto` (reliable), `reliable`, `best_effort` or `latched`.
-        qos: In<Qos> = "auto",
-    }
 }
 
 impl PortValue for Qos {
@@ -60,17 +49,15 @@ impl PortValue for Qos {
     }
 }
 
-pub(super) fn subscribe_model() -> Model {
+pub(super) fn model() -> Model {
     Model::of::<SubscribePorts>("RosSubscribe", NodeKind::Action).requiring(&["topic", "type"])
-}
-
-pub(super) fn publish_model() -> Model {
-    Model::of::<PublishPorts>("RosPublish", NodeKind::Action).requiring(&["topic", "type"])
 }
 
 struct RosSubscribe {
     subscription: Subscription,
-    topic: String,
+    topic: NameTemplate,
+    qos: Qos,
+    scripts: NodeScripts,
     message: MessageOutput,
     max_age: In<Duration>,
     wait: In<bool>,
@@ -78,11 +65,17 @@ struct RosSubscribe {
     count_at_start: u64,
 }
 
-pub(super) fn build_subscribe(bindings: &mut Bindings) -> Result<Behavior> {
+pub(super) fn build(bindings: &mut Bindings) -> Result<Behavior> {
     let qos = bindings.literal("qos").unwrap_or_default();
-    let (subscription, topic) = bindings
-        .open("topic", |setup, topic, type_name| Subscription::new(setup, topic, type_name, qos))?;
-    Ok(Behavior::action(RosSubscribe {
+    let (subscription, topic) = bindings.open("topic", |setup, topic, type_name| {
+        Subscription::open(setup, topic, type_name, qos)
+    })?;
+    if bindings.is_given("fresh") {
+        subscription.await_afresh(bindings.setup)?;
+    }
+    let (schema, may_run) =
+        (subscription.schema().clone(), bindings.is_given("wait") || bindings.is_given("fresh"));
+    let mut behavior = Behavior::action(RosSubscribe {
         message: MessageOutput::bind(bindings, "message", subscription.schema()),
         max_age: bindings.input("max_age_ms"),
         wait: bindings.input("wait"),
@@ -90,11 +83,21 @@ pub(super) fn build_subscribe(bindings: &mut Bindings) -> Result<Behavior> {
         count_at_start: 0,
         subscription,
         topic,
-    }))
+        qos,
+        scripts: NodeScripts::bind(bindings, None, Some(("message", &schema)), &schema.constants()),
+    });
+    behavior.may_run = may_run;
+    Ok(behavior)
 }
 
 impl Action for RosSubscribe {
     fn on_start(&mut self, cx: &mut Context) -> Result<Status> {
+        let started = self.scripts.start(cx);
+        if let Err(reason) = started.and_then(|()| {
+            self.topic.follow(cx, |cx, topic| self.subscription.rename(cx, topic, self.qos))
+        }) {
+            return Ok(cx.fail(reason));
+        }
         self.count_at_start = self.subscription.newest(cx).map_or(0, |newest| newest.count);
         self.on_running(cx)
     }
@@ -107,7 +110,7 @@ impl Action for RosSubscribe {
                     return Ok(cx.fail(error));
                 }
             };
-        let topic = &self.topic;
+        let topic = &self.topic.current;
         let message = match self
             .subscription
             .newest(cx)
@@ -123,38 +126,12 @@ impl Action for RosSubscribe {
             }
             None => return Ok(cx.fail(format_args!("no message has come on `{topic}`"))),
         };
-        Ok(self
-            .message
-            .write(&message, cx)
-            .map_or_else(|reason| cx.fail(reason), |()| Status::Success))
+        let verdict = match self.message.write(&message, cx) {
+            Ok(()) => self.scripts.finish(Some(message), cx)?,
+            failure => failure,
+        };
+        Ok(status_of(verdict, cx))
     }
 
     fn on_halted(&mut self, _: &mut Context) {}
-}
-
-struct RosPublish {
-    publisher: Publisher,
-    message: MessageInput,
-}
-
-pub(super) fn build_publish(bindings: &mut Bindings) -> Result<Behavior> {
-    let qos = bindings.literal("qos").unwrap_or_default();
-    let (publisher, _) = bindings
-        .open("topic", |setup, topic, type_name| Publisher::new(setup, topic, type_name, qos))?;
-    Ok(Behavior::sync_action(RosPublish {
-        message: MessageInput::bind(bindings, "message", publisher.schema())?,
-        publisher,
-    }))
-}
-
-impl SyncAction for RosPublish {
-    fn run(&mut self, cx: &mut Context) -> Result<bool> {
-        match self.message.read(cx) {
-            Ok(message) => self.publisher.publish(cx, message).map(|()| true),
-            Err(reason) => {
-                cx.explain(reason);
-                Ok(false)
-            }
-        }
-    }
 }
