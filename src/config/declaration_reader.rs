@@ -78,7 +78,12 @@ impl<'a> DeclarationReader<'a> {
         let defaults = self
             .ports()
             .filter_map(|(name, port)| Some((name.clone(), compound(port.default.as_ref()?)?)));
-        PortRules { typed: typed.collect(), defaults: defaults.collect(), used }
+        PortRules {
+            typed: typed.collect(),
+            defaults: defaults.collect(),
+            used,
+            resets_literals: false,
+        }
     }
 
     pub fn check_types(&mut self) {

@@ -87,10 +87,8 @@ impl DeclarationReader<'_> {
                 },
             }
         });
-        (
-            model,
-            DeclaredRosNode { node, inner, fixed, mapped, before, after, rules: self.rules(used) },
-        )
+        let rules = PortRules { resets_literals: true, ..self.rules(used) };
+        (model, DeclaredRosNode { node, inner, fixed, mapped, before, after, rules })
     }
 
     /// `type`, and those under `set`.

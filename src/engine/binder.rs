@@ -82,8 +82,8 @@ pub(crate) struct Binder {
     pub element: u32,
     /// Whether that element has made an action client.
     pub sends_goals: bool,
-    /// Whether that element needs a service's reply each time that it starts.
-    pub awaits_reply: bool,
+    /// That element's pace, if its kind of node does not tell.
+    pub pace: Option<Pace>,
     /// The root entries that a declared node sees from any subtree.
     pub shared_keys: Vec<String>,
     /// Whether that element is such a node.
@@ -231,4 +231,15 @@ impl Binder {
         self.absent_ports.insert(port, slot);
         slot
     }
+}
+
+/// How long a built node may take.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pace {
+    Instant,
+    MayRun,
+    /// It is RUNNING for a service each time that it starts.
+    AwaitsReply,
+    /// The same, for a goal.
+    AwaitsResult,
 }

@@ -26,6 +26,8 @@ pub struct Context {
     pub(super) now: Duration,
     pub(super) tick_count: u64,
     pub(super) is_first_tick: bool,
+    /// Whether a loop above the node has just gone on to another item.
+    pub(crate) has_new_item: bool,
     pub(super) error: Option<Box<TickError>>,
     pub(super) timers: Timers,
     pub(super) timing: Timing,
@@ -45,6 +47,7 @@ impl Context {
             node_ticks_left: 0,
             tick_count: 0,
             is_first_tick: true,
+            has_new_item: false,
             observed: false,
             yielded: false,
             error: None,

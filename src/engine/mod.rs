@@ -33,7 +33,7 @@ mod value_serde;
 mod wake;
 
 pub use behavior::Behavior;
-pub(crate) use binder::{Access, Binder, Mention, PathCheck, Place, Problem};
+pub(crate) use binder::{Access, Binder, Mention, Pace, PathCheck, Place, Problem};
 pub use blackboard::{Blackboard, Key, Stamp};
 pub use children::{Child, Children};
 pub use context::Context;

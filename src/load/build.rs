@@ -5,14 +5,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use foldhash::{HashMap, HashSet};
 
-use super::blocking_guards::{Pace, blocking_guards};
+use super::blocking_guards::{BlockingCall, blocking_calls};
 use super::plan::{ElementKind, Plan, Planned};
 use super::registry::Factory;
 use super::subtree::{open_body_scope, open_scope};
 use super::{Checks, Diagnostic, Report};
 use crate::engine::{
-    Access, Behavior, Binder, Dialect, Direction, GUARDS, Guards, Mention, Node, NodeKind, Place,
-    Placement, Problem, Result, ScopeId, Setup, entry_named, from_panic, listed, nearest,
+    Access, Behavior, Binder, Dialect, Direction, GUARDS, Guards, Mention, Node, NodeKind, Pace,
+    Place, Placement, Problem, Result, ScopeId, Setup, entry_named, from_panic, listed, nearest,
 };
 use crate::nodes::PassThrough;
 use crate::script::{Locals, Script, Use};
@@ -95,11 +95,8 @@ impl<'a> Builder<'a> {
         let Instance { holder, scope } = planned.holder.map_or(tree, |holder| self.bodies[&holder]);
         self.placements.push(Placement { element, parent, holder, scope });
         let (behavior, scope) = self.behavior(element, scope);
-        self.paces.push(match std::mem::take(&mut self.binder.awaits_reply) {
-            true => Pace::AwaitsReply,
-            false if behavior.may_run => Pace::MayRun,
-            false => Pace::Instant,
-        });
+        let usual = if behavior.may_run { Pace::MayRun } else { Pace::Instant };
+        self.paces.push(self.binder.pace.take().unwrap_or(usual));
         let (inner, mut children) =
             (Instance { holder: index + 1, scope }, Vec::with_capacity(planned.children.len()));
         match planned.kind {
@@ -219,6 +216,8 @@ impl<'a> Builder<'a> {
                 .flatten();
             let note = if self.binder.blackboard.is_root_entry(read.slot) {
                 "a parameter, the config file or the host program has to set it"
+            } else if planned.holder.is_some() {
+                "it is the piece of tree's own: make it one of the node's `ports`"
             } else if key.starts_with('_') {
                 "it is the subtree's own: a key that begins with `_` cannot be remapped"
             } else {
@@ -248,14 +247,21 @@ impl<'a> Builder<'a> {
     }
 
     pub fn report_blocking_guards(&mut self) {
-        for (call, control) in blocking_guards(&self.placements, &self.paces, &self.plan.infos) {
+        for BlockingCall { call, control, is_guard } in
+            blocking_calls(&self.placements, &self.paces, &self.plan.infos)
+        {
             let [call, control] =
                 [call, control].map(|node| self.placements[node].element as usize);
             let (xml, id) = (&self.plan.elements[call].xml, |element: usize| {
                 &self.plan.infos[element].model.id
             });
+            let (effect, cure) = if is_guard {
+                ("halt the nodes after it", "give it `poll_ms`, so that it answers at once")
+            } else {
+                ("start the action before it again", "put that action and this in a `Sequence`")
+            };
             let message = format!(
-                "`{}` is RUNNING until its service replies, so each call makes the `{}` halt the nodes after it",
+                "`{}` is RUNNING until its service replies, so each call makes the `{}` {effect}",
                 id(call),
                 id(control)
             );
@@ -265,8 +271,7 @@ impl<'a> Builder<'a> {
                 xml.get().span.clone(),
                 message,
             );
-            self.report
-                .add(warning.help("give it `poll_ms`, so that it answers at once".to_owned()));
+            self.report.add(warning.help(cure.to_owned()));
         }
     }
 

@@ -49,7 +49,13 @@ fn find_files(name: &str) -> Result<Vec<String>> {
         .filter_entry(is_shown)
         .enumerate()
     {
-        let entry = entry?;
+        let entry = match entry {
+            // A symlink install leaves links to files that are gone.
+            Err(error) if error.path().is_some_and(|it| it.is_symlink() && !it.exists()) => {
+                continue;
+            }
+            entry => entry?,
+        };
         if count == MAX_ENTRIES {
             return Err("it holds more than 100,000 files".into());
         }

@@ -99,11 +99,9 @@ pub(super) fn open_body_scope(setup: &mut Setup, body: &TreeNodeBody) -> ScopeId
         };
         let blackboard = &mut setup.binder.blackboard;
         let slot = blackboard.add_own(scope, (&**name).into());
-        blackboard
-            .held(value)
-            .cloned()
-            .into_iter()
-            .for_each(|value| blackboard.replace(slot, value));
+        if let Some(value) = blackboard.held(value).cloned() {
+            blackboard.replace(slot, value);
+        }
         // A port that is left out is no mistake of the piece's.
         setup.binder.note_outside_use(slot, true);
     }

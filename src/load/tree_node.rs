@@ -106,10 +106,9 @@ impl TreeNodeBody {
             _ if least > most => {
                 Err(error(root, "no number of children fits all the places for them"))
             }
-            _ => Ok((
-                [NodeKind::Action, NodeKind::Decorator, NodeKind::Control][most.min(2)],
-                least..=most,
-            )),
+            _ if most == 0 => Ok((NodeKind::Action, 0..=0)),
+            _ if most == 1 => Ok((NodeKind::Decorator, least..=most)),
+            _ => Ok((NodeKind::Control, least..=most)),
         }
     }
 }

@@ -52,7 +52,7 @@ impl KeptTopic {
         let (max_age, wait) = (Duration::from_millis(*max_age_ms), Duration::from_millis(*wait_ms));
         let on_message = on_message.as_ref().map(|code| {
             MessageScript::new(&code.value, &schema)
-                .map_err(|cause| config.error("bad-script", code, cause))
+                .map_err(|cause| Box::new(config.error("bad-script", code, cause)))
         });
         Ok(KeptTopic {
             key: key.into(),

@@ -154,8 +154,18 @@ impl<T: PortValue> Decorator for Loop<T> {
             }
             self.next += 1;
         }
-        Ok(if child.tick(cx)? == Status::Failure { Status::Failure } else { Status::Running })
+        let has_failed = tick_for_item(child, cx)? == Status::Failure;
+        Ok(if has_failed { Status::Failure } else { Status::Running })
     }
+}
+
+/// Tells the nodes below when the item is new, so that none keeps an answer about the last one.
+fn tick_for_item(child: &mut Child, cx: &mut Context) -> Result<Status> {
+    let outer = cx.has_new_item;
+    cx.has_new_item |= !child.is_running();
+    let status = child.tick(cx);
+    cx.has_new_item = outer;
+    status
 }
 
 ports! {
@@ -202,7 +212,7 @@ impl Decorator for ForEach {
                 }
                 cx.set(self.ports.index, self.position as i64)?;
             }
-            match child.tick(cx)? {
+            match tick_for_item(child, cx)? {
                 Status::Success => self.all_skipped = false,
                 Status::Skipped => child.halt(cx),
                 status => return Ok(status),

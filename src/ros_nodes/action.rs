@@ -7,7 +7,9 @@ use super::exchange::Exchange;
 use super::failure::{FailureReason, status_of};
 use super::fields::MessageOutput;
 use super::template::NameTemplate;
-use crate::engine::{Action, Behavior, Context, In, Model, NodeKind, Out, Result, Status, Value};
+use crate::engine::{
+    Action, Behavior, Context, In, Model, NodeKind, Out, Pace, Result, Status, Value,
+};
 use crate::message::Message;
 use crate::ports;
 use crate::robot::{ActionClient, Cancels, Outcome, Robot, Timeouts};
@@ -59,6 +61,7 @@ struct RosAction {
 pub(super) fn build(bindings: &mut Bindings) -> Result<Behavior> {
     let (client, name) = bindings.open("action", ActionClient::open)?;
     let action = client.action_type().clone();
+    bindings.setup.binder.pace = Some(Pace::AwaitsResult);
     let constants =
         [&action.result, &action.goal, &action.feedback].map(|schema| schema.constants()).concat();
     Ok(Behavior::action(RosAction {

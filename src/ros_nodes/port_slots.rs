@@ -19,6 +19,9 @@ pub(crate) struct PortRules {
     pub defaults: BTreeMap<String, Value>,
     /// The names in all of its scripts.
     pub used: UsedNames,
+    /// Whether a port that is given a literal starts from it each time. In a `script` or a
+    /// `condition` it keeps what is assigned, as a member of a class does.
+    pub resets_literals: bool,
 }
 
 /// The node's own copy of a port, so that neither its type nor a script changes an input's entry.
@@ -46,13 +49,7 @@ impl PortSlots {
         for port in &setup.model().ports {
             let (is_typed, usage) = (rules.typed.contains(&port.name), rules.used.get(&port.name));
             if usage.is_some() || is_typed && port.direction == Direction::Input {
-                let slot = ports.bind_port(
-                    setup,
-                    port,
-                    is_typed,
-                    usage.unwrap_or_default(),
-                    &rules.defaults,
-                );
+                let slot = ports.bind_port(setup, port, is_typed, usage.unwrap_or_default(), rules);
                 ports.slots.push((port.name.clone(), slot));
             }
             setup.text(&port.name);
@@ -71,13 +68,14 @@ impl PortSlots {
         port: &Port,
         is_typed: bool,
         usage: NameUse,
-        defaults: &BTreeMap<String, Value>,
+        rules: &PortRules,
     ) -> Slot {
         let Port { name, direction, port_type, .. } = port;
         let (given, is_input) =
-            (Binding::of_port(setup, name, defaults), *direction == Direction::Input);
+            (Binding::of_port(setup, name, &rules.defaults), *direction == Direction::Input);
         let key =
             setup.text_or_default(name).and_then(|text| entry_named(text, name, setup.dialect()));
+        let is_reset = rules.resets_literals && key.is_none() && given.is_some();
         let outer =
             match (key.filter(|_| given.as_ref().is_some_and(|it| it.value.is_none())), given) {
                 (Some(key), _) if !is_input => setup.slot(name, key, Access::Write),
@@ -98,7 +96,7 @@ impl PortSlots {
                     slot
                 }
             };
-        let is_private = is_input && usage.writes;
+        let is_private = (is_input || is_reset) && usage.writes;
         if !is_typed && !is_private {
             return outer;
         }

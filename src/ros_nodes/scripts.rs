@@ -6,7 +6,9 @@ use super::failure::FailureReason;
 use super::fields::{MessageInput, path_check};
 use super::port_slots::CopiesToRead;
 use super::{Binding, Bindings, DeclaredScripts, PortSlots};
-use crate::engine::{Blackboard, Context, Expression, Mention, PortError, Result, Slot, Value};
+use crate::engine::{
+    Blackboard, Context, Expression, Mention, Place, PortError, Result, Slot, Value,
+};
 use crate::message::{Message, Schema};
 use crate::script::{Locals, Script, Use, UsedNames};
 
@@ -47,6 +49,9 @@ impl NodeScripts {
             bindings.setup.binder.note_typed_writer(slot, path_check(schema, &[]));
             Some((name, slot))
         });
+        if let Some((code, (name, _))) = before.as_ref().zip(sent) {
+            doubt_other_messages(bindings, code, name, &ports);
+        }
         let mut is_sent_seen = false;
         // An entry such as a served tree's `goal` keeps its name, in a script that only reads it.
         let mut sent_in = |text: &str, bindings: &Bindings| {
@@ -97,9 +102,9 @@ impl NodeScripts {
     ) -> Result<Message, FailureReason> {
         let Some(slot) = self.sent.filter(|_| self.edits_message) else {
             let message = self.start(cx).and_then(|()| input.read(cx))?;
-            self.sent
-                .into_iter()
-                .for_each(|slot| *cx.blackboard.held_mut(slot) = Some(message.clone().into()));
+            if let Some(slot) = self.sent {
+                *cx.blackboard.held_mut(slot) = Some(message.clone().into());
+            }
             return Ok(message);
         };
         self.ports.read(&mut cx.blackboard, CopiesToRead::AllThatMustBeSet)?;
@@ -119,10 +124,9 @@ impl NodeScripts {
         }
         let blackboard = &mut cx.blackboard;
         let hold = |message: Option<Message>, blackboard: &mut Blackboard| {
-            self.received
-                .zip(Some(message))
-                .into_iter()
-                .for_each(|(slot, it)| *blackboard.held_mut(slot) = it.map(Value::from));
+            if let Some(slot) = self.received {
+                *blackboard.held_mut(slot) = message.map(Value::from);
+            }
         };
         hold(message, blackboard);
         let read = self.ports.read(blackboard, CopiesToRead::Outputs);
@@ -143,6 +147,20 @@ impl NodeScripts {
         let Some(script) = script else { return Ok(()) };
         script.run(blackboard).map_err(|cause| FailureReason::Script { name, cause })?;
         self.ports.write(blackboard)
+    }
+}
+
+/// `request.x := 1` in a node that sends a `goal` would make an entry, and send nothing of it.
+fn doubt_other_messages(bindings: &mut Bindings, code: &Binding, sent: &str, ports: &PortSlots) {
+    let names = UsedNames::of(&code.text);
+    for name in ["goal", "request", "message", "last"] {
+        let is_entry = bindings.setup.binder.is_known(bindings.setup.scope, name);
+        if name != sent && names.writes(name) && ports.slot(name).is_none() && !is_entry {
+            let message = format!(
+                "`{name}` is an entry here; `before` can only change the `{sent}` that is sent"
+            );
+            bindings.with(code, |setup| _ = setup.warning("unknown-port", Place::Element, message));
+        }
     }
 }
 

@@ -6,7 +6,9 @@ use super::Bindings;
 use super::exchange::Exchange;
 use super::failure::{FailureReason, status_of};
 use super::template::NameTemplate;
-use crate::engine::{Action, Behavior, Context, In, Model, NodeKind, Out, Result, Status, Value};
+use crate::engine::{
+    Action, Behavior, Context, In, Model, NodeKind, Out, Pace, Result, Status, Value,
+};
 use crate::message::Message;
 use crate::ports;
 use crate::robot::{Outcome, ServiceClient, Timeouts};
@@ -63,8 +65,9 @@ pub(super) fn build(bindings: &mut Bindings) -> Result<Behavior> {
     let (client, name) = bindings.open("service", ServiceClient::open)?;
     let service = client.service_type().clone();
     let constants = [&service.response, &service.request].map(|schema| schema.constants()).concat();
-    bindings.setup.binder.awaits_reply =
-        bindings.get("poll_ms").is_none_or(|period| period.text.trim() == "0");
+    if bindings.get("poll_ms").is_none_or(|period| period.text.trim().parse() == Ok(0.0)) {
+        bindings.setup.binder.pace = Some(Pace::AwaitsReply);
+    }
     let poll_period = bindings.input("poll_ms");
     let exchange = Exchange::bind(
         bindings,
@@ -142,7 +145,9 @@ impl Action for RosService {
     fn on_start(&mut self, cx: &mut Context) -> Result<Status> {
         let reach = u64::from(!cx.is_first_tick());
         let is_unbroken = |poll: &mut GuardPoll| {
-            cx.tick_count() <= poll.last_tick + reach && self.name.is_current(&cx.blackboard)
+            cx.tick_count() <= poll.last_tick + reach
+                && !cx.has_new_item
+                && self.name.is_current(&cx.blackboard)
         };
         match self.poll.take_if(is_unbroken) {
             Some(poll) => self.go_on_polling(poll, cx),

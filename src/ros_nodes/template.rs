@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::failure::FailureReason;
 use super::{Binding, Bindings};
 use crate::engine::{
-    Blackboard, Context, PortError, PortType, Result, Setup, Slot, Value, entry_named,
+    Blackboard, Context, Place, PortError, PortType, Result, Setup, Slot, Value, entry_named,
 };
 use crate::message::InterfaceError;
 use crate::robot::Naming;
@@ -24,46 +24,81 @@ pub(super) fn pieces(bindings: &mut Bindings, binding: &Binding, is_name: bool) 
     if let Some(local) = binding.local.filter(|_| binding.is_scripted || !is_name) {
         return vec![Piece { written: text.into(), entry: Some(local) }];
     }
-    let (is_from_config, mut pieces) = (bindings.is_from_config(binding), Vec::new());
-    let mut add = |written: &str, is_entry: bool, bindings: &mut Bindings| {
-        let bind = |setup: &mut Setup| {
-            setup.bind_input(&binding.attribute, Some(written), PortType::of::<Value>())
-        };
-        pieces.push(Piece {
-            written: written.into(),
-            entry: is_entry.then(|| bindings.with(binding, bind)),
-        });
-        pieces.len() - 1
-    };
-    let mut changed = Vec::new();
-    for (written, is_entry) in split(text, &binding.attribute, is_name, bindings.setup) {
+    let sees_ports = bindings.is_from_config(binding);
+    let mut reader = PieceReader { bindings, binding, is_name, pieces: Vec::new() };
+    if sees_ports && is_name {
+        reader.doubt_substitutions();
+    }
+    for (written, is_entry) in split(text, &binding.attribute, is_name, reader.bindings.setup) {
         let key = written.trim_matches(['{', '}']);
         let (port, fields) = key.split_at(key.find('.').unwrap_or(key.len()));
-        if !is_entry || !is_from_config || bindings.setup.model().port(port).is_none() {
-            add(written, is_entry, bindings);
-        } else if let Some(slot) = bindings
-            .declared
-            .ports
-            .slot(port)
-            .filter(|_| fields.is_empty() && bindings.is_scripted(port))
-        {
-            changed.push((add(written, false, bindings), slot));
+        if is_entry && sees_ports && reader.has_port(port) {
+            reader.add_port(port, fields);
         } else {
-            let given = bindings.setup.text_or_default(port).unwrap_or_default();
-            match entry_named(given, port, bindings.setup.dialect()).filter(|key| is_whole_key(key))
-            {
-                Some(entry) if !(is_name && SUBSTITUTIONS.contains(&given)) => {
-                    _ = add(&format!("{{{entry}{fields}}}"), true, bindings)
+            reader.add(written, is_entry);
+        }
+    }
+    reader.pieces
+}
+
+struct PieceReader<'a, 'b, 's> {
+    bindings: &'a mut Bindings<'b, 's>,
+    binding: &'a Binding,
+    is_name: bool,
+    pieces: Vec<Piece>,
+}
+
+impl PieceReader<'_, '_, '_> {
+    fn has_port(&self, name: &str) -> bool {
+        self.bindings.setup.model().port(name).is_some()
+    }
+
+    fn add(&mut self, written: &str, is_entry: bool) {
+        let bind = |setup: &mut Setup| {
+            setup.bind_input(&self.binding.attribute, Some(written), PortType::of::<Value>())
+        };
+        let entry = is_entry.then(|| self.bindings.with(self.binding, bind));
+        self.pieces.push(Piece { written: written.into(), entry });
+    }
+
+    /// Adds what the XML gives for a port of the declared node, or what `before` makes of that.
+    fn add_port(&mut self, port: &str, fields: &str) {
+        if fields.is_empty() && self.bindings.is_scripted(port) {
+            let entry = self.bindings.declared.ports.slot(port);
+            return self.pieces.push(Piece { written: format!("{{{port}}}"), entry });
+        }
+        let setup = &mut *self.bindings.setup;
+        let Some(given) = setup.text_or_default(port) else {
+            if self.is_name {
+                let message = format!("`{}` needs its port `{port}` for a name", setup.model().id);
+                setup.error("missing-port", Place::Element, message);
+            }
+            return;
+        };
+        match entry_named(given, port, setup.dialect()).filter(|key| is_whole_key(key)) {
+            Some(entry) if !(self.is_name && SUBSTITUTIONS.contains(&given)) => {
+                self.add(&format!("{{{entry}{fields}}}"), true);
+            }
+            _ if self.is_name => {
+                for (written, is_entry) in split(given, port, true, setup) {
+                    self.add(written, is_entry);
                 }
-                _ if is_name => split(given, port, true, bindings.setup)
-                    .into_iter()
-                    .for_each(|(text, is_entry)| _ = add(text, is_entry, bindings)),
-                _ => _ = add(given, false, bindings),
+            }
+            _ => self.add(given, false),
+        }
+    }
+
+    fn doubt_substitutions(&mut self) {
+        for braced in SUBSTITUTIONS {
+            let port = braced.trim_matches(['{', '}']);
+            if self.has_port(port) && self.binding.text.contains(braced) {
+                let message = format!("ROS fills in `{braced}`, and not the port; rename the port");
+                self.bindings.with(self.binding, |setup| {
+                    setup.warning("bad-name", Place::Element, message);
+                });
             }
         }
     }
-    changed.into_iter().for_each(|(place, slot)| pieces[place].entry = Some(slot));
-    pieces
 }
 
 /// `{a}/{b}` begins and ends like one key.
@@ -107,9 +142,9 @@ impl Bindings<'_, '_> {
             (Some(pattern), known) => open(self.setup, Naming::Later(&pattern), type_name.trim())
                 .inspect(|_| {
                     // So that a topic is heard from the load on. If the name is bad, the start says so.
-                    known.into_iter().for_each(|known| {
-                        drop(open(self.setup, Naming::Now(&known), type_name.trim()))
-                    });
+                    if let Some(known) = known {
+                        _ = open(self.setup, Naming::Now(&known), type_name.trim());
+                    }
                 }),
             (None, known) => {
                 name.current = known.unwrap_or_default();

@@ -169,3 +169,20 @@ fn now_is_the_time_that_a_stamp_takes_and_random_numbers_repeat_in_a_test() {
     assert_eq!(run.messages(), [r#"1500 publish at {"nanosec":500000000,"sec":1}"#]);
     assert_eq!(run.entry("r"), folder.simulate("servers: {}").entry("r"));
 }
+
+#[test]
+fn before_starts_from_a_literal_each_time() {
+    let config = format!(
+        "nodes: {{Work: {{{WORK}, before: 'n *= 2; goal.amount := n', ports: {{n: {{}}}}}}}}"
+    );
+    let run = Folder::new(r#"<Repeat num_cycles="2"><Work n="2"/></Repeat>"#)
+        .simulate_with(&config, "servers: {work: [{}]}");
+    assert_eq!(run.messages(), [r#"0 goal work {"amount":4,"steps":[]}"#; 2]);
+}
+
+#[test]
+fn check_warns_of_a_before_that_edits_a_message_which_is_not_sent() {
+    let config = format!("nodes: {{Work: {{{WORK}, before: 'request.amount := 1'}}}}");
+    check(&Folder::new("<Work/>"), &config)
+        .gives(0, &["`request` is an entry here", "the `goal`", "config.yaml:1"]);
+}

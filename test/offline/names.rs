@@ -59,3 +59,12 @@ fn a_tree_cannot_open_topics_without_end() {
     ));
     assert_eq!(folder.simulate("servers: {}").gives(1, &["which is the limit"]).entry("n"), "1000");
 }
+
+#[test]
+fn a_port_in_a_name_must_be_given_and_must_not_be_named_like_a_substitution() {
+    let without_default = COUNT.replace("default: front", "");
+    check(&Folder::new("<Count/>"), &without_default)
+        .is_refused(&["`Count` needs its port `camera`"]);
+    check(&Folder::new("<Count/>"), &COUNT.replace("camera", "node"))
+        .gives(0, &["rename the port"]);
+}

@@ -47,11 +47,26 @@ fn after_a_break_it_waits_for_a_new_answer() {
 }
 
 #[test]
+fn each_item_of_a_loop_gets_its_own_answer() {
+    let round =
+        format!("<ReactiveSequence>{}{}</ReactiveSequence>", guard(r#"poll_ms="1000""#), work(""));
+    for (tag, ports) in
+        [("ForEach", r#"items="a;b" item="{d}""#), ("LoopString", r#"queue="a;b" value="{d}""#)]
+    {
+        let run =
+            run(&Folder::new(&format!("<{tag} {ports}>{round}</{tag}>")), &format!("{YES}, {{}}"));
+        assert_eq!(run.gives(1, &[]).traffic().len(), 3, "two calls and one goal: {}", run.out);
+    }
+}
+
+#[test]
 fn one_services_answer_does_not_stand_for_anothers() {
-    let each = guard(r#"poll_ms="1000""#).replace(r#"service="ask""#, r#"service="{door}""#);
-    let run = Folder::new(&format!(r#"<ForEach items="a;b" item="{{door}}">{each}</ForEach>"#))
-        .simulate(&format!("servers: {{a: [{YES}], b: [{{run_ms: 2}}]}}"));
-    assert_eq!(run.end(), "4 FAILURE");
+    let named = guard(r#"poll_ms="1000""#).replace(r#"service="ask""#, r#"service="{door}""#);
+    let run = guarded(&named).simulate(&format!(
+        "servers: {{a: [{YES}], b: [{{run_ms: 2}}], work: [{{run_ms: 250}}]}}
+        events: [{{at_ms: 0, set: {{door: a}}}}, {{at_ms: 50, set: {{door: b}}}}]"
+    ));
+    assert_eq!(run.end(), "52 FAILURE");
 }
 
 #[test]
@@ -60,10 +75,20 @@ fn check_warns_of_a_call_that_would_restart_an_action_and_names_the_cure() {
         guard(""),
         format!("nodes:\n  Clear:\n    tree: |\n      {}", guard("").replace('\n', "")),
     );
-    for guard in [plain.clone(), format!("<Inverter>{plain}</Inverter>"), "<Clear/>".into()] {
+    let guards = [
+        plain.clone(),
+        format!("<Inverter>{plain}</Inverter>"),
+        "<Clear/>".into(),
+        guard(r#"poll_ms="0.0" _skipIf="false""#),
+    ];
+    for guard in guards {
         check(&guarded(&guard), &piece).gives(0, &["warning[blocking-guard]", "give it `poll_ms`"]);
     }
+    let after = Folder::new(&format!("<ReactiveSequence>{}{plain}</ReactiveSequence>", work("")));
+    check(&after, "")
+        .gives(0, &["warning[blocking-guard]", "put that action and this in a `Sequence`"]);
     let harmless = [
+        guarded(&format!("<Fallback>{SAY}{}</Fallback>", sequence(&[&work(""), &plain]))),
         guarded(&guard(r#"poll_ms="100""#)),
         guarded(&format!("<RunOnce>{plain}</RunOnce>")),
         Folder::new(&format!("<ReactiveSequence>{plain}{SAY}</ReactiveSequence>")),

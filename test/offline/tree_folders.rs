@@ -77,3 +77,11 @@ fn many_replies_at_once_do_not_each_take_a_tick() {
     assert_eq!(run.end(), "5 SUCCESS");
     assert!(run.ticks().len() < 200, "{}", run.ticks().len());
 }
+
+#[test]
+fn a_link_to_a_file_that_is_gone_is_passed_over() {
+    let folder = Folder::new(r#"<SubTree ID="Dock"/>"#);
+    folder.write("skills/dock.xml", file("Dock", "<AlwaysSuccess/>"));
+    std::os::unix::fs::symlink("gone.xml", folder.path("skills/stale.xml")).unwrap();
+    check(&folder, "trees: [skills]").gives(0, &["0 warnings"]);
+}

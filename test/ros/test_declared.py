@@ -36,7 +36,9 @@ def test_names_from_entries_reach_their_servers_and_topics_and_the_run_replays_a
 trees: [skills]
 nodes: {EachArm: {tree: '<ForEach items="1;2" item="{@n}"><Children/></ForEach>'}}"""
     tree = '<EachArm><SubTree ID="Use"/></EachArm>'
-    node = run_tree(ros, tree, config=config, record="run.mcap", on_finish="exit")
+    node = run_tree(ros, tree, config=config, record="run.mcap", on_finish="exit", autostart=False)
+    node.wait_for_status("IDLE")
+    assert node.order("start").success  # By now it knows this process, and its subscription.
 
     assert node.wait() == 0, node.output
     assert [worker.books for worker in workers] == [{"asked": 1, "succeeded": 1}] * 2

@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import signal
+import time
 
 import pytest
 from std_msgs.msg import Bool, String
@@ -25,16 +26,22 @@ def guarded(qos):
 
 
 @pytest.mark.parametrize("qos", ["auto", "latched"])
-def test_the_first_tick_after_a_start_or_a_reload_sees_a_latched_message(ros, qos):
+def test_the_first_tick_of_a_tree_sees_a_latched_message(ros, qos):
+    # Through a reload, since on a busy machine a new process may take seconds to find this one.
     ros.node.create_publisher(Bool, "stop", LATCHED).publish(Bool(data=True))
-    assert run_tree(ros, guarded(qos), on_finish="exit", blackboard={"stop": False}).wait() == 1
-
     node = run_tree(ros, FOREVER, namespace="/b", blackboard={"stop": False})
     node.wait_for_status("RUNNING")
     write_tree(ros, guarded(qos).replace('"stop"', '"/stop"'), node.tree_file.name)
     assert node.order("reload").success
     ros.wait_until(lambda: node.statuses[-1] in ("SUCCESS", "FAILURE"), "the end")
     assert node.statuses[-1] == "FAILURE"
+
+
+def test_a_new_process_gives_a_latched_publisher_time_to_be_found(ros):
+    launched = time.time()
+    node = run_tree(ros, guarded("latched"), on_finish="exit", blackboard={"stop": False})
+    assert node.wait() == 0
+    assert float(re.search(r"\[([\d.]+)\].*status: RUNNING", node.output)[1]) >= launched + 0.5
 
 
 def test_a_message_that_reaches_nobody_gets_one_warning(ros):
