@@ -17,7 +17,7 @@ from harness.trees import run_tree
 
 
 def assert_fails_with(node, outcome):
-    assert node.wait_for_node("work", "FAILURE")["reason"] in node.output
+    node.wait_for_output(node.wait_for_node("work", "FAILURE")["reason"])
     assert node.get("outcome") == outcome
 
 
@@ -206,7 +206,7 @@ def test_the_status_topic_stands_in_for_lost_replies(ros):
 
     server.show(goal_id, GoalStatus.STATUS_SUCCEEDED)
     node.wait_for_status("SUCCESS")
-    assert "its result did not come" in node.output
+    node.wait_for_output("its result did not come")
 
 
 def test_a_server_is_not_lost_while_its_status_topic_stays(ros):
@@ -264,7 +264,7 @@ def test_a_second_server_of_the_same_name_is_named_and_the_goal_cancelled(ros):
     MuteServer.open_status(ros)
 
     assert node.wait() == 1
-    assert "a new server of `/work` has appeared" in node.output
+    node.wait_for_output("a new server of `/work` has appeared")
     first.wait_for_books(asked=1, canceled=1)
 
 

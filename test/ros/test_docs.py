@@ -24,7 +24,7 @@ def test_the_tree_of_ros_nodes_drives_home_and_docks(ros):
     assert "0 errors" in ros.run(*check)
     assert "Docked with" in ros.run(*run)
     robot.wait_until_at(0.05, 0.0)
-    assert robot.yaw == pytest.approx(1.57)
+    ros.wait_until(lambda: robot.yaw == pytest.approx(1.57), "the last turn")
 
 
 def test_check_reports_a_wrong_field_as_ros_nodes_shows(ros):

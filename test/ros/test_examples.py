@@ -99,5 +99,5 @@ def test_the_goal_of_a_users_rust_node_is_cancelled_though_the_node_does_not_ask
 
     node.wait_for_status("FAILURE")
     robot.wait_for_goals("CANCELED")
-    assert "Giving up the drive" in node.output
+    node.wait_for_output("Giving up the drive")
     ros.wait_until(lambda: ("tickwood", "Giving up the drive") in logs, "its log on /rosout")

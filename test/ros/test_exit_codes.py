@@ -21,7 +21,7 @@ def assert_refused(node, *facts):
     assert node.wait() == 2
     assert "panicked" not in node.output
     for fact in facts:
-        assert fact in node.output
+        node.wait_for_output(fact)
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def test_a_panic_in_a_users_node_cancels_the_goal_before_the_exit(ros):
     node.set("go", True)
     assert node.wait() == 3
     assert worker.books == {"asked": 1, "canceled": 1}
-    assert "the gripper fell off" in node.output
+    node.wait_for_output("the gripper fell off")
 
 
 def test_a_panic_while_a_reload_builds_a_users_node_only_refuses_the_reload(ros):

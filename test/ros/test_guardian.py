@@ -26,7 +26,7 @@ def test_the_guardian_cancels_the_goal_of_a_process_group_that_dies_and_then_end
 
     worker.wait_for_books(asked=1, canceled=1)
     ros.wait_until(lambda: has_ended(guardian), "the guardian to end")
-    assert "on `/work` has ended" in node.output
+    node.wait_for_output("on `/work` has ended")
 
 
 def test_a_goal_that_is_accepted_only_after_the_death_is_cancelled_too(ros):
@@ -100,5 +100,5 @@ def test_it_gives_up_on_a_goal_that_will_not_stop(ros):
     guardian = guardian_of(node)
     node.signal(signal.SIGKILL)
     ros.wait_until(lambda: has_ended(guardian), "the guardian to end")
-    assert "a goal on `/work` has not ended" in node.output
+    node.wait_for_output("a goal on `/work` has not ended")
     assert worker.books["refused"] > 1

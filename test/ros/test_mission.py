@@ -45,7 +45,7 @@ def test_the_mission_succeeds_at_the_loading_area(ros, robot):
     node.wait_for_output(ARRIVAL)
     robot.wait_for_goals("SUCCEEDED")
     robot.wait_until_at(*LOADING_AREA)
-    assert robot.yaw == pytest.approx(1.57)
+    ros.wait_until(lambda: robot.yaw == pytest.approx(1.57), "the last turn")
 
 
 def test_forbidding_navigation_mid_drive_cancels_the_goal_at_the_server(ros, robot):

@@ -123,6 +123,7 @@ def test_the_log_level_filters_the_console_and_rosout(ros, level, shown):
 
     ros.wait_until(lambda: ("tickwood", Log.WARN) in heard(), "the warning on /rosout")
     assert heard() == [("tickwood", levels[name]) for name in shown]
+    node.wait_for_output("100%s warn")
     assert [name for name in levels if f"100%s {name}" in node.output] == shown
 
 

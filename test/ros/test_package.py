@@ -96,7 +96,7 @@ def run_mission(ros, prefix, program):
     node = Tickwood(ros, TREE, *arguments, config_file=CONFIG, program=program("tickwood_node"))
 
     assert node.wait() == 0
-    assert "Arrived at the loading area" in node.output
+    node.wait_for_output("Arrived at the loading area")
     robot.wait_for_goals("SUCCEEDED")
 
 

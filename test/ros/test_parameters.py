@@ -121,7 +121,7 @@ def test_a_key_that_no_set_would_take_stops_the_start(ros, key):
     file = ros.write("params.yaml", f'/**: {{ros__parameters: {{"blackboard.{key}": 1}}}}')
     node = run_tree(ros, "<AlwaysSuccess/>", "--params-file", file, on_finish="exit")
     assert node.wait() == 2
-    assert f"`{key}` is no key of an entry" in node.output
+    node.wait_for_output(f"`{key}` is no key of an entry")
 
 
 def test_a_set_is_announced_with_the_value_that_the_entry_took(ros):
@@ -213,13 +213,13 @@ def test_a_later_argument_wins_over_a_section_with_the_nodes_own_name(ros):
 def test_a_bad_parameter_stops_the_start(ros, argument, cause):
     node = run_tree(ros, FOREVER, "-p", argument)
     assert node.wait() == 2
-    assert cause in node.output
+    node.wait_for_output(cause)
 
 
 def test_an_unknown_parameter_gets_a_warning(ros):
     node = run_tree(ros, "<AlwaysSuccess/>", on_finish="exit", tickhz=5)
     assert node.wait() == 0
-    assert "there is no parameter `tickhz`; did you mean `tick_hz`?" in node.output
+    node.wait_for_output("there is no parameter `tickhz`; did you mean `tick_hz`?")
 
 
 def test_a_key_that_no_tree_uses_gets_a_warning_with_the_nearest(ros):
@@ -232,5 +232,5 @@ def test_a_key_that_no_tree_uses_gets_a_warning_with_the_nearest(ros):
 def test_a_domain_that_is_no_number_stops_the_start_without_a_panic(ros):
     node = run_tree(ros, FOREVER, env={"ROS_DOMAIN_ID": "seven"})
     assert node.wait() == 2
-    assert "ROS_DOMAIN_ID" in node.output
+    node.wait_for_output("ROS_DOMAIN_ID")
     assert "panicked" not in node.output

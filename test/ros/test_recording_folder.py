@@ -4,6 +4,7 @@ import json
 import random
 import signal
 import socket
+from collections import Counter
 
 from geometry_msgs.msg import TransformStamped
 from std_msgs.msg import Int32, String
@@ -155,13 +156,17 @@ blackboard: {{total: 0}}"""
     node = run_tree(ros, tree, config=config, record="runs", record_max_mb=1)
     caller = Caller(ros, Fibonacci, "job")
     assert node.order("reload").success
-    while runs.count < 4:
-        runs.fill()
+    goals = Counter()
+    while (file := runs.count) < 4:
+        goals[file] += 1
+        # The node learns a file's size late, and more could fill the whole folder by then.
+        if goals[file] <= 5:
+            runs.fill()
         assert caller.end(caller.send(order=1))[0] == "SUCCEEDED"
     runs.close(node)
 
     totals = [one.data for file in runs.files for one in recorded(file, "/tickwood/sent/total")]
-    assert totals == list(range(1, len(totals) + 1))
+    assert totals == list(range(1, goals.total() + 1))
     for file in runs.files:
         succeeds("replay", file)
 

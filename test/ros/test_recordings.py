@@ -254,7 +254,7 @@ def test_an_existing_file_is_not_overwritten(ros):
     path = ros.write("run.mcap", "last week's run")
     node = run_tree(ros, FOREVER, record=path)
     assert node.wait() == 2
-    assert "run.mcap" in node.output
+    node.wait_for_output("run.mcap")
     assert path.read_text() == "last week's run"
 
 

@@ -125,7 +125,7 @@ def test_a_served_action_is_remapped_and_queues_a_thousand_goals(ros):
 
     assert all(is_accepted(number) for number in range(1, 1002))
     assert not is_accepted(1002)
-    assert "1,000 goals are waiting" in node.output
+    node.wait_for_output("1,000 goals are waiting")
 
 
 def test_a_preempted_goal_stops_before_the_next_one_starts(ros):

@@ -120,7 +120,7 @@ def test_an_old_goal_that_will_not_stop_holds_up_only_its_own_server(ros):
 
     node = start(ros, f'<Sequence><RosLog text="under way"/>{work(PATIENT)}</Sequence>')
     node.wait_for_output("under way")
-    assert "no goal is sent to `/work`" in node.output
+    node.wait_for_output("no goal is sent to `/work`")
     assert worker.books["asked"] == 1
     worker.tell(cancels="accept")
     ros.wait_until(lambda: worker.books["asked"] == 2, "the new goal")
@@ -147,8 +147,8 @@ def test_a_damaged_or_newer_file_stops_the_start_and_is_left_as_it_is(ros, damag
     path = ros.write("state.json", text)
     node = start(ros, config=KEEP_ALL)
     assert node.wait() == 2
-    assert "`state.json`" in node.output
-    assert cause in node.output
+    node.wait_for_output("`state.json`")
+    node.wait_for_output(cause)
     assert path.read_text() == text
 
 
@@ -172,4 +172,4 @@ def test_a_start_that_fails_makes_no_file_and_a_missing_folder_is_refused(ros):
     assert not list(ros.folder.glob("state*"))
     node = run_tree(ros, FOREVER, state_file="missing/state.json")
     assert node.wait() == 2
-    assert "its folder takes no file" in node.output
+    node.wait_for_output("its folder takes no file")

@@ -100,7 +100,7 @@ def test_the_first_tick_waits_for_the_topics_of_the_config_file_and_names_silent
     node.wait_for_status("RUNNING")
     ros.node.create_publisher(String, "late", LATCHED).publish(String(data="here"))
     assert node.wait_for_node("hear", "FAILURE")["reason"] == "no message has come on `mute`"
-    assert "starting, though no message has come on `mute`" in node.output
+    node.wait_for_output("starting, though no message has come on `mute`")
 
 
 def test_a_latched_publisher_reaches_a_later_subscriber(ros):
@@ -208,7 +208,7 @@ UNOPENABLE = [
 def test_an_endpoint_that_cannot_be_opened_stops_the_start(ros, unbuilt_package, tree, cause):
     node = run_tree(ros, tree, env=unbuilt_package)
     assert node.wait() == 2
-    assert cause in node.output
+    node.wait_for_output(cause)
 
 
 def test_an_endpoint_that_cannot_be_opened_refuses_the_reload(ros, unbuilt_package):

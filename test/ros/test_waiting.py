@@ -98,5 +98,5 @@ def test_a_tick_that_overruns_names_its_slowest_node_and_does_not_say_so_each_ti
         blackboard={"rounds": 0},
     )
     node.wait_for_output("overruns since the last warning")
-    assert "overran its period of 1.0ms; the slowest node was `planner`" in node.output
+    node.wait_for_output("overran its period of 1.0ms; the slowest node was `planner`")
     assert node.output.count("overran") < node.get("rounds") / 10
