@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags soak
+.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags bench-declared soak
 
 build:
 	$(ros) cargo build
@@ -32,7 +32,7 @@ api:
 
 # One after another, so that none disturbs the next. See docs/performance.md.
 bench:
-	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags
+	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags bench-declared
 
 bench-engine:
 	cargo build --release --no-default-features --example tick_bench
@@ -45,6 +45,10 @@ bench-node:
 bench-bags:
 	cargo build --release --no-default-features --features cli
 	$(ros) test/bench/bags.py
+
+bench-declared:
+	cargo build --release --no-default-features --features cli
+	$(ros) test/bench/declared.py
 
 # It needs root. See docs/performance.md.
 soak:

@@ -16,6 +16,8 @@ mod scenario;
 mod servers;
 mod simulation;
 mod stimuli;
+#[cfg(test)]
+mod tests;
 
 use endpoints::{
     expect_endpoints, find_endpoints, find_subscriptions, fitting_endpoints, full_name, message_of,

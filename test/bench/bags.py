@@ -3,13 +3,11 @@
 
 import argparse
 import math
-import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +17,7 @@ from mcap_ros2.decoder import DecoderFactory
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from figures import PROGRAMS, TARGET, TREES, Report, megabytes
+from figures import PROGRAMS, TARGET, TREES, Report, cpu_seconds_for, megabytes
 
 MINUTES = 10
 ROUNDS = 3
@@ -89,18 +87,6 @@ def decode(bag: Path) -> int:
     with next(bag.glob("*.mcap")).open("rb") as file:
         reader = make_reader(file, decoder_factories=[DecoderFactory()])
         return sum(1 for _ in reader.iter_decoded_messages())
-
-
-def cpu_seconds_for(job: Callable[[], object]) -> float:
-    """User and system time, that of children included, so that other programs count for little."""
-
-    def used() -> float:
-        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
-
-    before = used()
-    job()
-    return used() - before
 
 
 def peak_memory(command: list[str | Path]) -> float:

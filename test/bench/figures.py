@@ -1,13 +1,27 @@
-"""What the node and bag benchmarks share: where the programs are, and how figures are shown."""
+"""What the benchmarks share: where the programs are, and how figures are shown."""
 
 import os
 import re
+import resource
+from collections.abc import Callable
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TREES = HERE / "trees"
 TARGET = HERE.parents[1] / os.environ.get("CARGO_TARGET_DIR", "target")
 PROGRAMS = TARGET / "release"
+
+
+def cpu_seconds_for(job: Callable[[], object]) -> float:
+    """User and system time, that of children included, so that other programs count for little."""
+
+    def used() -> float:
+        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+    before = used()
+    job()
+    return used() - before
 
 
 def megabytes(pid: int, field: str) -> float:
