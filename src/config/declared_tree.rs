@@ -76,7 +76,7 @@ fn names_in(body: &TreeNodeBody, registry: &Registry) -> UsedNames {
                 let usage = NameUse {
                     reads: direction != Direction::Output,
                     writes: direction != Direction::Input,
-                    probes: false,
+                    ..NameUse::default()
                 };
                 used.note(key.split('.').next().unwrap_or(key), usage);
             } else if matches!(&**name, "code" | "if" | "succeed_if")

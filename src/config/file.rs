@@ -162,4 +162,8 @@ impl Config {
     ) -> Diagnostic {
         yaml::error(&self.source, code, at, message)
     }
+
+    pub fn warning<T>(&self, code: &'static str, at: &Spanned<T>, message: String) -> Diagnostic {
+        self.error(code, at, message).error_if(false)
+    }
 }

@@ -59,6 +59,8 @@ pub(crate) struct Mention {
     /// The element's index in the outline.
     pub element: u32,
     pub place: Place,
+    /// Where the config file has the text, if the XML does not.
+    pub origin: Option<Rc<str>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -82,7 +84,9 @@ pub(crate) struct Binder {
     pub element: u32,
     /// Whether that element has made an action client.
     pub sends_goals: bool,
-    /// That element's pace, if its kind of node does not tell.
+    /// Where the config file has the text that is being bound.
+    pub origin: Option<Rc<str>>,
+    /// The pace of the element being built, if its kind of node does not tell.
     pub pace: Option<Pace>,
     /// The root entries that a declared node sees from any subtree.
     pub shared_keys: Vec<String>,
@@ -133,7 +137,7 @@ impl Binder {
             return;
         }
         if matches!(access, Access::Read | Access::Overwrite) {
-            self.first_reads.push(Mention { slot, element: self.element, place: place() });
+            self.first_reads.push(self.mention(slot, place()));
         }
         if let Some((whole, path)) = self.blackboard.whole_of(slot) {
             self.note_part(whole, path.clone(), access, place());
@@ -148,7 +152,7 @@ impl Binder {
                 let path = outer_path.iter().chain(path.iter()).cloned().collect();
                 self.note_part(outer, path, access, place);
             }
-            None => self.parts.push((Mention { slot: whole, element: self.element, place }, path)),
+            None => self.parts.push((self.mention(whole, place), path)),
         }
     }
 
@@ -166,6 +170,11 @@ impl Binder {
     /// Notes a script that is no node's, and whether it writes the entry.
     pub fn note_outside_use(&mut self, slot: Slot, is_written: bool) {
         self.accesses(slot).writers += u32::from(is_written);
+    }
+
+    pub fn mention(&self, slot: Slot, place: Place) -> Mention {
+        let origin = self.origin.clone().filter(|_| place == Place::Element);
+        Mention { slot, element: self.element, place, origin }
     }
 
     /// Whether `key` has a meaning in `scope` so far: a value, a writer or a remap.

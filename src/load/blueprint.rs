@@ -1,6 +1,7 @@
 //! Trees that have been parsed and checked once, and can be built any number of times.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -40,12 +41,14 @@ pub(crate) struct TreeSetup<'a> {
     pub resource: Option<&'a mut dyn Any>,
     /// Whether to warn of entries that nothing writes.
     pub lints: bool,
+    /// Gains the root keys that the tree names, in a check too.
+    pub used_keys: Option<&'a mut BTreeSet<String>>,
 }
 
 impl TreeSetup<'_> {
     pub fn on(blackboard: Blackboard) -> Self {
         let binder = Binder::new(blackboard);
-        TreeSetup { binder, scope: ScopeId::ROOT, resource: None, lints: false }
+        TreeSetup { binder, scope: ScopeId::ROOT, resource: None, lints: false, used_keys: None }
     }
 }
 
@@ -147,7 +150,7 @@ impl Blueprint {
         setup: TreeSetup,
         report: &mut Report,
     ) -> Option<Tree> {
-        let TreeSetup { mut binder, scope, resource, lints } = setup;
+        let TreeSetup { mut binder, scope, resource, lints, used_keys } = setup;
         let (plan, is_check) = (&self.plan, self.checks.is_check);
         binder.blackboard.constants = self.constants.clone();
         let mut builder = Builder::new(plan, self.checks, binder, resource, report);
@@ -164,6 +167,9 @@ impl Blueprint {
         }
 
         let (mut blackboard, nodes) = (builder.binder.blackboard, builder.placements);
+        if let Some(keys) = used_keys {
+            keys.extend(blackboard.used_keys().map(String::from));
+        }
         let root = root.filter(|_| !is_check && !report.has_errors())?;
         let tree_id = plan.trees[tree?].id.clone();
         blackboard.shrink_to_fit();

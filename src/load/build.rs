@@ -214,7 +214,9 @@ impl<'a> Builder<'a> {
                 .wants_suggestions()
                 .then(|| nearest(key, self.binder.settable_keys()))
                 .flatten();
-            let note = if self.binder.blackboard.is_root_entry(read.slot) {
+            let note = if let Some(origin) = &read.origin {
+                origin
+            } else if self.binder.blackboard.is_root_entry(read.slot) {
                 "a parameter, the config file or the host program has to set it"
             } else if planned.holder.is_some() {
                 "it is the piece of tree's own: make it one of the node's `ports`"
@@ -229,7 +231,7 @@ impl<'a> Builder<'a> {
 
     /// Warns of each `succeed_if` in which an entry takes the place of a port.
     pub fn report_hidden_ports(&mut self) {
-        for Mention { slot, element, place } in &self.binder.hiding_entries {
+        for Mention { slot, element, place, .. } in &self.binder.hiding_entries {
             if self.binder.can_be_set(*slot) {
                 let (planned, key) =
                     (&self.plan.elements[*element as usize], self.binder.blackboard.name_of(*slot));
@@ -279,12 +281,12 @@ impl<'a> Builder<'a> {
     pub fn report_impossible_parts(&mut self) {
         for (mention, cause) in self.binder.impossible_parts() {
             let planned = &self.plan.elements[mention.element as usize];
-            self.report.add(Diagnostic::error(
-                "unknown-field",
-                planned.xml.source(),
-                span_of(&mention.place, planned),
-                cause,
-            ));
+            let span = span_of(&mention.place, planned);
+            let error = Diagnostic::error("unknown-field", planned.xml.source(), span, cause);
+            self.report.add(match &mention.origin {
+                Some(origin) => error.note(origin.to_string()),
+                None => error,
+            });
         }
     }
 }

@@ -7,6 +7,7 @@
 mod active_tree;
 mod checkpoint;
 mod clock;
+mod config_lints;
 mod diagnostic_item;
 mod entries;
 mod inputs;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::config_lints::lint_entries;
 use super::kept_topics::KeptTopic;
 use super::served_actions::{RunSlots, ServedAction};
 use super::transition_log::LogPublisher;
@@ -103,10 +104,10 @@ impl Project {
         if served.is_empty() || main.is_some() {
             // A served tree reads `goal`, which it lacks as the main tree.
             let is_served = served.iter().any(|(id, _)| project.blueprint.find(id) == main);
-            let built =
-                project.instantiate(None, &root, lints && !is_served, &mut endpoints, report);
-            first = built.map(|(tree, _)| tree);
-            first.iter().for_each(|tree| project.note_keys(tree));
+            first = project.first_build(None, &root, lints && !is_served, &mut endpoints, report);
+        }
+        if let Some(config) = config.filter(|_| lints && !report.has_errors()) {
+            lint_entries(config, &root, &project.used_keys, report);
         }
         Some(LoadedProject { project, tree: first.filter(|_| !report.has_errors())?, endpoints })
     }
@@ -124,9 +125,7 @@ impl Project {
         let (mut first, mut reports, mut subtrees) = (None, Vec::new(), BTreeSet::new());
         for (id, action) in served {
             let mut own = Report::default();
-            let built = self.instantiate(Some((id, action)), root, lints, endpoints, &mut own);
-            let tree = built.map(|(tree, _)| tree);
-            tree.iter().for_each(|tree| self.note_keys(tree));
+            let tree = self.first_build(Some((id, action)), root, lints, endpoints, &mut own);
             for (node, _) in tree.iter().flat_map(Tree::nodes) {
                 self.served_nodes.extend([node.path(), node.id().into()]);
                 subtrees.extend((node.kind() == NodeKind::SubTree).then(|| node.id().to_owned()));
@@ -143,8 +142,20 @@ impl Project {
         first
     }
 
-    fn note_keys(&mut self, tree: &Tree) {
-        self.used_keys.extend(tree.blackboard().used_keys().map(String::from));
+    /// Builds a tree at the load, and notes the keys that it uses.
+    fn first_build(
+        &mut self,
+        served: Option<ServedTree>,
+        root: &Blackboard,
+        lints: bool,
+        endpoints: &mut Endpoints,
+        report: &mut Report,
+    ) -> Option<Tree> {
+        let mut keys = BTreeSet::new();
+        let setup = TreeSetup { lints, used_keys: Some(&mut keys), ..setup_on(root, endpoints) };
+        let built = self.instantiate(served, setup, report);
+        self.used_keys.append(&mut keys);
+        Some(built?.0)
     }
 
     /// Whether there is a tree to run without a goal.
@@ -168,20 +179,16 @@ impl Project {
             return Err(Refusal::NoSuchTree { id: id.into(), suggestion });
         }
         let mut report = Report::default();
-        let built = self.instantiate(served, root, false, endpoints, &mut report);
+        let built = self.instantiate(served, setup_on(root, endpoints), &mut report);
         Ok(report.into_result(built)?.0)
     }
 
     fn instantiate(
         &self,
         served: Option<ServedTree>,
-        root: &Blackboard,
-        lints: bool,
-        endpoints: &mut Endpoints,
+        mut setup: TreeSetup,
         report: &mut Report,
     ) -> Option<(Tree, Option<RunSlots>)> {
-        let mut setup =
-            TreeSetup { lints, resource: Some(endpoints), ..TreeSetup::on(root.root_copy()) };
         for topic in &self.topics {
             let slot = setup.binder.blackboard.resolve(ScopeId::ROOT, &topic.key);
             setup.binder.note_typed_writer(slot, path_check(&topic.schema, &[]));
@@ -195,4 +202,8 @@ impl Project {
         let tree = served.map_or(self.blueprint.main_tree(), |(id, _)| self.blueprint.find(id));
         Some((self.blueprint.build(tree, setup, report)?, slots))
     }
+}
+
+fn setup_on<'a>(root: &Blackboard, endpoints: &'a mut Endpoints) -> TreeSetup<'a> {
+    TreeSetup { resource: Some(endpoints), ..TreeSetup::on(root.root_copy()) }
 }

@@ -67,7 +67,7 @@ impl Mission {
             report.into_result(loaded)?;
         warnings.iter().for_each(|warning| warning.log());
         let mut unused_entries = UnusedEntries::default();
-        for key in sources.parameters.iter().map(|(key, _)| key).chain(&project.kept_keys) {
+        for (key, _) in &sources.parameters {
             unused_entries.warn_if_unused(key, &project.used_keys);
         }
         // The high half, since goal IDs count up from the low.

@@ -47,12 +47,14 @@ impl Binding {
         bind: impl FnOnce(&mut Setup) -> T,
     ) -> T {
         let known = setup.binder.problems.len();
+        let Some(place) = &self.declared_at else { return bind(setup) };
+        let origin = format!("`{}` is set at {place}", self.port);
+        let outer = setup.binder.origin.replace(origin.as_str().into());
         let bound = bind(setup);
-        if let Some(place) = &self.declared_at {
-            for problem in &mut setup.binder.problems[known..] {
-                problem.note = Some(format!("`{}` is set at {place}", self.port));
-                problem.is_declared = problem.place == Place::Element;
-            }
+        setup.binder.origin = outer;
+        for problem in &mut setup.binder.problems[known..] {
+            problem.note = Some(origin.clone());
+            problem.is_declared = problem.place == Place::Element;
         }
         bound
     }

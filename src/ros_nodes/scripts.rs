@@ -6,9 +6,7 @@ use super::failure::FailureReason;
 use super::fields::{MessageInput, path_check};
 use super::port_slots::CopiesToRead;
 use super::{Binding, Bindings, DeclaredScripts, PortSlots};
-use crate::engine::{
-    Blackboard, Context, Expression, Mention, Place, PortError, Result, Slot, Value,
-};
+use crate::engine::{Blackboard, Context, Expression, Place, PortError, Result, Slot, Value};
 use crate::message::{Message, Schema};
 use crate::script::{Locals, Script, Use, UsedNames};
 
@@ -185,9 +183,9 @@ impl SucceedIf {
                 slots.push((name, port));
                 continue;
             }
-            let (element, place) = (setup.binder.element, setup.value_of(name));
+            let mention = setup.binder.mention(entry, setup.value_of(name));
             setup.binder.note_outside_use(entry, false);
-            setup.binder.hiding_entries.push(Mention { slot: entry, element, place });
+            setup.binder.hiding_entries.push(mention);
             let alias = setup.binder.blackboard.add_local(name);
             slots.push((name, alias));
             aliases.push([alias, entry, port]);

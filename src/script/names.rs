@@ -13,6 +13,8 @@ pub(crate) struct NameUse {
     /// Whether it looks, as `has` and `age` do.
     pub probes: bool,
     pub writes: bool,
+    /// Whether it assigns with `:=`, which needs no entry beforehand.
+    pub creates: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,12 +40,13 @@ impl UsedNames {
         self.0.iter().map(|(name, usage)| (&**name, *usage))
     }
 
-    pub fn note(&mut self, name: &str, NameUse { reads, probes, writes }: NameUse) {
+    pub fn note(&mut self, name: &str, NameUse { reads, probes, writes, creates }: NameUse) {
         let known = self.0.entry(name.into()).or_default();
         *known = NameUse {
             reads: known.reads | reads,
             probes: known.probes | probes,
             writes: known.writes | writes,
+            creates: known.creates | creates,
         };
     }
 
@@ -58,7 +61,12 @@ impl UsedNames {
             Expr::Variable(place) => Some((place, NameUse { reads: true, ..none })),
             Expr::Assignment(place, operator, _) => Some((
                 place,
-                NameUse { writes: true, reads: matches!(operator, Assign::Compound(_)), ..none },
+                NameUse {
+                    writes: true,
+                    reads: matches!(operator, Assign::Compound(_)),
+                    creates: matches!(operator, Assign::Create),
+                    ..none
+                },
             )),
             Expr::Call(function, arguments)
                 if let (FunctionKind::Has | FunctionKind::Age, [only @ Expr::Variable(place)]) =

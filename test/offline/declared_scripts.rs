@@ -186,3 +186,25 @@ fn check_warns_of_a_before_that_edits_a_message_which_is_not_sent() {
     check(&Folder::new("<Work/>"), &config)
         .gives(0, &["`request` is an entry here", "the `goal`", "config.yaml:1"]);
 }
+
+#[test]
+fn a_wrong_field_or_entry_in_a_declaration_is_told_with_the_config_files_line() {
+    let node = |key: &str| {
+        format!("nodes:\n  Work:\n    action: work\n    type: demo/action/Work\n    {key}")
+    };
+    let folder = Folder::new("<Work/>");
+    check(&folder, &node("after: n := result.doen"))
+        .is_refused(&["`doen`", "`after` is set at config.yaml:5"]);
+    check(&folder, &node("before: goal.amount := lost"))
+        .gives(0, &["`lost`", "`before` is set at config.yaml:5"]);
+}
+
+#[test]
+fn check_warns_of_entries_that_the_config_file_names_in_vain() {
+    let folder = Folder::new(r#"<Script code="stop := 1"/>"#);
+    check(&folder, "keep: [stop,\n  sotp]")
+        .gives(0, &["config.yaml:2", "did you mean `stop`", "1 warning"]);
+    let topic = "topics: {level: {topic: level, type: demo/msg/Level, on_message: 'v := message.value; v *= 2; sum += v'}}";
+    check(&folder, topic).gives(0, &["`sum`, which has no first value", "1 warning"]);
+    check(&folder, &format!("{topic}\nblackboard: {{sum: 0}}")).gives(0, &["0 warnings"]);
+}
