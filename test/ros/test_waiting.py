@@ -4,7 +4,6 @@ import fcntl
 import os
 import re
 import signal
-import time
 
 import pytest
 from std_msgs.msg import Bool, String
@@ -27,7 +26,7 @@ def guarded(qos):
 
 @pytest.mark.parametrize("qos", ["auto", "latched"])
 def test_the_first_tick_of_a_tree_sees_a_latched_message(ros, qos):
-    # Through a reload, since on a busy machine a new process may take seconds to find this one.
+    # Through a reload, since a new process may take seconds to find this one.
     ros.node.create_publisher(Bool, "stop", LATCHED).publish(Bool(data=True))
     node = run_tree(ros, FOREVER, namespace="/b", blackboard={"stop": False})
     node.wait_for_status("RUNNING")
@@ -37,11 +36,11 @@ def test_the_first_tick_of_a_tree_sees_a_latched_message(ros, qos):
     assert node.statuses[-1] == "FAILURE"
 
 
-def test_a_new_process_gives_a_latched_publisher_time_to_be_found(ros):
-    launched = time.time()
-    node = run_tree(ros, guarded("latched"), on_finish="exit", blackboard={"stop": False})
-    assert node.wait() == 0
-    assert float(re.search(r"\[([\d.]+)\].*status: RUNNING", node.output)[1]) >= launched + 0.5
+def test_so_does_that_of_a_new_process_if_it_expects_one(ros):
+    ros.node.create_publisher(Bool, "stop", LATCHED).publish(Bool(data=True))
+    for _ in range(5):  # Only some starts are slow to find the publisher.
+        node = run_tree(ros, guarded("latched"), on_finish="exit", blackboard={"stop": False})
+        assert node.wait() == 1
 
 
 def test_a_message_that_reaches_nobody_gets_one_warning(ros):

@@ -23,6 +23,10 @@ const COPY_WAIT: Duration = Duration::from_millis(50);
 /// How long the message of a latched publisher may take, once the graph has that publisher.
 const LATCHED_WAIT: Duration = Duration::from_millis(300);
 
+/// When a new process has heard of every other, on its steady clock. Fast DDS often tells it of
+/// one only with that one's next announcement, and those are 3 s apart.
+const ALL_ANNOUNCED: Duration = Duration::from_millis(3500);
+
 /// How many publishers are remembered. They come and go, as with `ros2 topic pub`.
 const PUBLISHERS_KEPT: usize = 1000;
 
@@ -172,10 +176,12 @@ impl LiveSubscription {
 
     /// Until when a latched message may yet come, if publishers get until `discovered_by` to be seen.
     pub fn latched_message_due(&self, discovered_by: Duration) -> Option<Duration> {
-        let seen = self.latched_since.filter(|seen| *seen <= discovered_by);
+        // The tf nodes wait for their transforms themselves.
+        let is_expected = self.policies.latched && !self.full_name.ends_with("/tf_static");
+        let limit = if is_expected { discovered_by.max(ALL_ANNOUNCED) } else { discovered_by };
+        let seen = self.latched_since.filter(|seen| *seen <= limit);
         let is_awaited = (self.is_auto || self.policies.latched) && self.delivered.is_empty();
-        is_awaited
-            .then(|| seen.map_or(discovered_by, |seen| discovered_by.max(seen + LATCHED_WAIT)))
+        is_awaited.then(|| seen.map_or(limit, |seen| discovered_by.max(seen + LATCHED_WAIT)))
     }
 
     /// Follows the publishers, and warns once of each that cannot be heard.
