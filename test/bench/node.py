@@ -206,7 +206,7 @@ def recording(report: Report) -> None:
         ):
             time.sleep(DISCOVERY_SECONDS)
             without, share = share_of_a_core(plain), share_of_a_core(recorded)
-        report.note(f"CPU for {CONDITIONS:,} conditions, not recorded", f"{without:.2f}%")
+        report.note(f"CPU for {CONDITIONS:,} conditions", f"{without:.2f}%")
         report.at_most("CPU when recorded, of one core", share, 10, "%")
 
         # The difference of two runs leaves out the head of a file, and keeps its index.
