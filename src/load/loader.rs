@@ -1,12 +1,13 @@
 //! One load or check by a program, from its settings to its result.
 
+use std::marker::PhantomData;
 use std::path::Path;
 
 use super::{
     Blueprint, BlueprintOptions, Checks, Diagnostic, Documents, Files, LoadError, Registry, Report,
     Subject, TreeSetup,
 };
-use crate::engine::{Blackboard, Dialect, Tree};
+use crate::engine::{self, Blackboard, Dialect, Tree};
 
 /// A load with settings. [`Registry::loader`] starts one.
 ///
@@ -28,6 +29,8 @@ pub struct Loader<'a> {
     registry: &'a Registry,
     blackboard: Blackboard,
     options: BlueprintOptions,
+    /// It does not promise to be `Send`, so that a later setting need not be.
+    not_send: PhantomData<*const ()>,
 }
 
 impl<'a> Loader<'a> {
@@ -115,21 +118,22 @@ impl Registry {
             registry: self,
             blackboard: Blackboard::new(),
             options: BlueprintOptions::default(),
+            not_send: PhantomData,
         }
     }
 
     /// Loads the main tree of a text. Warnings go to the [`log`] crate.
-    pub fn load_str(&self, xml: &str) -> Result<Tree, LoadError> {
+    pub fn load_str(&self, xml: &str) -> engine::Result<Tree, LoadError> {
         self.loader().load_str(xml)
     }
 
     /// Loads the main tree of a file, which may be a Groot2 project or `package://package/path`.
-    pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Tree, LoadError> {
+    pub fn load_file(&self, path: impl AsRef<Path>) -> engine::Result<Tree, LoadError> {
         self.loader().load_file(path)
     }
 
     /// Loads a tree that was added before.
-    pub fn load_named(&self, id: &str) -> Result<Tree, LoadError> {
+    pub fn load_named(&self, id: &str) -> engine::Result<Tree, LoadError> {
         self.loader().load_named(id)
     }
 }
