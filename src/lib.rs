@@ -60,6 +60,9 @@ mod mission;
 mod monitor;
 pub mod nav2;
 mod nodes;
+mod plugin;
+#[cfg(any(feature = "cli", feature = "ros"))]
+mod plugin_hosts;
 mod protocol;
 pub mod robot;
 #[cfg(feature = "ros")]

@@ -7,6 +7,7 @@ mod exports;
 mod failure;
 mod model;
 mod options;
+mod plugin_host;
 mod program;
 mod render;
 mod replay;

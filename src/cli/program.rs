@@ -6,9 +6,11 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
-    BAD_INPUT, Failure, check, completions, console, model, render, replay, simulate, test,
+    BAD_INPUT, Failure, check, completions, console, model, plugin_host, render, replay, simulate,
+    test,
 };
 use crate::load::Registry;
+use crate::plugin_hosts::HostLauncher;
 
 /// Check, run, test and draw behavior trees, with no ROS graph.
 #[derive(Parser)]
@@ -31,6 +33,7 @@ enum CliCommand {
     Replay(replay::ReplayCommand),
     Render(render::Render),
     Model(model::ModelCommand),
+    PluginHost(plugin_host::PluginHost),
     Completions(completions::Completions),
 }
 
@@ -47,6 +50,10 @@ pub fn main(mut registry: Registry) -> ExitCode {
     registry.offer(crate::nav2::library());
     let command = CommandLine::parse().command;
     console::install_logger();
+    // A replay has each answer of a plugin in its recording.
+    if !matches!(command, CliCommand::Replay(_)) {
+        registry.set_launcher(HostLauncher::offline());
+    }
     let result = match command {
         CliCommand::Check(check) => check.run(&registry),
         CliCommand::Simulate(simulate) => simulate.run(registry),
@@ -54,6 +61,7 @@ pub fn main(mut registry: Registry) -> ExitCode {
         CliCommand::Replay(replay) => replay.run(registry),
         CliCommand::Render(render) => render.run(&registry),
         CliCommand::Model(model) => model.run(&registry),
+        CliCommand::PluginHost(host) => host.run(),
         CliCommand::Completions(completions) => completions.run(CommandLine::command()),
     };
     ExitCode::from(result.unwrap_or_else(|failure| match failure {

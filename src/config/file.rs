@@ -11,10 +11,12 @@ use serde_saphyr::Spanned;
 use super::declaration::NodeDeclaration;
 use super::declared::register_all;
 use super::libraries::EnabledLibrary;
+use super::plugins::{PluginSection, load_plugins};
 use super::port_types::PortTypes;
 use super::yaml;
 use crate::engine::Value;
-use crate::load::{Diagnostic, Files, Registry, Report};
+use crate::load::{Diagnostic, Files, Registry, Report, Subject};
+use crate::plugin::Plugins;
 use crate::protocol::Qos;
 use crate::robot::Library;
 use crate::ros_nodes;
@@ -39,6 +41,8 @@ struct Sections {
     trees: Vec<Spanned<String>>,
     #[serde(deserialize_with = "yaml::or_empty")]
     enums: BTreeMap<String, i64>,
+    #[serde(deserialize_with = "yaml::or_empty")]
+    plugins: Vec<Spanned<PluginSection>>,
 }
 
 /// A topic whose newest message is a root entry.
@@ -95,18 +99,38 @@ pub(crate) struct Config {
     pub keep: Vec<Spanned<String>>,
     trees: Vec<Spanned<String>>,
     enums: BTreeMap<String, i64>,
+    pub plugins: Plugins,
 }
 
 impl Config {
-    /// `registry` has the libraries that are on offer.
-    pub fn parse(source: Arc<Source>, registry: &Registry, report: &mut Report) -> Option<Config> {
-        let Sections { libraries, nodes, topics, blackboard, serve, keep, trees, enums } =
+    /// Parses the file and loads its plugins. `registry` has the libraries that are on offer.
+    pub fn read(
+        name: &str,
+        registry: &Registry,
+        files: &mut Files,
+        report: &mut Report,
+    ) -> Option<Config> {
+        let source = Subject::File(name).source(files, report)?;
+        let Sections { libraries, nodes, topics, blackboard, serve, keep, trees, enums, plugins } =
             yaml::parse(&source).map_err(|error| report.add(*error)).ok()?;
         let libraries = EnabledLibrary::find_all(&libraries, &source, registry, report);
-        Some(Config { source, libraries, nodes, topics, blackboard, serve, keep, trees, enums })
+        let plugins = load_plugins(&plugins, &source, registry, files, report)?;
+        Some(Config {
+            source,
+            libraries,
+            nodes,
+            topics,
+            blackboard,
+            serve,
+            keep,
+            trees,
+            enums,
+            plugins,
+        })
     }
 
-    /// Adds the file's enums and nodes, its libraries' and the `Ros*` nodes to `registry`, but for those that `is_replaced` names.
+    /// Adds the file's enums and nodes, its plugins', its libraries' and the `Ros*` nodes to
+    /// `registry`, but for those that `is_replaced` names.
     pub fn register(
         &self,
         registry: &mut Registry,
@@ -117,6 +141,7 @@ impl Config {
         self.enums.iter().for_each(|(name, value)| registry.add_missing_constant(name, *value));
         let own = self.nodes.iter().filter(|(id, _)| !is_replaced(id));
         register_all(own, &self.source, &port_types, registry, report, |registry, report| {
+            self.plugins.register(registry);
             self.libraries
                 .iter()
                 .for_each(|library| library.register(&port_types, registry, report));

@@ -10,6 +10,7 @@ mod file;
 mod libraries;
 mod parameter_file;
 mod parameter_value;
+mod plugins;
 mod port_types;
 pub(crate) mod yaml;
 mod yaml_events;

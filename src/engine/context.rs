@@ -28,6 +28,8 @@ pub struct Context {
     pub(super) is_first_tick: bool,
     /// Whether a loop above the node has just gone on to another item.
     pub(crate) has_new_item: bool,
+    /// Whether the whole tree is being halted, and not one branch.
+    pub(crate) is_halting_tree: bool,
     pub(super) error: Option<Box<TickError>>,
     pub(super) timers: Timers,
     pub(super) timing: Timing,
@@ -48,6 +50,7 @@ impl Context {
             tick_count: 0,
             is_first_tick: true,
             has_new_item: false,
+            is_halting_tree: false,
             observed: false,
             yielded: false,
             error: None,
@@ -193,6 +196,11 @@ impl Context {
 
     pub(crate) fn resource_mut<R: Any>(&mut self) -> Option<&mut R> {
         self.resource.as_mut()?.downcast_mut()
+    }
+
+    /// An error in a method that cannot return one, such as a halt.
+    pub(crate) fn raise(&mut self, cause: Error) {
+        self.abort(self.current.index, cause);
     }
 
     /// Keeps the first error of a tick: later ones follow from it.

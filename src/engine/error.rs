@@ -81,7 +81,7 @@ pub struct TickError {
 }
 
 impl TickError {
-    pub(super) fn new(node: NodeInfo, cause: Error) -> Self {
+    pub(crate) fn new(node: NodeInfo, cause: Error) -> Self {
         let (path, file) = (node.path(), node.file().to_owned());
         TickError { uid: node.uid(), path, file, line: node.line(), cause }
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::slots::SlotKind;
 use super::{Blackboard, FieldPath, Slot};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct ScopeId(pub(super) u32);
 
 impl ScopeId {
@@ -77,6 +77,15 @@ impl Blackboard {
     /// The slot of `key`, if anything has named it.
     pub(crate) fn find(&self, scope: ScopeId, key: &str) -> Option<Slot> {
         self.search(scope, key).ok()
+    }
+
+    /// Each key that has a slot as seen from `scope`, in no order.
+    pub(crate) fn visible_keys(&self, scope: ScopeId) -> impl Iterator<Item = (&Arc<str>, Slot)> {
+        let scope_at = |id: ScopeId| &self.scopes[id.0 as usize];
+        std::iter::successors(Some(scope), move |id| scope_at(*id).shares_with)
+            .flat_map(move |id| &scope_at(id).slots)
+            .filter(move |(key, slot)| self.find(scope, key) == Some(**slot))
+            .map(|(key, slot)| (key, *slot))
     }
 
     /// Whether `key` is such as `a.b`, and something has named `a`.

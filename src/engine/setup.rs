@@ -365,7 +365,7 @@ impl<'a> Setup<'a> {
         }
     }
 
-    fn bad_literal(
+    pub(crate) fn bad_literal(
         &mut self,
         port: &str,
         value: &Value,

@@ -74,6 +74,16 @@ impl Blackboard {
         Slot(self.cells.len() as u32 - 1)
     }
 
+    /// It grows whenever a key is named for the first time.
+    pub(crate) fn slot_count(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// What the slots of all scopes hold.
+    pub(crate) fn held_values(&self) -> impl Iterator<Item = &Value> {
+        self.cells.iter().filter_map(|cell| cell.value.as_ref())
+    }
+
     /// A slot that no key names.
     pub(crate) fn add_private(&mut self, value: Option<Value>) -> Slot {
         self.add_slot(self.about(Slot::NOWHERE).name.clone(), SlotKind::Private, value)

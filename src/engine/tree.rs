@@ -105,7 +105,9 @@ impl Tree {
 
     fn halt_nodes(&mut self) {
         self.cx.node_ticks_left = MAX_NODE_TICKS;
+        self.cx.is_halting_tree = true;
         self.root.halt_all(&mut self.cx);
+        self.cx.is_halting_tree = false;
     }
 
     /// Halts the tree if there was an error, and tells the observers what has changed.

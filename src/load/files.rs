@@ -47,7 +47,7 @@ impl Subject<'_> {
 }
 
 /// A package's files are in its share folder, which the ament index gives.
-pub(super) fn locate(name: &str) -> io::Result<PathBuf> {
+pub(crate) fn locate(name: &str) -> io::Result<PathBuf> {
     let Some(rest) = name.strip_prefix("package://") else { return Ok(name.into()) };
     let (package, path) = rest.split_once('/').unwrap_or((rest, ""));
     let prefixes = std::env::var_os("AMENT_PREFIX_PATH").unwrap_or_default();

@@ -29,7 +29,7 @@ pub(crate) use blueprint::{Blueprint, BlueprintOptions, MoreTrees, TreeSetup};
 pub(crate) use diagnostic::Report;
 pub use diagnostic::{Diagnostic, LoadError, Severity};
 pub(crate) use documents::{Documents, read_document};
-pub(crate) use files::{Files, Subject};
+pub(crate) use files::{Files, Subject, locate};
 pub use loader::Loader;
 pub(crate) use plan::Checks;
 pub use registry::{RegisterError, Registry};

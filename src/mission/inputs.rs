@@ -7,7 +7,7 @@ use super::{
     Input, JournalEntry, JournalWish, Mission, Operation, Project, ProjectFiles, Refusal, entries,
 };
 use crate::load::{Checks, Files, Report};
-use crate::protocol::{Clocks, Command, Endpoint, EndpointName, Event};
+use crate::protocol::{Clocks, Command, Endpoint, EndpointName, Event, PluginAnswer};
 use crate::robot::Endpoints;
 
 /// How long the mission's lists were before an input.
@@ -146,6 +146,7 @@ impl Mission {
     pub fn keep_journal(&mut self, take: impl FnMut(JournalEntry) -> JournalWish + Send + 'static) {
         self.journal = Some(Journal { take: Box::new(take), wish: JournalWish::More });
         self.active.keep_transitions(true);
+        self.active.robot_mut().answers = Some(Vec::new());
         self.note_load(Clocks::default(), Marks::default());
     }
 
@@ -201,6 +202,11 @@ impl Mission {
         tree.restore(&mut self.active);
     }
 
+    /// For a replay: what the plugins answer during the next input.
+    pub fn expect_answers(&mut self, answers: Vec<PluginAnswer>) {
+        self.active.robot_mut().recorded_answers = answers.into();
+    }
+
     /// Opens an endpoint that a node is expected to name as it runs. It must come before any input.
     pub fn expect_endpoint(&mut self, Endpoint { name, kind }: Endpoint) {
         // If that cannot be, the node says why when it starts.
@@ -237,6 +243,7 @@ impl Mission {
             true => self.active.transitions[since.transitions..].to_vec(),
             false => self.active.transitions.split_off(since.transitions),
         };
+        let answers = self.active.robot_mut().answers.as_mut().map(std::mem::take);
         let (tree, robot) = (&self.active.tree, self.active.robot());
         let entry = JournalEntry {
             clocks,
@@ -247,6 +254,7 @@ impl Mission {
                 .collect(),
             transitions,
             commands: robot.commands[since.commands..].to_vec(),
+            answers: answers.unwrap_or_default(),
             states: self.states.changes[since.states..].to_vec(),
             new_tree: (since.generation != Some(self.active.generation))
                 .then(|| (self.project.registry.describe(tree), self.active.names().clone())),
@@ -254,7 +262,7 @@ impl Mission {
         let Some(journal) = &mut self.journal else { return };
         journal.wish = (journal.take)(entry);
         if journal.wish == JournalWish::End {
-            self.journal = None;
+            (self.journal, self.active.robot_mut().answers) = (None, None);
             self.watch_transitions(self.is_watched);
         }
     }

@@ -11,7 +11,7 @@ use crate::engine::Value;
 use crate::load::Files;
 use crate::message::Message;
 use crate::protocol::stored::exact_values;
-use crate::protocol::{Clocks, Command, EndpointName, Event};
+use crate::protocol::{Clocks, Command, EndpointName, Event, PluginAnswer};
 
 /// A step must follow every other input, for the tree to see it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,6 +75,8 @@ pub(crate) struct JournalEntry {
     pub transitions: Vec<Vec<NamedChange>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<Command>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<PluginAnswer>,
     #[serde(skip)]
     pub states: Vec<RootState>,
     /// If the tree was replaced: its description, and each node's path and ID.

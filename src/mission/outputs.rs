@@ -4,8 +4,9 @@ use std::task::Waker;
 use std::time::Duration;
 
 use super::{Mission, NamedChange, NodeNames, NodeState, RootState};
+use crate::config::OnBusy;
 use crate::engine::{Expression, Result, Stopwatch, TimeSpent, Tree};
-use crate::protocol::Command;
+use crate::protocol::{Command, EndpointId};
 use crate::robot::{CancelState, Cancels, Endpoints, LiveGoal};
 use crate::script::Script;
 
@@ -108,6 +109,16 @@ impl Mission {
     /// Whether the config file has a `serve` section.
     pub fn serves(&self) -> bool {
         !self.project.servers.is_empty()
+    }
+
+    /// The served actions on which a new goal halts the tree.
+    pub fn preempting_servers(&self) -> impl Iterator<Item = EndpointId> {
+        let servers = self.project.servers.iter();
+        servers.filter(|server| server.on_busy == OnBusy::Preempt).map(|server| server.endpoint)
+    }
+
+    pub fn has_plugins(&self) -> bool {
+        !self.project.plugins.is_empty()
     }
 
     /// Whether an accepted goal is still to be run, or its end to be told.

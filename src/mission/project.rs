@@ -11,12 +11,14 @@ use super::{ProjectFiles, Refusal, Sources};
 use crate::engine::{Blackboard, NodeKind, ScopeId, Tree, did_you_mean, nearest};
 use crate::load::{Blueprint, BlueprintOptions, Checks, Files, Registry, Report, TreeSetup};
 use crate::message::{ActionType, Interfaces};
+use crate::plugin::Plugins;
 use crate::robot::Endpoints;
 use crate::ros_nodes::path_check;
 
 pub(crate) struct Project {
     pub(super) registry: Registry,
     pub(super) files: Files,
+    pub(super) plugins: Plugins,
     blueprint: Blueprint,
     pub(super) topics: Vec<KeptTopic>,
     pub(super) servers: Vec<ServedAction>,
@@ -86,6 +88,7 @@ impl Project {
             (topics, logs, ServedAction::declare_all(config, &ids, &mut endpoints, report))
         });
         let mut project = Project {
+            plugins: config.map(|config| config.plugins.clone()).unwrap_or_default(),
             kept_keys: files.kept_keys(report),
             registry,
             files: files.files,

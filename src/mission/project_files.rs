@@ -29,7 +29,7 @@ impl ProjectFiles {
         report: &mut Report,
     ) -> Option<Self> {
         let config = match &sources.config_file {
-            Some(name) => Some(read_config(base, name, &mut files, report)?),
+            Some(name) => Some(Config::read(name, base, &mut files, report)?),
             None => None,
         };
         let tree_file = Subject::File(&sources.tree_file);
@@ -44,7 +44,7 @@ impl ProjectFiles {
     pub fn registry_of(base: &Registry, config_file: Option<&str>) -> Result<Registry, LoadError> {
         let mut report = Report::default();
         let config = config_file
-            .and_then(|name| read_config(base, name, &mut Files::default(), &mut report));
+            .and_then(|name| Config::read(name, base, &mut Files::default(), &mut report));
         let registry = registry(base, config.as_ref(), &[], &mut report);
         Ok(report.into_result(Some(registry))?.0)
     }
@@ -139,15 +139,6 @@ impl ProjectFiles {
         }
         blackboard
     }
-}
-
-fn read_config(
-    base: &Registry,
-    name: &str,
-    files: &mut Files,
-    report: &mut Report,
-) -> Option<Config> {
-    Config::parse(Subject::File(name).source(files, report)?, base, report)
 }
 
 fn registry(

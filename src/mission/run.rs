@@ -17,6 +17,7 @@ use crate::config::OnBusy;
 use crate::engine::{Status, TickError, Tree};
 use crate::load::{Checks, Files, LoadError, Registry, Report};
 use crate::message::{ActionType, Interfaces, Message};
+use crate::plugin::Interrupted;
 use crate::protocol::{Clocks, Command, EndpointId, GoalEnd, GoalId};
 use crate::robot::{Endpoints, Robot};
 
@@ -36,6 +37,8 @@ pub(crate) struct Mission {
     pub(super) journal: Option<Journal>,
     /// Whether the host takes transitions.
     pub(super) is_watched: bool,
+    /// Whether the host has cut a plugin's call short, for a halt that it has yet to pass on.
+    is_owed_halt: bool,
 }
 
 impl Mission {
@@ -88,6 +91,7 @@ impl Mission {
             exit_code: None,
             journal: None,
             is_watched: false,
+            is_owed_halt: false,
             base,
             settings,
             project,
@@ -134,6 +138,9 @@ impl Mission {
     }
 
     pub(super) fn take_step(&mut self) {
+        if self.is_owed_halt {
+            self.halt("the tree was halted");
+        }
         self.schedule.needs_tick |= self.expire() | self.active.tree.take_wake_up();
         let is_due = self.clock.now().robot >= self.schedule.next_tick;
         if self.schedule.will_start && is_due {
@@ -171,7 +178,11 @@ impl Mission {
     fn tick(&mut self, tick: fn(&mut Tree, Duration) -> Result<Status, TickError>) {
         let now = self.clock.now();
         self.schedule.count_tick(now.robot);
-        let ticked = self.active.with_tree(|tree| tick(tree, now.tree));
+        let (plugins, generation) = (&self.project.plugins, self.active.generation);
+        let ticked = self.active.with_tree(|tree| {
+            plugins.prepare(tree, generation)?;
+            tick(tree, now.tree)
+        });
         if let Some(feedback) = self.served.feedback(self.active.tree.blackboard()) {
             self.active.robot_mut().commands.push(feedback);
         }
@@ -223,6 +234,11 @@ impl Mission {
     }
 
     fn fail(&mut self, error: &TickError) {
+        if error.cause.is::<Interrupted>() {
+            log::warn!("{error}");
+            self.is_owed_halt = true;
+            return;
+        }
         self.active.report(error);
         self.finish(RootState::Error, &error.to_string());
     }
@@ -250,6 +266,7 @@ impl Mission {
 
     /// Halts the tree, and ends the served goal that it runs for.
     pub(super) fn interrupt(&mut self, is_cancel: bool, why: &str) {
+        self.is_owed_halt = false;
         let was_under_way =
             std::mem::take(&mut self.schedule.will_start) || self.states.current.is_under_way();
         let halted = self.active.with_tree(|tree| tree.halt());

@@ -82,7 +82,7 @@ pub(crate) enum Event {
 }
 
 /// Something for the host to do, in order and without waiting.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Command {
     /// Sent only after [`Event::ServerUp`]. The host asks for the result on acceptance.

@@ -82,6 +82,20 @@ impl SavedValue {
         SavedValue::Live(message.clone().into())
     }
 
+    /// About the memory that it holds on to.
+    pub fn weight(&self) -> usize {
+        fn of(value: &Value) -> usize {
+            size_of::<Value>()
+                + match value {
+                    Value::Text(text) => text.len(),
+                    Value::List(items) => items.iter().map(of).sum(),
+                    Value::Struct(fields) => fields.values().map(of).sum(),
+                    _ => Message::of(value).map_or(0, |message| message.cdr().len()),
+                }
+        }
+        if let SavedValue::Live(value) = self { of(value) } else { 0 }
+    }
+
     pub fn restore(self, interfaces: &Interfaces) -> Option<Value> {
         let restore = |form| match form {
             SavedForm::Message { type_name, cdr } => {

@@ -13,7 +13,7 @@ use super::tf_buffer::TfBuffer;
 use super::{Endpoints, Now};
 use crate::engine::Context;
 use crate::message::Message;
-use crate::protocol::{Command, EndpointId, EndpointKind, Event};
+use crate::protocol::{Command, EndpointId, EndpointKind, Event, PluginAnswer};
 
 /// What the events so far have said of an endpoint.
 #[derive(Default)]
@@ -37,6 +37,10 @@ pub(crate) struct Robot {
     pub(super) tf: Option<TfBuffer>,
     pub(super) last_messages: LastMessages,
     pub commands: Vec<Command>,
+    /// What plugins have answered during this input, if a journal wants it.
+    pub answers: Option<Vec<PluginAnswer>>,
+    /// What they answered when the input was recorded, and a replay has yet to use.
+    pub recorded_answers: VecDeque<PluginAnswer>,
     pub now: Now,
 }
 
@@ -51,6 +55,8 @@ impl Robot {
             tf: None,
             last_messages: LastMessages::default(),
             commands: Vec::new(),
+            answers: None,
+            recorded_answers: VecDeque::new(),
             now: Now::default(),
         };
         robot.edit_endpoints(|_| {});

@@ -51,6 +51,23 @@ impl Arguments {
         }
     }
 
+    /// The rules that rename the topics and services of the node with this full name.
+    pub fn remappings_for(&self, full_name: &str) -> Vec<String> {
+        let words = Vec::from_iter(self.for_rcl.iter().map(|word| word.to_string_lossy()));
+        let rules = words.windows(2).filter(|pair| matches!(&*pair[0], "-r" | "--remap"));
+        let own = rules.filter_map(|pair| {
+            let (from, to) = pair[1].split_once(":=")?;
+            let from = match from.split_once(':').filter(|(_, rest)| !rest.starts_with("//")) {
+                Some((node, from)) => {
+                    (full_name.rsplit('/').next() == Some(node)).then_some(from)?
+                }
+                None => from,
+            };
+            (!from.starts_with("__")).then(|| format!("{from}:={to}"))
+        });
+        own.collect()
+    }
+
     /// The parameters given to the node with this full name. Of two with one name, the later holds.
     pub fn parameters_for(&self, full_name: &str) -> Result<Vec<(String, Value)>> {
         let mut given = Vec::new();

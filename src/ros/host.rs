@@ -1,8 +1,8 @@
 //! The mission on a live graph. One thread does it all, so a reaction crosses no other.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::Waker;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use r2r::std_srvs::srv::Trigger;
 
@@ -11,16 +11,18 @@ use super::clock::Clock;
 use super::error::{Result, RosError};
 use super::goal_ledger::GoalLedger;
 use super::graph::{DISCOVERY, LiveEndpoints};
-use super::logging::{LogLines, c_safe};
+use super::logging::LogLines;
+use super::operations::{Operations, trigger_response};
 use super::overruns::Overruns;
 use super::parameters::{OwnParameters, Parameters};
 use super::rcl::{LINGER, Pending, RclNode, TypedService, Wakeup};
 use super::state::StateFile;
 use super::status_topics::StatusTopics;
+use super::traffic::{GraphTraffic, LiveAttendant, lock};
 use crate::load::Files;
 use crate::mission::{Input, Mission, Operation, RootState};
 use crate::monitor::Monitor;
-use crate::protocol::Clocks;
+use crate::protocol::{Clocks, Event};
 
 /// No message tells of discovery, so the graph is polled: this often while something waits for it,
 const POLL_WHEN_WAITING: Duration = Duration::from_millis(20);
@@ -28,13 +30,6 @@ const POLL_WHEN_WAITING: Duration = Duration::from_millis(20);
 const POLL_WHEN_BUSY: Duration = Duration::from_millis(200);
 /// and otherwise this often.
 const POLL_WHEN_IDLE: Duration = Duration::from_secs(1);
-
-const OPERATIONS: [(&str, Operation); 4] = [
-    ("~/start", Operation::Start),
-    ("~/halt", Operation::Halt),
-    ("~/pause", Operation::Pause),
-    ("~/resume", Operation::Resume),
-];
 
 #[derive(Clone, Copy, PartialEq)]
 enum HostPhase {
@@ -50,10 +45,12 @@ enum HostPhase {
 /// All times are on the steady clock.
 pub(super) struct Host {
     pub mission: Mission,
-    endpoints: LiveEndpoints,
+    traffic: Arc<Mutex<GraphTraffic>>,
+    attendant: Arc<LiveAttendant>,
+    /// Those that are being passed on.
+    events: Vec<Event>,
     clock: Clock,
     parameters: Parameters,
-    operations: Vec<(TypedService<Trigger::Service>, Operation)>,
     reload: TypedService<Trigger::Service>,
     status: StatusTopics,
     monitor: Option<Monitor>,
@@ -74,6 +71,7 @@ impl Host {
         ledger: GoalLedger,
         state_file: Option<StateFile>,
         console: Arc<Mailbox<LogLines>>,
+        attendant: Arc<LiveAttendant>,
     ) -> Result<Self> {
         let mut monitor = Monitor::open(&own.ports()?)?;
         let orphans = state_file.as_ref().map(StateFile::orphans).unwrap_or_default();
@@ -82,20 +80,22 @@ impl Host {
         let clock = Clock::new(node, own.use_sim_time())?;
         let status = StatusTopics::open(node, own.repeats(), console)?;
         let parameters = Parameters::open(node, own, &mission, clock.read())?;
-        let operations = OPERATIONS
-            .iter()
-            .map(|&(name, operation)| Ok((TypedService::open(node, name)?, operation)));
+        let mut traffic = GraphTraffic::new(endpoints, Operations::open(node)?);
+        traffic.preempting = mission.preempting_servers().collect();
+        let traffic = Arc::new(Mutex::new(traffic));
+        *lock(&attendant.traffic) = Arc::downgrade(&traffic);
         let (wakeup, steps) = (node.wakeup().clone(), Pending::new(node.wakeup()));
         steps.add(1);
         mission.set_waker(Waker::from(steps.clone()));
         monitor.iter_mut().for_each(|monitor| monitor.set_waker(Pending::new(&wakeup).into()));
         Ok(Host {
-            operations: operations.collect::<Result<_>>()?,
             reload: TypedService::open(node, "~/reload")?,
             overruns: Overruns::watch(&mut mission),
             state_file,
             mission,
-            endpoints,
+            traffic,
+            attendant,
+            events: Vec::new(),
             clock,
             parameters,
             status,
@@ -107,12 +107,9 @@ impl Host {
         })
     }
 
-    /// Runs until the mission is over, or one of `stops` has ended it. Gives the exit code.
-    pub fn run(&mut self, stops: &Pending) -> u8 {
+    /// Runs until the mission is over, or a signal has ended it. Gives the exit code.
+    pub fn run(&mut self) -> u8 {
         loop {
-            if stops.take_all() {
-                self.shut_down();
-            }
             self.turn();
             let now = self.clock.steady();
             match self.exit() {
@@ -123,14 +120,15 @@ impl Host {
     }
 
     /// After [`Self::run`] has returned.
-    pub fn close(mut self) {
-        self.endpoints.orphans.give_up();
-        self.endpoints.ledger.dismiss_guardian();
+    pub fn close(self) {
+        let endpoints = &mut lock(&self.traffic).endpoints;
+        endpoints.orphans.give_up();
+        endpoints.ledger.dismiss_guardian();
     }
 
     /// After a panic that no tick caught: one last cancel for each goal. The guardian sees to the rest.
-    pub fn abandon(mut self) {
-        self.endpoints.send_last_cancels(self.clock.steady());
+    pub fn abandon(self) {
+        lock(&self.traffic).endpoints.send_last_cancels(self.clock.steady());
         std::thread::sleep(LINGER);
     }
 
@@ -139,45 +137,73 @@ impl Host {
         if self.clock.receive() {
             self.steps.add(1);
         }
-        self.endpoints.receive(self.mission.endpoints(), self.clock.steady());
+        lock(&self.traffic).endpoints.receive(self.mission.endpoints(), self.clock.steady());
         self.step_if_due();
         self.serve();
-        let now = self.clock.steady();
-        if self.next_poll() <= now {
-            self.endpoints.poll_graph(now);
-            self.polled_at = now;
-        }
-        self.endpoints.follow(self.mission.endpoints(), now);
-        if self.phase == HostPhase::Discovering && self.endpoints.ready_at() <= now {
-            self.endpoints.warn_of_orphans();
-            self.phase = HostPhase::Running;
-        }
-        self.endpoints.defers_messages = self.phase == HostPhase::Discovering
-            && !self.endpoints.awaits_orphans(now)
-            && (self.endpoints.defers_messages || !self.endpoints.awaits_subscriber(now));
+        self.follow_graph();
         self.step_if_due();
         self.report();
     }
 
-    fn serve(&mut self) {
-        let now = self.clock.read();
-        self.watch_transitions();
-        let mut has_input = self.parameters.serve(&mut self.mission, now);
-        for (service, operation) in &self.operations {
-            let input = Input::Operation(*operation);
-            has_input |= service.serve(|_| trigger_response(self.mission.apply(now, input)));
+    fn follow_graph(&mut self) {
+        let (now, next_poll) = (self.clock.steady(), self.next_poll());
+        let endpoints = &mut lock(&self.traffic).endpoints;
+        if next_poll <= now {
+            endpoints.poll_graph(now);
+            self.polled_at = now;
         }
+        endpoints.follow(self.mission.endpoints(), now);
+        if self.phase == HostPhase::Discovering && endpoints.ready_at() <= now {
+            endpoints.warn_of_orphans();
+            self.phase = HostPhase::Running;
+        }
+        endpoints.defers_messages = self.phase == HostPhase::Discovering
+            && !endpoints.awaits_orphans(now)
+            && (endpoints.defers_messages || !endpoints.awaits_subscriber(now));
+    }
+
+    /// The clocks for an input.
+    fn begin_input(&mut self) -> Clocks {
+        self.watch_transitions();
+        let now = self.clock.read();
+        lock(&self.traffic).input_time = (now, Instant::now());
+        now
+    }
+
+    fn serve(&mut self) {
+        let now = self.begin_input();
+        let mut has_input = self.parameters.serve(&mut self.mission, now);
+        lock(&self.traffic).operations.receive();
+        self.operate();
         has_input |= self.reload.serve(|_| {
-            let open = |list: &_| self.endpoints.open_all(list, now.steady);
+            let now = self.clock.read();
+            let open = |list: &_| lock(&self.traffic).endpoints.open_all(list, self.clock.steady());
             let reloaded = self.mission.reload::<RosError>(now, Files::default(), open);
             if reloaded.is_ok() {
-                (self.phase, self.endpoints.defers_messages) = (HostPhase::Discovering, true);
+                let mut traffic = lock(&self.traffic);
+                (self.phase, traffic.endpoints.defers_messages) = (HostPhase::Discovering, true);
+                traffic.preempting = self.mission.preempting_servers().collect();
             }
             trigger_response(reloaded.inspect_err(|cause| log::error!("not reloaded: {cause}")))
         });
         if has_input {
             // Before the endpoints that a reload has dropped are closed.
-            self.execute_commands(now);
+            self.execute_commands();
+            self.steps.add(1);
+        }
+    }
+
+    /// Passes on the signals, and the operations that have been taken.
+    fn operate(&mut self) {
+        if self.attendant.stops.take_all() {
+            self.shut_down();
+        }
+        let next = |host: &Host| lock(&host.traffic).operations.waiting.pop_front();
+        while let Some(request) = next(self) {
+            let now = self.begin_input();
+            let outcome = self.mission.apply(now, Input::Operation(request.operation));
+            self.execute_commands();
+            lock(&self.traffic).operations.respond(request, outcome);
             self.steps.add(1);
         }
     }
@@ -186,10 +212,8 @@ impl Host {
         if self.phase == HostPhase::Discovering {
             self.phase = HostPhase::Running;
         }
-        self.watch_transitions();
-        if let Err(refusal) =
-            self.mission.apply(self.clock.read(), Input::Operation(Operation::Shutdown))
-        {
+        let now = self.begin_input();
+        if let Err(refusal) = self.mission.apply(now, Input::Operation(Operation::Shutdown)) {
             log::error!("cannot shut down: {refusal}");
         }
         self.steps.add(1);
@@ -197,25 +221,33 @@ impl Host {
 
     /// Events in and commands out.
     fn step_if_due(&mut self) {
-        let now = self.clock.read();
+        // A halt that has cut a plugin's call short comes before the next step.
+        self.operate();
         if self.phase == HostPhase::Discovering {
             // Now, so that the age of a message is its own.
-            for event in self.endpoints.events.drain(..) {
-                self.mission.handle(now, event);
-            }
-            return self.execute_commands(now);
+            self.pass_events_on();
+            return self.execute_commands();
         }
-        if !self.steps.take_all() && self.next_step().is_none_or(|time| time > now.steady) {
+        let is_woken = self.attendant.wake_ups.take_all();
+        let is_due = self.steps.take_all()
+            || self.next_step().is_some_and(|time| time <= self.clock.steady());
+        if !is_woken && !is_due {
             return;
         }
-        self.watch_transitions();
-        self.endpoints.events.drain(..).for_each(|event| self.mission.handle(now, event));
-        self.mission.step(now);
+        let now = self.pass_events_on();
+        let _ = self.mission.apply(now, Input::Step { ticked: is_woken });
         // A user's node can bring a new endpoint each time that a served tree is built.
-        self.endpoints.follow(self.mission.endpoints(), now.steady);
-        self.execute_commands(now);
+        lock(&self.traffic).endpoints.follow(self.mission.endpoints(), now.steady);
+        self.execute_commands();
         self.overruns.check(&mut self.mission);
         self.report();
+    }
+
+    fn pass_events_on(&mut self) -> Clocks {
+        let now = self.begin_input();
+        std::mem::swap(&mut self.events, &mut lock(&self.traffic).endpoints.events);
+        self.events.drain(..).for_each(|event| self.mission.handle(now, event));
+        now
     }
 
     fn watch_transitions(&mut self) {
@@ -223,8 +255,8 @@ impl Host {
         self.mission.watch_transitions(is_viewed || self.status.has_transition_listeners());
     }
 
-    fn execute_commands(&mut self, now: Clocks) {
-        self.mission.take_commands().for_each(|command| self.endpoints.execute(command, now));
+    fn execute_commands(&mut self) {
+        lock(&self.traffic).execute_all(self.mission.take_commands(), self.clock.read());
     }
 
     /// Shows what has changed to those who watch.
@@ -235,10 +267,11 @@ impl Host {
             monitor.attend(&self.mission, &transitions, now.steady);
         }
         self.status.publish(&mut self.mission, transitions, now);
+        let endpoints = &mut lock(&self.traffic).endpoints;
         if let Some(state_file) = &mut self.state_file {
-            state_file.follow(&self.mission, &self.endpoints.ledger);
+            state_file.follow(&self.mission, &endpoints.ledger);
         }
-        for topic in self.endpoints.unheard.drain(..) {
+        for topic in endpoints.unheard.drain(..) {
             if !self.mission.log_topics().any(|log| log == topic) {
                 log::warn!(
                     "a message on `{topic}` has reached nobody: no subscriber has been discovered"
@@ -247,24 +280,26 @@ impl Host {
         }
         if let (HostPhase::Running, Some(code)) = (self.phase, self.mission.exit_code()) {
             self.phase = HostPhase::Leaving { code, since: now.steady };
-            self.endpoints.send_last_cancels(now.steady);
+            endpoints.send_last_cancels(now.steady);
         }
     }
 
     /// Only `/clock` can say when a time on it has come, and each of its messages brings a step.
     fn next_step(&self) -> Option<Duration> {
+        let endpoints = &lock(&self.traffic).endpoints;
         match self.phase {
-            HostPhase::Discovering => Some(self.endpoints.ready_at()),
-            _ if !self.endpoints.events.is_empty() => Some(Duration::ZERO),
+            HostPhase::Discovering => Some(endpoints.ready_at()),
+            _ if !endpoints.events.is_empty() => Some(Duration::ZERO),
             _ => self.mission.next_step().1,
         }
     }
 
     fn next_poll(&self) -> Duration {
-        let is_discovering = self.polled_at < self.endpoints.opened_at + DISCOVERY;
-        let period = if is_discovering || self.endpoints.awaits_server() {
+        let endpoints = &lock(&self.traffic).endpoints;
+        let is_discovering = self.polled_at < endpoints.opened_at + DISCOVERY;
+        let period = if is_discovering || endpoints.awaits_server() {
             POLL_WHEN_WAITING
-        } else if self.mission.state() == RootState::Running || self.endpoints.has_goals() {
+        } else if self.mission.state() == RootState::Running || endpoints.has_goals() {
             POLL_WHEN_BUSY
         } else {
             POLL_WHEN_IDLE
@@ -275,23 +310,15 @@ impl Host {
     /// When there is work that no message will prompt.
     fn next_turn(&self) -> Duration {
         let exit = self.exit().map(|(_, time)| time);
-        let times = [
-            self.next_step(),
-            self.endpoints.next_deadline(),
-            self.status.next_due(&self.mission),
-            exit,
-        ];
+        let deadline = lock(&self.traffic).endpoints.next_deadline();
+        let times = [self.next_step(), deadline, self.status.next_due(&self.mission), exit];
         times.into_iter().flatten().fold(self.next_poll(), Duration::min)
     }
 
     /// The mission's exit code, and when the last messages will have had their time.
     fn exit(&self) -> Option<(u8, Duration)> {
         let HostPhase::Leaving { code, since } = self.phase else { return None };
-        Some((code, self.endpoints.quiet_at(since).max(self.endpoints.opened_at + DISCOVERY)))
+        let endpoints = &lock(&self.traffic).endpoints;
+        Some((code, endpoints.quiet_at(since).max(endpoints.opened_at + DISCOVERY)))
     }
-}
-
-fn trigger_response(outcome: Result<(), impl ToString>) -> Trigger::Response {
-    let message = outcome.as_ref().err().map(|cause| c_safe(&cause.to_string()));
-    Trigger::Response { success: outcome.is_ok(), message: message.unwrap_or_default() }
 }

@@ -15,6 +15,7 @@ mod guardian;
 mod help;
 mod host;
 mod logging;
+mod operations;
 mod overruns;
 mod parameters;
 mod program;
@@ -23,5 +24,6 @@ mod send_backlog;
 mod signals;
 mod state;
 mod status_topics;
+mod traffic;
 
 pub use program::main;

@@ -19,10 +19,12 @@ use super::parameters::OwnParameters;
 use super::rcl::{Pending, RclNode, Responses, start_responder};
 use super::signals::SignalThread;
 use super::state::StateFile;
+use super::traffic::LiveAttendant;
 use crate::bag::write::Recorder;
 use crate::load::{Files, Registry};
 use crate::message::Interfaces;
 use crate::mission::Mission;
+use crate::plugin_hosts::{HostLauncher, RosSettings};
 
 const BAD_INPUT: u8 = 2;
 const PANICKED: u8 = 3;
@@ -97,26 +99,41 @@ impl Program {
         Ok((Program { signals, stops, arguments, node, responder, logging }, guardian))
     }
 
-    fn run(&self, registry: Registry, guardian: io::Result<Guardian>) -> Result<u8> {
+    fn run(&self, mut registry: Registry, guardian: io::Result<Guardian>) -> Result<u8> {
         let _context = self.signals.runtime.enter();
         self.arguments.warn_of_misplaced();
-        let own = OwnParameters::new(self.arguments.parameters_for(self.node.full_name())?)?;
+        let full_name = self.node.full_name();
+        let parameters = self.arguments.parameters_for(full_name)?;
+        let own = OwnParameters::new(parameters.clone())?;
+        let attendant = LiveAttendant::new(self.stops.clone(), self.node.wakeup());
+        let remappings = self.arguments.remappings_for(full_name);
+        let ros = RosSettings { full_name: full_name.into(), remappings, parameters };
+        registry.set_launcher(HostLauncher::live(attendant.clone(), ros));
         let ledger = if own.has_guardian() {
             GoalLedger::new(Some(guardian?))
         } else {
             guardian.into_iter().for_each(Guardian::dismiss);
             GoalLedger::new(None)
         };
-        let (mut settings, record) = (own.settings()?, own.record()?);
+        let (mut settings, record) =
+            (own.settings().inspect_err(|_| own.warn_of_unknown())?, own.record()?);
         let state_file = own.state_file().map(StateFile::open).transpose()?;
         settings.sources.restored = state_file.as_ref().map(StateFile::entries).unwrap_or_default();
-        let mission =
-            Mission::load(registry, settings, Files::default(), Interfaces::from_env(&[])?)?;
+        let loaded =
+            Mission::load(registry, settings, Files::default(), Interfaces::from_env(&[])?);
+        // A plugin's node may be what reads them.
+        if !loaded.as_ref().is_ok_and(Mission::has_plugins) {
+            own.warn_of_unknown();
+        }
+        let mission = match loaded {
+            Err(_) if self.stops.has_any() => return Ok(0),
+            loaded => loaded?,
+        };
         if state_file.is_none() && !mission.kept_keys().is_empty() {
             log::warn!("the entries under `keep` are not kept, since no `state_file` is given");
         }
         let console = self.logging.console.mailbox.clone();
-        let mut host = Host::new(&self.node, mission, own, ledger, state_file, console)?;
+        let mut host = Host::new(&self.node, mission, own, ledger, state_file, console, attendant)?;
         // Last of all, so that a start that fails leaves no file.
         let start_recorder = |(path, limit): (String, _)| {
             Recorder::start(&path, limit, &mut host.mission).map_err(|cause| RosError::Parameter {
@@ -125,7 +142,7 @@ impl Program {
             })
         };
         let recorder = record.map(start_recorder).transpose()?;
-        let ended = panic::catch_unwind(AssertUnwindSafe(|| host.run(&self.stops))).ok();
+        let ended = panic::catch_unwind(AssertUnwindSafe(|| host.run())).ok();
         let code = ended.unwrap_or(PANICKED);
         close_or_exit("the node's files and topics", CLOSING_LIMIT, code, || {
             if ended.is_some() {

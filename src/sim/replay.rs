@@ -11,6 +11,7 @@ use crate::engine::Value;
 use crate::load::{Diagnostic, Files, LoadError, Registry};
 use crate::message::Message;
 use crate::mission::{Input, JournalEntry, Mission, NamedChange, Sources};
+use crate::plugin::MANIFEST;
 use crate::protocol::EndpointName;
 use crate::protocol::{Clocks, Command, Endpoint, EndpointId, EndpointKind, Event};
 
@@ -69,7 +70,8 @@ impl Replay {
             BTreeSet::from_iter(read.files.listed().chain(recorded.config_file.as_deref()));
         let is_config = |name: &str| of_config.contains(name);
         let is_replaced = |name: &&String| {
-            if is_config(name) { changes.config.is_some() } else { changes.tree.is_some() }
+            !name.ends_with(MANIFEST)
+                && if is_config(name) { changes.config.is_some() } else { changes.tree.is_some() }
         };
         let replaced: Vec<_> = read.files.sources.keys().filter(is_replaced).cloned().collect();
         settings.sources = Sources {
@@ -126,6 +128,7 @@ impl Replay {
             (self.mission.tick_count(), matches!(entry.input, Input::Checkpoint(_)));
         self.now = entry.clocks.steady;
         self.start = self.start.or(entry.clocks.ros.map(|ros| ros.saturating_sub(self.now)));
+        self.mission.expect_answers(entry.answers);
         self.repeat(entry.clocks, entry.input);
         self.made_up = self.endpoints.update(entry.endpoints, self.mission.endpoints().all());
         self.had_goal_in_doubt |= self.mission.has_goal_in_doubt();

@@ -86,6 +86,7 @@ fn yaml_keys() {
         ("config", "nodes.ID.ports.NAME"),
         ("config", "topics.KEY"),
         ("config", "serve.NAME"),
+        ("config", "plugins.0"),
         ("scenario", ""),
         ("scenario", "bag"),
         ("scenario", "mocks.ID"),

@@ -1,12 +1,13 @@
 //! Entries as they are stored: with nothing spelt out twice, since most ticks repeat the last.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
 
 use crate::bag::format::{MAX_NUMBERED, RepeatedEntries, StoredChanges};
 use crate::mission::{Input, JournalEntry, NamedChange, RootState};
-use crate::protocol::Clocks;
+use crate::protocol::{CallOutcome, Clocks};
 
 /// The transitions that a file has spelt out.
 #[derive(Default)]
@@ -43,6 +44,7 @@ struct QuietStep {
     ticked: bool,
     changes: Vec<Vec<StoredChanges>>,
     states: Vec<RootState>,
+    answers: Vec<(Arc<str>, CallOutcome)>,
 }
 
 /// Gathers the entries that only repeat the one before.
@@ -57,11 +59,19 @@ pub(super) struct EntryRepeats {
 impl EntryRepeats {
     /// Says whether it is a repeat. If not, it is to be written after [`Self::take`].
     pub fn gather(&mut self, entry: &JournalEntry, changes: &[Vec<StoredChanges>]) -> bool {
-        let is_quiet =
-            entry.commands.is_empty() && entry.endpoints.is_empty() && entry.new_tree.is_none();
+        let is_quiet = entry.commands.is_empty()
+            && entry.endpoints.is_empty()
+            && entry.new_tree.is_none()
+            && entry.answers.iter().all(|it| it.writes.is_empty() && !it.is_creation);
         let step = match entry.input {
             Input::Step { ticked } if is_quiet => {
-                Some(QuietStep { ticked, changes: changes.to_vec(), states: entry.states.clone() })
+                let answers = entry.answers.iter().map(|it| (it.node.clone(), it.outcome.clone()));
+                Some(QuietStep {
+                    ticked,
+                    changes: changes.to_vec(),
+                    states: entry.states.clone(),
+                    answers: answers.collect(),
+                })
             }
             _ => None,
         };

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use super::folder::Destination;
 use super::series::RecordingSeries;
 use crate::mission::{Input, JournalEntry, JournalWish, Mission, NamedChange};
+use crate::protocol::{PluginAnswer, SavedValue};
 
 /// What is written reaches the disk this often, and so outlives a crash.
 const SYNC_PERIOD: Duration = Duration::from_millis(500);
@@ -89,7 +90,12 @@ impl Drop for Recorder {
 fn weight(entry: &mut JournalEntry) -> usize {
     let transitions =
         entry.transitions.iter().map(Vec::len).sum::<usize>() * size_of::<NamedChange>();
+    let writes = entry.answers.iter().flat_map(|answer| &answer.writes);
+    let written =
+        writes.filter_map(|write| write.value.as_ref()).map(SavedValue::weight).sum::<usize>();
     size_of::<JournalEntry>()
+        + entry.answers.len() * size_of::<PluginAnswer>()
+        + written
         + transitions
         + entry.messages_mut().map(|message| message.cdr().len()).sum::<usize>()
 }

@@ -249,8 +249,18 @@ impl LiveEndpoints {
 
     /// Takes one message from each endpoint that has any, so that a flood shuts nothing out.
     pub fn receive(&mut self, list: &Endpoints, now: Duration) {
-        self.orphans.attend(now).into_iter().for_each(|goal| self.ledger.remove(goal));
+        self.receive_all_but_topics(now);
         for (id, LiveEndpoint { live, .. }) in &mut self.all {
+            if let Live::Subscription(subscription) = live {
+                let defers = self.defers_messages && list.awaited_afresh.contains(id);
+                subscription.receive(defers, now, &mut self.events);
+            }
+        }
+    }
+
+    pub fn receive_all_but_topics(&mut self, now: Duration) {
+        self.orphans.attend(now).into_iter().for_each(|goal| self.ledger.remove(goal));
+        for LiveEndpoint { live, .. } in self.all.values_mut() {
             match live {
                 Live::ActionClient(client) => {
                     client.receive(now, &mut self.events);
@@ -259,13 +269,8 @@ impl LiveEndpoints {
                 Live::ActionServer(server) => server.receive(now, &mut self.events),
                 Live::ServiceClient(client) => client.receive(&mut self.events),
                 Live::ServiceServer(server) => server.receive(&mut self.events),
-                Live::Subscription(subscription) => subscription.receive(
-                    self.defers_messages && list.awaited_afresh.contains(id),
-                    now,
-                    &mut self.events,
-                ),
                 Live::Publisher(publisher) => self.unheard.extend(publisher.publish(None, now)),
-                Live::Failed => {}
+                Live::Subscription(_) | Live::Failed => {}
             }
         }
     }

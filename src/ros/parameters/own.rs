@@ -21,6 +21,7 @@ pub(in crate::ros) struct OwnParameters {
     pub(super) all: Vec<Own>,
     /// The `blackboard.` overrides, without that prefix.
     blackboard: Vec<(String, Value)>,
+    unknown_names: Vec<String>,
 }
 
 fn defaults() -> Vec<Own> {
@@ -59,9 +60,9 @@ impl OwnParameters {
         format!("{own}  {BLACKBOARD}KEY  The first value of the root entry KEY\n")
     }
 
-    /// A name that is not ours only gets a warning: a `/**` section is read by every node.
     pub fn new(overrides: Vec<(String, Value)>) -> Result<Self> {
-        let mut parameters = OwnParameters { all: defaults(), blackboard: Vec::new() };
+        let mut parameters =
+            OwnParameters { all: defaults(), blackboard: Vec::new(), unknown_names: Vec::new() };
         for (name, value) in overrides {
             if let Some(key) = name.strip_prefix(BLACKBOARD) {
                 parameters.blackboard.push((key.into(), value));
@@ -69,10 +70,15 @@ impl OwnParameters {
                 own.value =
                     like(&own.value, &value).map_err(|wanted| must_be(&name, wanted, &value))?;
             } else {
-                log::warn!("{}", parameters.unknown(&name));
+                parameters.unknown_names.push(name);
             }
         }
         Ok(parameters)
+    }
+
+    /// Only a warning, since a `/**` section is read by every node.
+    pub fn warn_of_unknown(&self) {
+        self.unknown_names.iter().for_each(|name| log::warn!("{}", self.unknown(name)));
     }
 
     pub(super) fn find(&self, name: &str) -> Option<&Own> {

@@ -143,7 +143,7 @@ fn take<H>(
     Some((header, cdr.map_err(|cause| log::error!("dropped a message: {cause}")).ok()?))
 }
 
-/// A service of a compiled-in type, which is answered at once.
+/// A service of a compiled-in type.
 pub(crate) struct TypedService<T> {
     service: RclService,
     service_type: PhantomData<fn(T)>,
@@ -157,14 +157,20 @@ impl<T: WrappedServiceTypeSupport> TypedService<T> {
 
     /// Answers the oldest request, and says whether there was one.
     pub fn serve(&self, answer: impl FnOnce(&T::Request) -> T::Response) -> bool {
-        let Some((header, cdr)) = self.service.take() else { return false };
-        let respond = || -> Result<(), RclError> {
-            let response = answer(&T::Request::from_serialized_bytes(&cdr)?);
-            self.service.respond(header, &response.to_serialized_bytes()?);
-            Ok(())
-        };
-        respond()
-            .unwrap_or_else(|cause| log::error!("cannot send on `{}`: {cause}", self.service.name));
-        true
+        self.take().map(|(header, request)| self.respond(header, &answer(&request))).is_some()
+    }
+
+    pub fn take(&self) -> Option<(RequestHeader, T::Request)> {
+        let (header, cdr) = self.service.take()?;
+        let request = T::Request::from_serialized_bytes(&cdr);
+        let complain = |cause| log::error!("dropped a request on `{}`: {cause}", self.service.name);
+        Some((header, request.map_err(complain).ok()?))
+    }
+
+    pub fn respond(&self, header: RequestHeader, response: &T::Response) {
+        match response.to_serialized_bytes() {
+            Ok(cdr) => self.service.respond(header, &cdr),
+            Err(cause) => log::error!("cannot send on `{}`: {cause}", self.service.name),
+        }
     }
 }

@@ -60,6 +60,9 @@ pub(crate) struct ServiceSupport {
     pub(super) response: MessageSupport,
 }
 
+// SAFETY: as for a message's.
+unsafe impl Send for ServiceSupport {}
+
 impl ServiceSupport {
     /// `name` is such as `std_srvs/srv/Trigger` or `nav2_msgs/action/Spin_SendGoal`.
     pub fn load(name: &str) -> Result<Self, RclError> {
@@ -186,6 +189,9 @@ pub(super) fn borrowed(cdr: &[u8]) -> rmw_serialized_message_t {
 
 /// Bytes for the middleware to write, which it grows as it needs.
 pub(super) struct CdrBuffer(rmw_serialized_message_t);
+
+// SAFETY: it alone owns its bytes, which the default allocator frees from any thread.
+unsafe impl Send for CdrBuffer {}
 
 impl CdrBuffer {
     pub fn new() -> Self {

@@ -50,6 +50,10 @@ impl Pending {
         self.wakeup.notify();
     }
 
+    pub fn has_any(&self) -> bool {
+        self.count.load(Ordering::Acquire) > 0
+    }
+
     /// Whether there were any.
     pub fn take_all(&self) -> bool {
         self.count.swap(0, Ordering::Acquire) > 0

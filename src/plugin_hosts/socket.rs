@@ -1,0 +1,148 @@
+//! Frames to and from a host, with the live host attended to while one is awaited.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+use rmpv::Value as Packed;
+
+use super::wire::HostAnswer;
+use crate::engine::Result;
+use crate::plugin::{CallLimits, Interrupted};
+use crate::robot::Robot;
+
+/// How often a wait looks up.
+const ATTENTION: Duration = Duration::from_millis(10);
+
+/// A call that ends this soon is not interrupted, since that costs the plugin its process.
+const SHORT_CALL: Duration = Duration::from_millis(100);
+
+/// When a wait with no limit is mentioned in the log.
+const LONG_CALL: Duration = Duration::from_secs(10);
+
+const MAX_FRAME_BYTES: usize = 256 << 20;
+const HEADER_BYTES: usize = 4;
+
+/// The live host, as far as it can act in the middle of a tick.
+pub(crate) trait Attendant: Send + Sync {
+    /// Sends what the tick has asked for so far, and follows goals and cancels. Says whether a halt
+    /// or a signal is waiting.
+    fn attend(&self, robot: Option<&Robot>) -> bool;
+
+    /// Asks for a tick, from any thread.
+    fn wake(&self);
+}
+
+/// The wait for one answer.
+pub(super) struct Wait<'a> {
+    attendant: Option<&'a dyn Attendant>,
+    robot: Option<&'a Robot>,
+    limits: CallLimits,
+    /// What is waited for, as the log has it.
+    subject: &'a str,
+    since: Instant,
+    is_mentioned: bool,
+}
+
+impl<'a> Wait<'a> {
+    pub fn new(
+        attendant: Option<&'a dyn Attendant>,
+        robot: Option<&'a Robot>,
+        limits: CallLimits,
+        subject: &'a str,
+    ) -> Self {
+        Wait { attendant, robot, limits, subject, since: Instant::now(), is_mentioned: false }
+    }
+
+    fn look_up(&mut self) -> Result<()> {
+        let wants_stop = self.attendant.is_some_and(|attendant| attendant.attend(self.robot));
+        let waited = self.since.elapsed();
+        match self.limits.timeout {
+            _ if wants_stop && self.limits.is_interruptible && waited >= SHORT_CALL => {
+                Err(Interrupted.into())
+            }
+            Some(limit) if waited >= limit => {
+                Err(format!("the plugin did not answer within {} ms", limit.as_millis()).into())
+            }
+            None if waited >= LONG_CALL && !std::mem::replace(&mut self.is_mentioned, true) => {
+                log::warn!(
+                    "still waiting for `{}`, whose plugin has no `timeout_ms`",
+                    self.subject
+                );
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// How many bytes `transfer` moved, which may be none.
+    fn moved(&mut self, transfer: io::Result<usize>) -> Result<usize> {
+        match transfer {
+            Ok(0) => Err(io::Error::from(ErrorKind::UnexpectedEof).into()),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+            {
+                self.look_up().map(|()| 0)
+            }
+            moved => Ok(moved?),
+        }
+    }
+}
+
+pub(super) struct FrameSocket {
+    stream: UnixStream,
+    buffer: Vec<u8>,
+}
+
+impl FrameSocket {
+    pub fn new(stream: UnixStream) -> io::Result<Self> {
+        stream.set_read_timeout(Some(ATTENTION))?;
+        stream.set_write_timeout(Some(ATTENTION))?;
+        Ok(FrameSocket { stream, buffer: Vec::new() })
+    }
+
+    /// An [`io::Error`] means that the host has gone.
+    pub fn exchange(&mut self, frame: &Packed, wait: &mut Wait) -> Result<HostAnswer> {
+        self.buffer.clear();
+        self.buffer.extend([0; HEADER_BYTES]);
+        rmpv::encode::write_value(&mut self.buffer, frame)?;
+        let length = checked(self.buffer.len() - HEADER_BYTES)? as u32;
+        self.buffer[..HEADER_BYTES].copy_from_slice(&length.to_le_bytes());
+        self.exchange_buffer(wait)
+    }
+
+    /// The same with bytes that are no frame.
+    pub fn exchange_raw(&mut self, bytes: &[u8], wait: &mut Wait) -> Result<HostAnswer> {
+        bytes.clone_into(&mut self.buffer);
+        self.exchange_buffer(wait)
+    }
+
+    fn exchange_buffer(&mut self, wait: &mut Wait) -> Result<HostAnswer> {
+        let mut sent = 0;
+        while sent < self.buffer.len() {
+            sent += wait.moved(self.stream.write(&self.buffer[sent..]))?;
+        }
+        // One read brings the header and all of a small answer.
+        self.buffer.resize(512, 0);
+        let mut filled = self.fill(0, HEADER_BYTES, wait)?;
+        let header = self.buffer.first_chunk().expect("the buffer is longer");
+        let end = HEADER_BYTES + checked(u32::from_le_bytes(*header) as usize)?;
+        self.buffer.resize(end.max(filled), 0);
+        filled = self.fill(filled, end, wait)?;
+        HostAnswer::read(&self.buffer[HEADER_BYTES..filled])
+    }
+
+    fn fill(&mut self, mut filled: usize, least: usize, wait: &mut Wait) -> Result<usize> {
+        while filled < least {
+            filled += wait.moved(self.stream.read(&mut self.buffer[filled..]))?;
+        }
+        Ok(filled)
+    }
+}
+
+fn checked(length: usize) -> Result<usize> {
+    if length > MAX_FRAME_BYTES {
+        return Err("the values of one call to a plugin are past the limit of 256 MiB".into());
+    }
+    Ok(length)
+}
