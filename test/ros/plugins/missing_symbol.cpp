@@ -1,0 +1,5 @@
+#include "btcpp.hpp"
+
+void defined_nowhere();
+
+BT_REGISTER_NODES(factory) { defined_nowhere(); }
