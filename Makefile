@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags bench-declared soak
+.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags bench-declared bench-plugins soak
 
 build:
 	$(ros) cargo build
@@ -24,6 +24,7 @@ lint:
 	$(ros) cargo clippy --all-targets -- -D warnings
 	$(ros) cargo clippy --test nav2_stock --test api -- -D warnings
 	$(ros) ruff check && ruff format --check && mypy
+	$(ros) clang-format --dry-run --Werror $$(find src test -name "*.[ch]pp")
 
 # Apart from `test`, because rustdoc's JSON changes with the version of Rust.
 api:
@@ -32,7 +33,7 @@ api:
 
 # One after another, so that none disturbs the next. See docs/performance.md.
 bench:
-	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags bench-declared
+	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags bench-declared bench-plugins
 
 bench-engine:
 	cargo build --release --no-default-features --example tick_bench
@@ -49,6 +50,10 @@ bench-bags:
 bench-declared:
 	cargo build --release --no-default-features --features cli
 	$(ros) test/bench/declared.py
+
+bench-plugins:
+	cargo build --release --no-default-features --features cli --bins --example round_trip
+	$(ros) test/bench/plugins.py
 
 # It needs root. See docs/performance.md.
 soak:
