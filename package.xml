@@ -37,9 +37,13 @@
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
-
   <exec_depend>tf2_msgs</exec_depend>
-  <test_depend>ament_index_python</test_depend>
+
+  <!-- A managed node, and the navigator. -->
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>bond</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
+
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-pytest-xdist</test_depend>
   <test_depend>rosidl_default_generators</test_depend>

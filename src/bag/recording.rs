@@ -63,7 +63,11 @@ impl Recording {
             }
             let json = text(decode(&self.bag, &self.interfaces, stored)?)?;
             let Some(mut entry) = self.entries.read(&json).map_err(damaged)? else { continue };
-            if let Input::Load { read, .. } | Input::Reload(Some(read)) = &entry.input {
+            let loaded = match &entry.input {
+                Input::Load { read, .. } | Input::Reload(Some(read)) => Some(read),
+                _ => None,
+            };
+            for read in loaded.into_iter().chain(&entry.reads) {
                 read.definitions
                     .iter()
                     .for_each(|(name, text)| self.interfaces.add_definitions(name, text));

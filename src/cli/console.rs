@@ -9,6 +9,7 @@ use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use crate::load::Diagnostic;
 use crate::mission::FAILURE_LOG_TARGET;
+use crate::plugin_hosts::LIVE_LOG_TARGET;
 use crate::view::text::plain;
 
 /// How many lines of a test's log are kept.
@@ -49,7 +50,7 @@ impl Log for Logger {
             Level::Warn => format!("warning: {}", plain(&text)),
             _ => format!("log: {}", plain(&text)),
         };
-        match &mut *capture() {
+        match capture().as_mut().filter(|_| record.target() != LIVE_LOG_TARGET) {
             Some(Capture { lines, limit }) => {
                 let is_failure_reason = record.target() == FAILURE_LOG_TARGET;
                 lines.push_back(LogLine { level, is_failure_reason, text });

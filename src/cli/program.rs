@@ -47,7 +47,7 @@ enum CliCommand {
 /// }
 /// ```
 pub fn main(mut registry: Registry) -> ExitCode {
-    registry.offer(crate::nav2::library());
+    crate::nav2::offer(&mut registry);
     let command = CommandLine::parse().command;
     console::install_logger();
     // A replay has each answer of a plugin in its recording.

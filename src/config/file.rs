@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_saphyr::Spanned;
+use serde_saphyr::{Location, Spanned};
 
 use super::declaration::NodeDeclaration;
 use super::declared::register_all;
@@ -18,7 +18,7 @@ use crate::engine::Value;
 use crate::load::{Diagnostic, Files, Registry, Report, Subject};
 use crate::plugin::Plugins;
 use crate::protocol::Qos;
-use crate::robot::Library;
+use crate::robot::{Distribution, Library};
 use crate::ros_nodes;
 use crate::xml::Source;
 
@@ -43,6 +43,8 @@ struct Sections {
     enums: BTreeMap<String, i64>,
     #[serde(deserialize_with = "yaml::or_empty")]
     plugins: Vec<Spanned<PluginSection>>,
+    #[serde(deserialize_with = "yaml::given")]
+    distribution: Option<Distribution>,
 }
 
 /// A topic whose newest message is a root entry.
@@ -77,6 +79,8 @@ pub(crate) struct ServeSection {
     pub tree: Option<Spanned<String>>,
     #[serde(default, deserialize_with = "yaml::given")]
     pub on_busy: Option<OnBusy>,
+    #[serde(default, deserialize_with = "yaml::given")]
+    pub tree_from: Option<Spanned<String>>,
 }
 
 /// What becomes of a goal that comes while a tree runs.
@@ -86,6 +90,14 @@ pub(crate) enum OnBusy {
     Reject,
     Queue,
     Preempt,
+    Update,
+}
+
+/// What the navigator's parameters add to the config file.
+pub(crate) struct ConfigAdditions {
+    pub library: &'static str,
+    pub cpp_plugins: Vec<String>,
+    pub trees: Vec<String>,
 }
 
 pub(crate) struct Config {
@@ -100,21 +112,40 @@ pub(crate) struct Config {
     trees: Vec<Spanned<String>>,
     enums: BTreeMap<String, i64>,
     pub plugins: Plugins,
+    pub distribution: Option<Distribution>,
 }
 
 impl Config {
-    /// Parses the file and loads its plugins. `registry` has the libraries that are on offer.
+    /// Parses the file, if there is one, and loads its plugins. `registry` has the libraries that
+    /// are on offer.
     pub fn read(
-        name: &str,
+        name: Option<&str>,
+        additions: Option<&ConfigAdditions>,
         registry: &Registry,
         files: &mut Files,
         report: &mut Report,
     ) -> Option<Config> {
-        let source = Subject::File(name).source(files, report)?;
-        let Sections { libraries, nodes, topics, blackboard, serve, keep, trees, enums, plugins } =
-            yaml::parse(&source).map_err(|error| report.add(*error)).ok()?;
+        let source = name.map_or(Subject::Text("{}"), Subject::File).source(files, report)?;
+        let Sections {
+            mut libraries,
+            nodes,
+            topics,
+            blackboard,
+            serve,
+            keep,
+            mut trees,
+            enums,
+            plugins,
+            distribution,
+        } = yaml::parse(&source).map_err(|error| report.add(*error)).ok()?;
+        let unplaced =
+            |text: &str| Spanned::new(text.to_owned(), Location::UNKNOWN, Location::UNKNOWN);
+        libraries.extend(additions.map(|added| unplaced(added.library)));
+        trees
+            .extend(additions.iter().flat_map(|added| &added.trees).map(|folder| unplaced(folder)));
         let libraries = EnabledLibrary::find_all(&libraries, &source, registry, report);
-        let plugins = load_plugins(&plugins, &source, registry, files, report)?;
+        let more = additions.map_or(&[][..], |added| &added.cpp_plugins);
+        let plugins = load_plugins(&plugins, more, &source, registry, files, report)?;
         Some(Config {
             source,
             libraries,
@@ -126,6 +157,7 @@ impl Config {
             trees,
             enums,
             plugins,
+            distribution,
         })
     }
 

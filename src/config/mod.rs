@@ -16,6 +16,6 @@ pub(crate) mod yaml;
 mod yaml_events;
 
 pub(crate) use declaration::PortFlow;
-pub(crate) use file::{Config, OnBusy, ServeSection, TopicSection};
+pub(crate) use file::{Config, ConfigAdditions, OnBusy, ServeSection, TopicSection};
 pub(crate) use parameter_file::{ParameterFile, ParameterSection, applies_to};
 pub(crate) use parameter_value::parse_parameter_value;

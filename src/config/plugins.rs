@@ -56,6 +56,7 @@ impl PluginSection {
 /// `None` if one does not load, without which the trees would show only false errors.
 pub(super) fn load_plugins(
     sections: &[Spanned<PluginSection>],
+    cpp_names: &[String],
     source: &Arc<Source>,
     base: &Registry,
     files: &mut Files,
@@ -73,6 +74,13 @@ pub(super) fn load_plugins(
                 .add(in_module.unwrap_or_else(|| refuse(format!("cannot load `{name}`: {cause}"))));
             return None;
         }
+    }
+    for name in cpp_names {
+        let section = PluginSection { cpp: Some(name.clone()), ..PluginSection::default() };
+        let loaded = section.spec(&source.name).and_then(|spec| plugins.load(spec, base, files));
+        let refuse =
+            |cause| Diagnostic::of_file("bad-plugin", name, format!("cannot load it: {cause}"));
+        loaded.map_err(|cause| report.add(refuse(cause))).ok()?;
     }
     Some(plugins)
 }

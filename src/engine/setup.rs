@@ -103,6 +103,17 @@ impl<'a> Setup<'a> {
         InOut::at(self.slot("", key, Access::Probe))
     }
 
+    /// [`Self::key`] for an entry that the node gives a value.
+    pub(crate) fn written_key<T: PortValue>(&mut self, key: &str) -> InOut<T> {
+        InOut::at(self.slot("", key, Access::Write))
+    }
+
+    /// What a root entry holds as the tree loads.
+    pub(crate) fn first_value<T: PortValue>(&mut self, key: &str) -> Option<T> {
+        let slot = self.slot("", &format!("@{key}"), Access::Probe);
+        self.binder.blackboard.copy_slot(slot).ok()
+    }
+
     /// The text of a port as the XML or its default gives it.
     pub fn text(&mut self, port: &str) -> Option<&'a str> {
         match self.position(port) {

@@ -15,6 +15,9 @@ use crate::xml::{Source, SourceError};
 #[serde(transparent)]
 pub(crate) struct Files {
     pub sources: BTreeMap<String, Arc<Source>>,
+    /// Whether these are all that there are, as in a replay.
+    #[serde(skip)]
+    pub is_closed: bool,
 }
 
 impl Files {
@@ -22,6 +25,9 @@ impl Files {
     pub fn read(&mut self, name: &str) -> Result<Arc<Source>, SourceError> {
         if let Some(source) = self.sources.get(name) {
             return Ok(source.clone());
+        }
+        if self.is_closed {
+            return Err(io::Error::other("the recorded run could not read it either").into());
         }
         let source = Arc::new(Source::read(name, &locate(name)?)?);
         self.sources.insert(name.into(), source.clone());

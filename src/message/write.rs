@@ -312,7 +312,8 @@ fn from_yaw(yaw: &Value) -> Result<Value, FieldError> {
 /// quaternion.
 fn check_field_names(ty: &Type, schema: &Schema, value: &Value) -> Written {
     let names = value.field_names().ok_or_else(|| misfit(value, literal::takes(ty)))?;
-    let unknown = names.iter().find(|name| schema.position(name).is_none());
+    // BehaviorTree.CPP writes `__type` into JSON, which no field can be called.
+    let unknown = names.iter().find(|name| **name != "__type" && schema.position(name).is_none());
     match (value, unknown) {
         (Value::Struct(_), Some(name)) => Err(ty.lacks(name)),
         (Value::Struct(_), None) => Ok(()),

@@ -1,6 +1,7 @@
 //! The tree that a mission has now, with the robot lent to it and a tracker watching it.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
@@ -65,6 +66,11 @@ impl ActiveTree {
         let state = &mut self.tracker_mut().states[error.uid as usize - 1];
         state.reason = Some(error.cause.to_string().into());
         self.states_version += 1;
+    }
+
+    /// The uid and the reason of the node that best explains a failure since the last call.
+    pub fn take_last_failure(&mut self) -> Option<(u32, Option<Arc<str>>)> {
+        self.tracker_mut().last_failure.take()
     }
 
     pub fn robot_mut(&mut self) -> &mut Robot {

@@ -11,6 +11,7 @@ use super::clock::MissionClock;
 use super::kept_topics::FirstMessages;
 use super::root_state::RootState;
 use super::schedule::Schedule;
+use super::server_entries::ServerEntries;
 use crate::engine::{OwnEntry, ScopeId, Stamp};
 use crate::nodes::memory_of;
 use crate::protocol::SavedValue;
@@ -24,6 +25,10 @@ pub(crate) struct Checkpoint {
     pub(super) first_messages: FirstMessages,
     pub(super) tree: TreeCheckpoint,
     pub robot: RobotCheckpoint,
+    #[serde(default)]
+    pub(super) is_inactive: bool,
+    #[serde(default)]
+    pub(super) server_entries: ServerEntries,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,7 +4,8 @@ use super::checkpoint::{Checkpoint, TreeCheckpoint};
 use super::journal::{FilesRead, Journal};
 use super::served_actions::loaded_trees;
 use super::{
-    Input, JournalEntry, JournalWish, Mission, Operation, Project, ProjectFiles, Refusal, entries,
+    Input, JournalEntry, JournalWish, Mission, Operation, Project, ProjectFiles, Refusal, Sources,
+    entries,
 };
 use crate::load::{Checks, Files, Report};
 use crate::protocol::{Clocks, Command, Endpoint, EndpointName, Event, PluginAnswer};
@@ -24,7 +25,8 @@ impl Mission {
     /// The one way to change a running mission.
     pub fn apply(&mut self, clocks: Clocks, input: Input) -> Result<(), Refusal> {
         if let Input::Reload(Some(read)) = input {
-            return self.reload(clocks, read.files, |_| Ok(()));
+            return self
+                .reload(clocks, read.files, read.sources.map(|sources| *sources), |_| Ok(()));
         }
         self.restart_journal_if_wished(clocks, &input);
         let (marks, ticks) = (self.marks(), self.schedule.tick_count);
@@ -49,11 +51,12 @@ impl Mission {
     }
 
     /// [`Self::apply`] for a reload, which reads all files but `files` again. Nothing changes unless
-    /// they load and `open` takes their endpoints.
+    /// they load and `open` takes their endpoints. `changed` takes the place of the mission's sources.
     pub fn reload<E: From<Refusal>>(
         &mut self,
         clocks: Clocks,
         files: Files,
+        changed: Option<Sources>,
         open: impl FnOnce(&Endpoints) -> Result<(), E>,
     ) -> Result<(), E> {
         if self.exit_code.is_some() {
@@ -61,9 +64,11 @@ impl Mission {
         }
         // What has been restored is the tree's by now, which may have unset it.
         self.settings.sources.restored.retain(|key, _| !self.project.kept_keys.contains(key));
-        let (sources, mut report) = (&self.settings.sources, Report::default());
-        let (kept, endpoints) =
-            (Some(self.active.tree.blackboard()), self.active.robot().endpoints().for_reload());
+        let mut wanted = changed.clone().unwrap_or_else(|| self.settings.sources.clone());
+        wanted.loaded_trees.retain(|(action, tree)| self.project.is_default_tree(action, tree));
+        let (sources, mut report) = (&wanted, Report::default());
+        let kept = Some(self.active.tree.blackboard()).filter(|_| !sources.is_unconfigured);
+        let endpoints = self.active.robot().endpoints().for_reload();
         let loaded =
             ProjectFiles::read(&self.base, sources, files, &mut report).and_then(|files| {
                 Project::load(
@@ -82,8 +87,10 @@ impl Mission {
 
         let marks = self.marks();
         self.advance(clocks);
+        self.settings.sources = wanted;
         self.replace_project(loaded);
-        let noted = marks.map(|marks| (Input::Reload(Some(self.files_read())), marks));
+        let read = || FilesRead { sources: changed.map(Box::new), ..self.files_read() };
+        let noted = marks.map(|marks| (Input::Reload(Some(read())), marks));
         self.conclude(clocks, noted);
         Ok(())
     }
@@ -95,7 +102,8 @@ impl Mission {
             Input::Set(values) => {
                 entries::set_all(self.active.tree.blackboard_mut(), &values)?;
                 for (key, _) in &values {
-                    self.unused_entries.warn_if_unused(key, &self.project.used_keys);
+                    self.warn_if_unused(key);
+                    self.server_entries.note_set(key);
                 }
                 self.schedule.needs_tick = true;
             }
@@ -127,14 +135,15 @@ impl Mission {
                     self.served.cancel_queued(goal, why, &mut self.active.robot_mut().commands);
                 }
             }
-            Event::Requested { server, call, .. } => {
-                let response =
-                    loaded_trees(&endpoints.all()[server.0].kind, self.project.tree_ids());
-                let respond = response.map(|response| Command::Respond { server, call, response });
-                self.active.robot_mut().commands.extend(respond);
+            Event::Requested { server, call, .. }
+                if let Some(response) =
+                    loaded_trees(&endpoints.all()[server.0].kind, self.project.tree_ids()) =>
+            {
+                self.active.robot_mut().commands.push(Command::Respond { server, call, response });
             }
             Event::Received { subscription, ref message } => {
                 self.topics.receive(subscription, message, self.active.tree.blackboard_mut());
+                self.take_goal_message(subscription, message);
                 self.active.robot_mut().handle(event);
             }
             _ => self.active.robot_mut().handle(event),
@@ -160,6 +169,9 @@ impl Mission {
         let may_start_run = match next {
             Input::Step { .. } => self.schedule.will_start,
             Input::Operation(operation) => *operation == Operation::Start,
+            Input::Event(Event::Received { subscription, .. }) => {
+                self.project.is_goal_topic(*subscription)
+            }
             _ => matches!(next, Input::Event(Event::GoalRequested { .. })),
         };
         let is_wished = self.journal.as_ref().is_some_and(|journal| match journal.wish {
@@ -182,8 +194,16 @@ impl Mission {
         {
             return None;
         }
+        let robot = self.active.robot().checkpoint()?;
+        // A replay from here knows neither what the last run wrote, nor the state of its nodes.
+        if self.serves() {
+            self.end_last_run();
+            self.built = None;
+        }
         Some(Checkpoint {
-            robot: self.active.robot().checkpoint()?,
+            robot,
+            is_inactive: !self.is_active,
+            server_entries: self.server_entries.clone(),
             tree: TreeCheckpoint::of(&mut self.active, !self.project.servers.is_empty()),
             clock: self.clock.clone(),
             schedule: self.schedule.clone(),
@@ -194,17 +214,33 @@ impl Mission {
 
     fn restore(
         &mut self,
-        Checkpoint { clock, schedule, state, first_messages, tree, robot }: Checkpoint,
+        Checkpoint {
+            clock,
+            schedule,
+            state,
+            first_messages,
+            tree,
+            robot,
+            is_inactive,
+            server_entries,
+        }: Checkpoint,
     ) {
+        self.is_active = !is_inactive;
+        self.server_entries = server_entries.restored(&self.endpoints().interfaces);
         (self.clock, self.schedule, self.topics.wait) = (clock, schedule, first_messages);
         self.states.set(state);
         self.active.robot_mut().restore(robot);
         tree.restore(&mut self.active);
     }
 
-    /// For a replay: what the plugins answer during the next input.
-    pub fn expect_answers(&mut self, answers: Vec<PluginAnswer>) {
+    /// For a replay: what the plugins answer during the next input, and the files that it reads.
+    pub fn expect_outside(
+        &mut self,
+        answers: Vec<PluginAnswer>,
+        reads: impl Iterator<Item = Files>,
+    ) {
         self.active.robot_mut().recorded_answers = answers.into();
+        self.tree_reads.recorded = Some(reads.collect());
     }
 
     /// Opens an endpoint that a node is expected to name as it runs. It must come before any input.
@@ -221,7 +257,7 @@ impl Mission {
 
     fn files_read(&self) -> FilesRead {
         let definitions = self.active.robot().endpoints().interfaces.used_definitions();
-        FilesRead { files: self.project.files.clone(), definitions }
+        FilesRead { files: self.project.files.clone(), definitions, sources: None }
     }
 
     /// `None` if there is no journal.
@@ -255,6 +291,7 @@ impl Mission {
             transitions,
             commands: robot.commands[since.commands..].to_vec(),
             answers: answers.unwrap_or_default(),
+            reads: std::mem::take(&mut self.tree_reads.noted),
             states: self.states.changes[since.states..].to_vec(),
             new_tree: (since.generation != Some(self.active.generation))
                 .then(|| (self.project.registry.describe(tree), self.active.names().clone())),

@@ -1,15 +1,15 @@
 //! All that can change a running mission, and the record of what came of it. A mission that is
 //! given the same inputs at the same times does the same again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::Checkpoint;
-use super::{NamedChange, NodeNames, RootState, Settings};
+use super::{NamedChange, NodeNames, RootState, Settings, Sources};
 use crate::engine::Value;
 use crate::load::Files;
-use crate::message::Message;
+use crate::message::{Interfaces, Message};
 use crate::protocol::stored::exact_values;
 use crate::protocol::{Clocks, Command, EndpointName, Event, PluginAnswer};
 
@@ -53,6 +53,10 @@ pub(crate) enum Operation {
     Resume,
     /// Halts the tree, and exits with 0 once halted goals have ended.
     Shutdown,
+    /// Loads what a managed mission needs to be active.
+    Prepare,
+    Activate,
+    Deactivate,
 }
 
 /// All that a load read from the disk.
@@ -61,6 +65,37 @@ pub(crate) struct FilesRead {
     pub files: Files,
     /// The text of each ROS type, by name.
     pub definitions: BTreeMap<String, String>,
+    /// For a reload that takes other files or parameters than the last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sources: Option<Box<Sources>>,
+}
+
+/// The files that are read for trees which goals name.
+#[derive(Default)]
+pub(super) struct TreeReads {
+    /// Those of this input, for the journal.
+    pub noted: Vec<FilesRead>,
+    /// In a replay, those that were noted for it.
+    pub recorded: Option<VecDeque<Files>>,
+}
+
+impl TreeReads {
+    /// What the next load takes as read. `known` has all that the mission has read so far.
+    pub fn files_for_next(&mut self, known: &Files) -> Files {
+        let recorded = self
+            .recorded
+            .as_mut()
+            .map(|recorded| recorded.pop_front().unwrap_or_else(|| known.clone()));
+        recorded.unwrap_or_default()
+    }
+
+    pub fn note(&mut self, files: Files, interfaces: &Interfaces) {
+        self.noted.push(FilesRead {
+            files,
+            definitions: interfaces.used_definitions(),
+            sources: None,
+        });
+    }
 }
 
 /// An input with the clocks that it read and all that came of it.
@@ -77,6 +112,9 @@ pub(crate) struct JournalEntry {
     pub commands: Vec<Command>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub answers: Vec<PluginAnswer>,
+    /// For each tree that was loaded on the way.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reads: Vec<FilesRead>,
     #[serde(skip)]
     pub states: Vec<RootState>,
     /// If the tree was replaced: its description, and each node's path and ID.

@@ -5,11 +5,13 @@
 //! time and an [`Input`], and takes [commands](crate::protocol::Command) and changes of state.
 
 mod active_tree;
+mod built_in_server;
 mod checkpoint;
 mod clock;
 mod config_lints;
 mod diagnostic_item;
 mod entries;
+mod goal_adapter;
 mod inputs;
 mod journal;
 mod kept_topics;
@@ -23,16 +25,22 @@ mod run;
 mod schedule;
 mod served_actions;
 mod served_goals;
+mod server_entries;
+mod serving;
 mod settings;
 mod tracker;
 mod transition_log;
 
+pub(crate) use built_in_server::{BuiltInServer, ServerPreset};
 pub(crate) use diagnostic_item::DiagnosticItem;
+pub(crate) use goal_adapter::{Adaptation, GoalAdapter, GoalRun, OnOtherGoal, StartFault};
 pub(crate) use journal::{Input, JournalEntry, JournalWish, Operation};
 pub(crate) use project::Project;
 pub(crate) use project_files::ProjectFiles;
 pub(crate) use refusal::Refusal;
 pub(crate) use root_state::RootState;
 pub(crate) use run::Mission;
-pub(crate) use settings::{OnFinish, Settings, Sources, tick_period};
+pub(crate) use served_actions::ServedAction;
+pub(crate) use served_goals::reason_field;
+pub(crate) use settings::{NavigatorParameters, OnFinish, Settings, Sources, tick_period};
 pub(crate) use tracker::{Change, FAILURE_LOG_TARGET, NamedChange, NodeNames, NodeState};

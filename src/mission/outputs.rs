@@ -1,9 +1,10 @@
 //! What a host can learn of a mission. Nothing here changes what the mission does.
 
+use std::collections::BTreeSet;
 use std::task::Waker;
 use std::time::Duration;
 
-use super::{Mission, NamedChange, NodeNames, NodeState, RootState};
+use super::{Mission, NamedChange, NodeNames, NodeState, RootState, Sources};
 use crate::config::OnBusy;
 use crate::engine::{Expression, Result, Stopwatch, TimeSpent, Tree};
 use crate::protocol::{Command, EndpointId};
@@ -41,7 +42,7 @@ impl Mission {
     }
 
     pub fn tick_period(&self) -> Duration {
-        self.settings.tick_period
+        self.schedule.period
     }
 
     /// The root entries that the config file's `keep` lists.
@@ -52,7 +53,8 @@ impl Mission {
     /// The readings of the ROS clock and of the steady one, at either of which to step again.
     pub fn next_step(&self) -> (Option<Duration>, Option<Duration>) {
         let (robot, tree, never) = (self.active.robot(), &self.active.tree, Duration::MAX);
-        let (mut steady, goal_timer) = robot.next_deadlines();
+        let (steady, goal_timer) = robot.next_deadlines();
+        let mut steady = steady.min(self.next_serving_deadline());
         let mut due = if self.schedule.will_start { self.schedule.next_tick } else { never };
         if self.state() == RootState::Running {
             if let Some(end) = self.topics.wait_end(robot) {
@@ -72,8 +74,7 @@ impl Mission {
 
     /// The code to exit with, once the run is over and halted goals have ended or had their time.
     pub fn exit_code(&self) -> Option<u8> {
-        let is_waiting = || self.active.robot().goals.cancels_within_reach() == Cancels::Pending;
-        self.exit_code.filter(|_| !self.served.holds_end() && !is_waiting())
+        self.exit_code.filter(|_| !self.is_stopping())
     }
 
     /// Whether a goal holds anything up because its server has been silent or away.
@@ -115,6 +116,23 @@ impl Mission {
     pub fn preempting_servers(&self) -> impl Iterator<Item = EndpointId> {
         let servers = self.project.servers.iter();
         servers.filter(|server| server.on_busy == OnBusy::Preempt).map(|server| server.endpoint)
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.settings.sources
+    }
+
+    /// The servers that the default trees need, and that are not up.
+    pub fn missing_servers(&self) -> Vec<&str> {
+        let is_missing = |id: &EndpointId| !self.active.robot().is_server_up(*id);
+        let missing = BTreeSet::from_iter(self.project.needed_servers().filter(is_missing));
+        missing.into_iter().map(|id| &*self.endpoints().all()[id.0].name).collect()
+    }
+
+    /// Whether a halt has yet to end: its goals at their servers, or a served goal at its client.
+    pub fn is_stopping(&self) -> bool {
+        self.served.holds_end()
+            || self.active.robot().goals.cancels_within_reach() == Cancels::Pending
     }
 
     pub fn has_plugins(&self) -> bool {
@@ -168,7 +186,9 @@ impl Mission {
 
     /// Warns, once for each entry, if no tree would see a value of that key.
     pub fn warn_if_unused(&mut self, key: &str) {
-        self.unused_entries.warn_if_unused(key, &self.project.used_keys);
+        if self.project.knows_all_keys {
+            self.unused_entries.warn_if_unused(key, &self.project.used_keys);
+        }
     }
 
     /// Compiles a condition on the root blackboard, which is good until the tree is replaced. It

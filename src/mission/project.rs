@@ -1,17 +1,22 @@
 //! A tree file with its config file, checked and ready to build trees from.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use super::config_lints::lint_entries;
 use super::kept_topics::KeptTopic;
+use super::project_files::{NO_TREE, navigator_error};
 use super::served_actions::{RunSlots, ServedAction};
 use super::transition_log::LogPublisher;
-use super::{ProjectFiles, Refusal, Sources};
-use crate::engine::{Blackboard, NodeKind, ScopeId, Tree, did_you_mean, nearest};
-use crate::load::{Blueprint, BlueprintOptions, Checks, Files, Registry, Report, TreeSetup};
-use crate::message::{ActionType, Interfaces};
+use super::{BuiltInServer, NavigatorParameters, ProjectFiles, Refusal, Sources};
+use crate::engine::{Blackboard, Dialect, NodeKind, ScopeId, Tree, did_you_mean, nearest};
+use crate::load::{
+    Blueprint, BlueprintOptions, Checks, Documents, Files, LoadError, Registry, Report, Subject,
+    TreeSetup,
+};
+use crate::message::Interfaces;
 use crate::plugin::Plugins;
+use crate::protocol::{Endpoint, EndpointId, EndpointKind};
 use crate::robot::Endpoints;
 use crate::ros_nodes::path_check;
 
@@ -20,6 +25,19 @@ pub(crate) struct Project {
     pub(super) files: Files,
     pub(super) plugins: Plugins,
     blueprint: Blueprint,
+    has_main_tree: bool,
+    /// What a tree that a goal names is loaded with. `None` is no file of the project's own.
+    tree_file: Option<String>,
+    offered: Vec<(String, bool)>,
+    dialect: Option<Dialect>,
+    named_trees: BTreeMap<String, NamedTree>,
+    /// By action, the one of those that was loaded for it last.
+    last_named: BTreeMap<String, String>,
+    pub(super) tick_period: Option<Duration>,
+    /// The root keys that have a value from the files or the parameters, or from a topic.
+    pub(super) shared_keys: BTreeSet<String>,
+    /// Whether `used_keys` has all that will ever be used.
+    pub(super) knows_all_keys: bool,
     pub(super) topics: Vec<KeptTopic>,
     pub(super) servers: Vec<ServedAction>,
     pub(super) logs: Vec<LogPublisher>,
@@ -38,8 +56,15 @@ pub(crate) struct LoadedProject {
     pub endpoints: Endpoints,
 }
 
-/// A tree for a served goal, with the type of its `goal`, `feedback` and `result`.
-type ServedTree<'a> = (&'a str, &'a ActionType);
+/// A server, and the ID or file of a tree to build for its goal.
+pub(super) type ServedTree<'a> = (&'a ServedAction, &'a str);
+
+/// A tree that was loaded when a goal named it.
+struct NamedTree {
+    blueprint: Blueprint,
+    /// The action and service clients that it has.
+    clients: Vec<EndpointId>,
+}
 
 impl Project {
     /// Reports all that is wrong with a mission's files, and builds nothing.
@@ -69,25 +94,49 @@ impl Project {
     ) -> Option<LoadedProject> {
         let (registry, config) = (files.registry(base, report), files.config.as_ref());
         let mut root = files.first_values(sources, &endpoints.interfaces, report);
+        let first_keys = root.entries().into_iter().map(|(key, _)| key.to_owned());
+        let other_keys = config
+            .into_iter()
+            .flat_map(|it| it.topics.keys().chain(it.keep.iter().map(|kept| &kept.value)));
+        let shared_keys = first_keys.chain(other_keys.cloned()).collect();
+        endpoints.distribution = config.and_then(|config| config.distribution);
+        let has_own_tree = sources.navigator.is_none() && !sources.is_unconfigured;
         kept.inspect(|kept| root.take_root_entries(kept));
         let lints = !sources.skips_lints;
         let options = BlueprintOptions {
-            main_tree: sources.main_tree.clone(),
+            main_tree: sources.main_tree.clone().filter(|_| has_own_tree),
             more_trees: config.map(ServedAction::wanted_trees).unwrap_or_default(),
-            dialect: sources.dialect,
+            dialect: sources.dialect.filter(|_| has_own_tree),
             checks: Checks { lints, ..checks },
         };
         let documents = files.documents.as_ref();
         let blueprint =
             documents.and_then(|read| Blueprint::new(&registry, read, &options, report));
         let ids = Vec::from_iter(blueprint.iter().flat_map(Blueprint::tree_ids).map(String::from));
-        let (topics, logs, servers) = config.map_or_else(Default::default, |config| {
+        let (topics, logs, mut servers) = config.map_or_else(Default::default, |config| {
             let topics = KeptTopic::declare_all(config, &mut endpoints, report);
             let logs = config.libraries().filter_map(|library| library.log);
             let logs = logs.filter_map(|log| LogPublisher::declare(log, &mut endpoints)).collect();
             (topics, logs, ServedAction::declare_all(config, &ids, &mut endpoints, report))
         });
+        if let Some(NavigatorParameters(parameters)) =
+            sources.navigator.as_ref().filter(|_| !sources.is_unconfigured)
+        {
+            let tree = Some(&*sources.tree_file).filter(|name| !name.is_empty());
+            let declared = BuiltInServer::of(base)
+                .and_then(|it| (it.declare)(parameters, tree, &mut endpoints));
+            servers.extend(declared.map_err(|cause| report.add(navigator_error(cause))).ok()?);
+        }
         let mut project = Project {
+            has_main_tree: has_own_tree && blueprint.as_ref()?.main_tree().is_some(),
+            tree_file: has_own_tree.then(|| sources.tree_file.clone()),
+            offered: files.offered.clone(),
+            dialect: sources.dialect,
+            named_trees: BTreeMap::new(),
+            last_named: BTreeMap::new(),
+            tick_period: files.preset.as_ref().map(|preset| preset.tick_period),
+            shared_keys,
+            knows_all_keys: has_own_tree && servers.iter().all(|server| server.tree_from.is_none()),
             plugins: config.map(|config| config.plugins.clone()).unwrap_or_default(),
             kept_keys: files.kept_keys(report),
             registry,
@@ -106,10 +155,22 @@ impl Project {
         let main = project.blueprint.main_tree();
         if served.is_empty() || main.is_some() {
             // A served tree reads `goal`, which it lacks as the main tree.
-            let is_served = served.iter().any(|(id, _)| project.blueprint.find(id) == main);
+            let is_served = served.iter().any(|(_, id)| project.blueprint.find(id) == main);
             first = project.first_build(None, &root, lints && !is_served, &mut endpoints, report);
         }
-        if let Some(config) = config.filter(|_| lints && !report.has_errors()) {
+        for (action, name) in &sources.loaded_trees {
+            let Some(server) = project.servers.iter().find(|it| it.name == *action).cloned() else {
+                continue;
+            };
+            let mut files = project.files.clone();
+            if let Err(error) = project.load_tree(&server, name, &mut files, &root, &mut endpoints)
+            {
+                error.0.into_iter().for_each(|diagnostic| report.add(diagnostic));
+            }
+        }
+        if let Some(config) =
+            config.filter(|_| lints && project.knows_all_keys && !report.has_errors())
+        {
             lint_entries(config, &root, &project.used_keys, report);
         }
         Some(LoadedProject { project, tree: first.filter(|_| !report.has_errors())?, endpoints })
@@ -119,18 +180,17 @@ impl Project {
     /// so it need not fit a server whose goals name their tree: such a goal would be aborted.
     fn try_served(
         &mut self,
-        served: &[(String, Arc<ActionType>)],
+        served: &[(ServedAction, String)],
         root: &Blackboard,
         lints: bool,
         endpoints: &mut Endpoints,
         report: &mut Report,
     ) -> Option<Tree> {
         let (mut first, mut reports, mut subtrees) = (None, Vec::new(), BTreeSet::new());
-        for (id, action) in served {
+        for (server, id) in served {
             let mut own = Report::default();
-            let tree = self.first_build(Some((id, action)), root, lints, endpoints, &mut own);
+            let tree = self.first_build(Some((server, id)), root, lints, endpoints, &mut own);
             for (node, _) in tree.iter().flat_map(Tree::nodes) {
-                self.served_nodes.extend([node.path(), node.id().into()]);
                 subtrees.extend((node.kind() == NodeKind::SubTree).then(|| node.id().to_owned()));
             }
             first = first.or(tree);
@@ -158,12 +218,90 @@ impl Project {
         let setup = TreeSetup { lints, used_keys: Some(&mut keys), ..setup_on(root, endpoints) };
         let built = self.instantiate(served, setup, report);
         self.used_keys.append(&mut keys);
+        for (node, _) in
+            built.iter().filter(|_| served.is_some()).flat_map(|(tree, _)| tree.nodes())
+        {
+            self.served_nodes.extend([node.path(), node.id().into()]);
+        }
         Some(built?.0)
+    }
+
+    /// Whether the tree of that name has to be read before it can be built for a goal.
+    pub(super) fn must_load(&self, server: &ServedAction, name: &str) -> bool {
+        let is_current = self.last_named.get(&server.name).is_some_and(|last| last == name);
+        let always_reads = server.adaptation.as_ref().is_some_and(|it| it.always_reads);
+        server.tree_from.is_some()
+            && self.blueprint.find(name).is_none()
+            && (always_reads || !is_current)
+    }
+
+    /// Loads a file's main tree, or the tree with that ID. It is built once, to find its mistakes
+    /// and declare its endpoints.
+    pub(super) fn load_tree(
+        &mut self,
+        server: &ServedAction,
+        name: &str,
+        files: &mut Files,
+        root: &Blackboard,
+        endpoints: &mut Endpoints,
+    ) -> Result<(), LoadError> {
+        let (is_file, report) =
+            (name.ends_with(".xml") || name.contains('/'), &mut Report::default());
+        let own = self.tree_file.as_deref().map_or(Subject::Text(NO_TREE), Subject::File);
+        let mut documents =
+            Documents::read(if is_file { Subject::File(name) } else { own }, &[], files, report);
+        documents.iter_mut().for_each(|documents| documents.offer(&self.offered, files, report));
+        let options = BlueprintOptions {
+            main_tree: (!is_file).then(|| name.into()),
+            dialect: self.dialect,
+            ..BlueprintOptions::default()
+        };
+        let blueprint =
+            documents.and_then(|read| Blueprint::new(&self.registry, &read, &options, report));
+        let (blueprint, mut warnings) = std::mem::take(report).into_result(blueprint)?;
+
+        let before =
+            self.named_trees.insert(name.into(), NamedTree { blueprint, clients: Vec::new() });
+        endpoints.declared.clear();
+        let built = self.first_build(Some((server, name)), root, false, endpoints, report);
+        let (_, mut more) = std::mem::take(report).into_result(built).inspect_err(|_| {
+            self.named_trees.remove(name);
+            self.named_trees.extend(before.map(|before| (name.into(), before)));
+        })?;
+        warnings.append(&mut more);
+        warnings.iter().for_each(|warning| warning.log());
+        let is_client = |id: &EndpointId| {
+            let Endpoint { name, kind } = &endpoints.all()[id.0];
+            matches!(kind, EndpointKind::ActionClient(_) | EndpointKind::ServiceClient(_))
+                && !server.adaptation.as_ref().is_some_and(|it| it.adapter.is_optional(name))
+        };
+        let clients = endpoints.declared.iter().copied().filter(is_client).collect();
+        self.named_trees.entry(name.into()).and_modify(|tree| tree.clients = clients);
+        self.last_named.insert(server.name.clone(), name.into());
+        self.named_trees.retain(|name, _| self.last_named.values().any(|last| last == name));
+        self.files.sources.extend(files.sources.clone());
+        Ok(())
+    }
+
+    /// The clients of the trees that have been loaded for built-in servers.
+    pub(super) fn needed_servers(&self) -> impl Iterator<Item = EndpointId> {
+        self.named_trees.values().flat_map(|tree| tree.clients.iter().copied())
+    }
+
+    pub(super) fn is_default_tree(&self, action: &str, name: &str) -> bool {
+        self.servers.iter().any(|server| server.name == action && server.names(name))
+    }
+
+    pub(super) fn is_goal_topic(&self, topic: EndpointId) -> bool {
+        self.servers
+            .iter()
+            .flat_map(|server| &server.adaptation)
+            .any(|it| it.goal_topic == Some(topic))
     }
 
     /// Whether there is a tree to run without a goal.
     pub(super) fn has_main_tree(&self) -> bool {
-        self.blueprint.main_tree().is_some()
+        self.has_main_tree
     }
 
     pub(super) fn tree_ids(&self) -> impl Iterator<Item = &str> {
@@ -177,7 +315,7 @@ impl Project {
         root: &Blackboard,
         endpoints: &mut Endpoints,
     ) -> Result<(Tree, Option<RunSlots>), Refusal> {
-        if let Some((id, _)) = served.filter(|(id, _)| self.blueprint.find(id).is_none()) {
+        if let Some((_, id)) = served.filter(|(_, name)| self.find(name).is_none()) {
             let suggestion = did_you_mean(nearest(id, self.tree_ids()));
             return Err(Refusal::NoSuchTree { id: id.into(), suggestion });
         }
@@ -198,12 +336,20 @@ impl Project {
             setup.binder.shared_keys.push(topic.key.clone());
             topic.on_message.iter().for_each(|script| script.note_in(&mut setup.binder));
         }
-        let slots = served.map(|(_, action)| {
+        let slots = served.filter(|(server, _)| server.adaptation.is_none()).map(|(server, _)| {
             setup.scope = setup.binder.blackboard.add_scope(Some(ScopeId::ROOT), false);
-            RunSlots::add(&mut setup.binder, setup.scope, action)
+            RunSlots::add(&mut setup.binder, setup.scope, &server.action)
         });
-        let tree = served.map_or(self.blueprint.main_tree(), |(id, _)| self.blueprint.find(id));
-        Some((self.blueprint.build(tree, setup, report)?, slots))
+        let main = (&self.blueprint, self.blueprint.main_tree());
+        let (blueprint, tree) =
+            served.map_or(main, |(_, name)| self.find(name).unwrap_or((&self.blueprint, None)));
+        Some((blueprint.build(tree, setup, report)?, slots))
+    }
+
+    fn find(&self, name: &str) -> Option<(&Blueprint, Option<usize>)> {
+        let named =
+            || self.named_trees.get(name).map(|it| (&it.blueprint, it.blueprint.main_tree()));
+        self.blueprint.find(name).map(|tree| (&self.blueprint, Some(tree))).or_else(named)
     }
 }
 

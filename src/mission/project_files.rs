@@ -2,12 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::{Sources, entries};
+use super::{BuiltInServer, NavigatorParameters, ServerPreset, Sources, entries};
 use crate::config::Config;
 use crate::engine::{Blackboard, Model, NodeKind};
 use crate::load::{Diagnostic, Documents, Files, LoadError, Registry, Report, Subject};
 use crate::message::Interfaces;
 use crate::ros_nodes;
+
+/// The main tree of a mission that has none: one that is not configured, or a navigator.
+pub(super) const NO_TREE: &str = r#"<root BTCPP_format="4"><BehaviorTree ID="Idle"><AlwaysSuccess name="no tree has run"/></BehaviorTree></root>"#;
+
+pub(super) fn navigator_error(cause: crate::Error) -> Diagnostic {
+    Diagnostic::of_file("bad-parameters", "the navigator's parameters", cause)
+}
 
 pub(crate) struct ProjectFiles {
     /// The text of all that was read.
@@ -15,6 +22,9 @@ pub(crate) struct ProjectFiles {
     pub(super) config: Option<Config>,
     /// `None` if the tree file cannot be read, which has been reported.
     pub(super) documents: Option<Documents>,
+    /// The files that the config file's `trees` stands for.
+    pub(super) offered: Vec<(String, bool)>,
+    pub(super) preset: Option<ServerPreset>,
     /// The nodes of the registry that take the place of the config file's.
     pub replaced_ids: Vec<String>,
 }
@@ -28,23 +38,50 @@ impl ProjectFiles {
         mut files: Files,
         report: &mut Report,
     ) -> Option<Self> {
-        let config = match &sources.config_file {
-            Some(name) => Some(Config::read(name, base, &mut files, report)?),
-            None => None,
-        };
-        let tree_file = Subject::File(&sources.tree_file);
-        let mut documents = Documents::read(tree_file, &sources.model_files, &mut files, report);
-        if let Some((documents, config)) = documents.as_mut().zip(config.as_ref()) {
-            documents.offer(&config.tree_files(&mut files, report), &mut files, report);
+        if sources.is_unconfigured {
+            let documents = Documents::read(Subject::Text(NO_TREE), &[], &mut files, report);
+            let (offered, replaced_ids) = Default::default();
+            return Some(ProjectFiles {
+                files,
+                config: None,
+                documents,
+                offered,
+                preset: None,
+                replaced_ids,
+            });
         }
-        Some(ProjectFiles { files, config, documents, replaced_ids: Vec::new() })
+        let preset_for =
+            |NavigatorParameters(parameters): &_| (BuiltInServer::of(base)?.preset)(parameters);
+        let preset = sources.navigator.as_ref().map(preset_for).transpose();
+        let preset = preset.map_err(|cause| report.add(navigator_error(cause))).ok()?;
+        let config = match (sources.config_file.as_deref(), &preset) {
+            (None, None) => None,
+            (name, _) => Some(Config::read(
+                name,
+                preset.as_ref().map(|it| &it.config),
+                base,
+                &mut files,
+                report,
+            )?),
+        };
+        let tree_file = if preset.is_some() {
+            Subject::Text(NO_TREE)
+        } else {
+            Subject::File(&sources.tree_file)
+        };
+        let mut documents = Documents::read(tree_file, &sources.model_files, &mut files, report);
+        let offered =
+            config.as_ref().map(|config| config.tree_files(&mut files, report)).unwrap_or_default();
+        documents.iter_mut().for_each(|documents| documents.offer(&offered, &mut files, report));
+        Some(ProjectFiles { files, config, documents, offered, preset, replaced_ids: Vec::new() })
     }
 
     /// `base` with the nodes that talk to ROS, and those of the config file if there is one.
     pub fn registry_of(base: &Registry, config_file: Option<&str>) -> Result<Registry, LoadError> {
         let mut report = Report::default();
-        let config = config_file
-            .and_then(|name| Config::read(name, base, &mut Files::default(), &mut report));
+        let config = config_file.and_then(|name| {
+            Config::read(Some(name), None, base, &mut Files::default(), &mut report)
+        });
         let registry = registry(base, config.as_ref(), &[], &mut report);
         Ok(report.into_result(Some(registry))?.0)
     }
@@ -102,6 +139,15 @@ impl ProjectFiles {
         report: &mut Report,
     ) -> Blackboard {
         let mut blackboard = Blackboard::new();
+        let is_given = |key: &String| {
+            self.config.iter().any(|config| config.blackboard.contains_key(key))
+                || sources.parameters.iter().any(|(given, _)| given == key)
+        };
+        for (key, value) in
+            self.preset.iter().flat_map(|it| &it.first_values).filter(|(key, _)| !is_given(key))
+        {
+            let _ = blackboard.set(key, value.clone());
+        }
         for (config, (key, value)) in self
             .config
             .iter()

@@ -7,6 +7,8 @@ use crate::load::LoadError;
 pub(crate) enum Refusal {
     #[error("the node is exiting")]
     Exiting,
+    #[error("the node is not active")]
+    Inactive,
     #[error("the tree is running already")]
     RunningAlready,
     #[error("the tree is paused already")]

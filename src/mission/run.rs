@@ -1,24 +1,24 @@
-//! The mission itself: how its parts work together to start, tick, halt and serve.
+//! The mission itself: how its parts work together to start, tick and halt.
 
 use std::time::Duration;
 
 use super::active_tree::ActiveTree;
 use super::clock::MissionClock;
 use super::entries::UnusedEntries;
-use super::journal::Journal;
+use super::journal::{Journal, TreeReads};
 use super::kept_topics::KeptTopics;
-use super::project::LoadedProject;
+use super::project::{LoadedProject, ServedTree};
 use super::root_state::RootStates;
 use super::schedule::Schedule;
-use super::served_actions::RunSlots;
-use super::served_goals::{AcceptedGoal, ServedGoals};
+use super::served_actions::{BuiltTree, RunSlots};
+use super::served_goals::ServedGoals;
+use super::server_entries::ServerEntries;
 use super::{OnFinish, Operation, Project, ProjectFiles, Refusal, RootState, Settings};
-use crate::config::OnBusy;
 use crate::engine::{Status, TickError, Tree};
 use crate::load::{Checks, Files, LoadError, Registry, Report};
-use crate::message::{ActionType, Interfaces, Message};
+use crate::message::Interfaces;
 use crate::plugin::Interrupted;
-use crate::protocol::{Clocks, Command, EndpointId, GoalEnd, GoalId};
+use crate::protocol::Clocks;
 use crate::robot::{Endpoints, Robot};
 
 pub(crate) struct Mission {
@@ -32,6 +32,11 @@ pub(crate) struct Mission {
     pub(super) states: RootStates,
     pub(super) topics: KeptTopics,
     pub(super) served: ServedGoals,
+    pub(super) built: Option<BuiltTree>,
+    pub(super) server_entries: ServerEntries,
+    pub(super) tree_reads: TreeReads,
+    /// Only a managed mission is ever not.
+    pub(super) is_active: bool,
     pub(super) unused_entries: UnusedEntries,
     pub(super) exit_code: Option<u8>,
     pub(super) journal: Option<Journal>,
@@ -70,7 +75,7 @@ impl Mission {
             report.into_result(loaded)?;
         warnings.iter().for_each(|warning| warning.log());
         let mut unused_entries = UnusedEntries::default();
-        for (key, _) in &sources.parameters {
+        for (key, _) in sources.parameters.iter().filter(|_| project.knows_all_keys) {
             unused_entries.warn_if_unused(key, &project.used_keys);
         }
         // The high half, since goal IDs count up from the low.
@@ -79,14 +84,21 @@ impl Mission {
         let topics = KeptTopics::new(&project.topics, &robot, tree.blackboard_mut());
         let mut active = ActiveTree::new(tree, robot);
         active.set_logs(&project.logs);
-        let will_start = settings.autostart && project.servers.is_empty();
-        Ok(Mission {
+        let will_start = settings.autostart && project.servers.is_empty() && !settings.is_managed;
+        let mut mission = Mission {
             active,
             clock: MissionClock::new(settings.use_sim_time),
-            schedule: Schedule::new(settings.tick_period, will_start),
+            schedule: Schedule::new(
+                project.tick_period.unwrap_or(settings.tick_period),
+                will_start,
+            ),
             states: RootStates::new(),
             topics,
             served: ServedGoals::default(),
+            built: None,
+            server_entries: ServerEntries::default(),
+            tree_reads: TreeReads::default(),
+            is_active: !settings.is_managed,
             unused_entries,
             exit_code: None,
             journal: None,
@@ -95,7 +107,11 @@ impl Mission {
             base,
             settings,
             project,
-        })
+        };
+        match mission.is_active.then(|| mission.load_default_trees()) {
+            Some(Err(Refusal::Load(error))) => Err(error),
+            _ => Ok(mission),
+        }
     }
 
     /// Reads the clocks. The tree's timers fire now, so that a `Timeout` cancels on time.
@@ -116,6 +132,17 @@ impl Mission {
                 self.exit_code.get_or_insert(0);
             }
             _ if self.exit_code.is_some() => return Err(Refusal::Exiting),
+            (Operation::Prepare, _) => self.load_default_trees()?,
+            (Operation::Activate, _) => {
+                self.is_active = true;
+                self.schedule.will_start =
+                    self.settings.autostart && self.project.servers.is_empty();
+            }
+            (Operation::Deactivate, _) => {
+                self.is_active = false;
+                self.halt("the node was deactivated");
+            }
+            (Operation::Start, _) if !self.is_active => return Err(Refusal::Inactive),
             (Operation::Start, RootState::Running) => return Err(Refusal::RunningAlready),
             (Operation::Start, RootState::Paused) => return Err(Refusal::StartWhilePaused),
             (Operation::Start, _) => self.start_main_tree()?,
@@ -128,6 +155,10 @@ impl Mission {
                 self.schedule.will_start = false;
                 self.set_state(RootState::Paused);
                 self.active.robot_mut().pause();
+                if let Err(error) = self.project.plugins.pause(&mut self.active.tree) {
+                    self.active.with_tree(|tree| drop(tree.halt()));
+                    self.fail(&error);
+                }
             }
             (Operation::Resume, RootState::Paused) => self.begin(),
             (Operation::Resume, _) => return Err(Refusal::NotPaused),
@@ -144,6 +175,7 @@ impl Mission {
         self.schedule.needs_tick |= self.expire() | self.active.tree.take_wake_up();
         let is_due = self.clock.now().robot >= self.schedule.next_tick;
         if self.schedule.will_start && is_due {
+            self.end_last_run();
             self.begin();
         }
         self.serve_next();
@@ -162,6 +194,10 @@ impl Mission {
     pub(super) fn take_single_pass(&mut self) {
         self.expire();
         if !matches!(self.states.current, RootState::Error | RootState::Paused) {
+            // Passes follow one another as ticks do, so only a halt ends a run.
+            if self.states.current == RootState::Halted {
+                self.end_last_run();
+            }
             self.begin();
             self.tick(Tree::tick);
             self.active.robot_mut().dispatch();
@@ -183,19 +219,30 @@ impl Mission {
             plugins.prepare(tree, generation)?;
             tick(tree, now.tree)
         });
-        if let Some(feedback) = self.served.feedback(self.active.tree.blackboard()) {
-            self.active.robot_mut().commands.push(feedback);
+        if self.served.running().is_some() {
+            let is_running = matches!(ticked, Ok(Status::Running));
+            self.active.with_robot(|tree, robot| {
+                self.served.send_feedback(is_running, tree.blackboard(), robot)
+            });
         }
+        let failure = self.active.take_last_failure();
         match ticked {
             Ok(Status::Running) => {}
             Ok(status) => {
-                self.finish(
-                    RootState::Done(status),
-                    &format!("Tree finished with status: {status}"),
-                );
+                let mut why = format!("Tree finished with status: {status}");
+                if let Some((uid, reason)) = failure.filter(|_| status == Status::Failure) {
+                    why += &format!(": `{}` failed", self.active.names()[uid as usize - 1].0);
+                    why.extend(reason.map(|reason| format!(": {reason}")));
+                }
+                self.finish(RootState::Done(status), &why);
             }
             Err(error) => self.fail(&error),
         }
+    }
+
+    /// Takes back what nodes wrote for the last run alone.
+    pub(super) fn end_last_run(&mut self) {
+        self.active.with_robot(|tree, robot| robot.run_outputs.begin_run(tree.blackboard_mut()));
     }
 
     fn start_main_tree(&mut self) -> Result<(), Refusal> {
@@ -206,6 +253,7 @@ impl Mission {
             return Err(Refusal::Serving);
         }
         if self.project.servers.is_empty() {
+            self.end_last_run();
             self.active.forget_states();
         } else {
             self.rebuild(None)?;
@@ -215,20 +263,22 @@ impl Mission {
     }
 
     /// Builds a tree afresh on the root blackboard, in place of one that is not running.
-    fn rebuild(
+    pub(super) fn rebuild(
         &mut self,
-        served: Option<(&str, &ActionType)>,
+        served: Option<ServedTree>,
     ) -> Result<Option<RunSlots>, Refusal> {
+        self.end_last_run();
         let (mut tree, slots) = self.active.with_robot(|old, robot| {
             robot
                 .edit_endpoints(|endpoints| self.project.build(served, old.blackboard(), endpoints))
         })?;
         self.topics.compile_scripts(tree.blackboard_mut());
         self.active.replace(tree);
+        self.built = None;
         Ok(slots)
     }
 
-    fn begin(&mut self) {
+    pub(super) fn begin(&mut self) {
         (self.schedule.will_start, self.schedule.needs_tick) = (false, true);
         self.set_state(RootState::Running);
     }
@@ -247,7 +297,7 @@ impl Mission {
     fn finish(&mut self, state: RootState, why: &str) {
         self.set_state(state);
         if self.served.running().is_some() {
-            return self.served.end(state, false, why, self.active.tree.blackboard());
+            return self.end_served_goal(state, false, why);
         }
         match self.settings.on_finish {
             OnFinish::Repeat => self.schedule.will_start = state != RootState::Error,
@@ -259,7 +309,7 @@ impl Mission {
     }
 
     /// Halts the tree, and aborts the served goals that run or wait.
-    fn halt(&mut self, why: &str) {
+    pub(super) fn halt(&mut self, why: &str) {
         self.served.abort_queue(why, &mut self.active.robot_mut().commands);
         self.interrupt(false, why);
     }
@@ -276,64 +326,17 @@ impl Mission {
         if was_under_way {
             self.set_state(if halted.is_ok() { RootState::Halted } else { RootState::Error });
         }
-        self.served.end(RootState::Halted, is_cancel, why, self.active.tree.blackboard());
+        self.end_served_goal(RootState::Halted, is_cancel, why);
+    }
+
+    fn end_served_goal(&mut self, state: RootState, is_cancel: bool, why: &str) {
+        let now = self.clock.now().steady;
+        self.served.end(state, is_cancel, why, self.active.tree.blackboard_mut(), now);
     }
 
     fn set_state(&mut self, state: RootState) {
         if self.states.set(state) == RootState::Paused {
             self.active.robot_mut().resume();
-        }
-    }
-
-    pub(super) fn take_goal(&mut self, endpoint: EndpointId, goal: GoalId, message: Message) {
-        let admitted = match self.project.servers.iter().find(|server| server.endpoint == endpoint)
-        {
-            _ if self.exit_code.is_some() => Err(Refusal::Exiting),
-            Some(server) => self.served.admit(server, self.states.current).map(|()| server.clone()),
-            None => Err(Refusal::NotServed),
-        };
-        let robot = self.active.robot_mut();
-        robot.commands.push(Command::AnswerGoal {
-            server: endpoint,
-            goal,
-            accept: admitted.is_ok(),
-        });
-        match admitted {
-            Ok(server) => {
-                if server.on_busy == OnBusy::Preempt {
-                    self.halt("a newer goal took its place");
-                }
-                self.schedule.will_start = false;
-                self.served.enqueue(AcceptedGoal { server, goal, message });
-            }
-            Err(why) => {
-                let name = &robot.endpoints().all()[endpoint.0].name;
-                log::warn!("rejected goal {goal} on `{name}`: {why}");
-            }
-        }
-    }
-
-    /// Tells the client of the last goal's end once the robot has stopped, and starts the next.
-    fn serve_next(&mut self) {
-        self.served.release_end(self.active.robot_mut());
-        while !self.states.current.is_under_way()
-            && let Some(next) = self.served.take_next()
-        {
-            let execute = Command::ExecuteGoal { server: next.server.endpoint, goal: next.goal };
-            self.active.robot_mut().commands.push(execute);
-            match self.rebuild(Some((&next.tree(), &next.server.action))) {
-                Ok(slots) => {
-                    let slots = slots.expect("a served tree has a goal's entries");
-                    self.active.with_robot(|tree, robot| {
-                        self.served.start(next, slots, robot, tree.blackboard_mut());
-                    });
-                    self.begin();
-                }
-                Err(why) => {
-                    let end = next.end_unstarted(GoalEnd::Aborted, &why.to_string());
-                    self.active.robot_mut().commands.push(end);
-                }
-            }
         }
     }
 
@@ -344,13 +347,22 @@ impl Mission {
         let was_running = self.served.running().is_none()
             && (self.states.current == RootState::Running || self.schedule.will_start);
         self.halt("the tree was reloaded");
+        self.end_last_run();
+        if self.settings.sources.is_unconfigured {
+            let blackboard = self.active.tree.blackboard_mut();
+            let keys =
+                Vec::from_iter(blackboard.entries().into_iter().map(|(key, _)| key.to_owned()));
+            keys.iter().for_each(|key| drop(blackboard.remove(key)));
+            self.server_entries = ServerEntries::default();
+        }
         // The halt's own scripts may have written entries since the new tree took its copy.
         tree.blackboard_mut().take_root_entries(self.active.tree.blackboard());
         self.active.robot_mut().edit_endpoints(|old| *old = endpoints);
         self.topics = KeptTopics::new(&project.topics, self.active.robot(), tree.blackboard_mut());
         self.active.set_logs(&project.logs);
         self.active.replace(tree);
-        self.project = project;
+        self.schedule.period = project.tick_period.unwrap_or(self.settings.tick_period);
+        (self.project, self.built) = (project, None);
         if was_running && self.project.has_main_tree() {
             self.begin();
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Schedule {
     /// The longest time between two ticks of a running tree.
-    period: Duration,
+    pub period: Duration,
     /// The robot time of the next regular tick, or of the next start.
     pub next_tick: Duration,
     /// Whether something has happened that the tree has not seen.

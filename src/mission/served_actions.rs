@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use serde_saphyr::Spanned;
+
+use super::goal_adapter::{Adaptation, GoalRun, OnOtherGoal};
 use crate::config::{Config, OnBusy, ServeSection};
-use crate::engine::{Binder, FieldPath, ScopeId, Slot, Value, nearest};
+use crate::engine::{Binder, Blackboard, FieldPath, Result, ScopeId, Slot, Value, nearest};
 use crate::load::{Diagnostic, MoreTrees, Report};
 use crate::message::{ActionType, Message};
 use crate::protocol::{EndpointId, EndpointKind};
-use crate::robot::Endpoints;
+use crate::robot::{Endpoints, Robot};
 use crate::ros_nodes::path_check;
 
 /// BehaviorTree.ROS2's action, whose goal names the tree.
@@ -15,17 +18,20 @@ pub(super) const EXECUTE_TREE: &str = "btcpp_ros2_interfaces/action/ExecuteTree"
 const GET_TREES: (&str, &str) = ("get_loaded_trees", "btcpp_ros2_interfaces/srv/GetTrees");
 
 #[derive(Clone)]
-pub(super) struct ServedAction {
+pub(crate) struct ServedAction {
     pub endpoint: EndpointId,
     pub name: String,
     pub action: Arc<ActionType>,
-    /// `None` if each goal names its tree.
+    /// `None` if each goal must name its tree.
     pub tree: Option<String>,
+    /// The field in which a goal may name a tree or its file.
+    pub tree_from: Option<FieldPath>,
     pub on_busy: OnBusy,
+    pub adaptation: Option<Adaptation>,
 }
 
 impl ServedAction {
-    pub fn declare_all(
+    pub(super) fn declare_all(
         config: &Config,
         tree_ids: &[String],
         endpoints: &mut Endpoints,
@@ -60,7 +66,7 @@ impl ServedAction {
             .map_err(|cause| at_type("unknown-type", cause.to_string()))?;
         let is_execute_tree = action.name == EXECUTE_TREE;
         match &served.tree {
-            None if !is_execute_tree => {
+            None if !is_execute_tree && served.tree_from.is_none() => {
                 return Err(
                     at_type("missing-key", format!("serving `{name}` needs a `tree`")).into()
                 );
@@ -78,7 +84,20 @@ impl ServedAction {
             }
             _ => {}
         }
+        let text_field = |name: &Spanned<String>| {
+            let path = FieldPath::from(name.value.trim());
+            let refuse = |cause: String| Box::new(config.error("unknown-field", name, cause));
+            match Message::default(&action.goal)
+                .get(&path)
+                .map_err(|cause| refuse(cause.to_string()))?
+            {
+                Value::Text(_) => Ok(path),
+                _ => Err(refuse(format!("`{path}` must be a text field of the goal"))),
+            }
+        };
         Ok(ServedAction {
+            tree_from: served.tree_from.as_ref().map(text_field).transpose()?,
+            adaptation: None,
             endpoint: endpoints
                 .declare(name, EndpointKind::ActionServer(action.clone()))
                 .map_err(|cause| at_type("bad-name", cause.to_string()))?,
@@ -99,21 +118,32 @@ impl ServedAction {
         named.collect::<Option<_>>().map_or(MoreTrees::All, MoreTrees::Named)
     }
 
+    pub fn on_other_goal(&self) -> OnOtherGoal {
+        self.adaptation.as_ref().map_or(OnOtherGoal::IsAborted, |it| it.on_other_goal)
+    }
+
+    /// The ID or the file of the tree that is to run for `goal`.
+    pub fn tree_for(&self, goal: &Message) -> String {
+        let named = |field: &FieldPath| goal.get(field).ok().map(|name| name.to_string());
+        let chosen = self.tree_from.as_ref().and_then(named).filter(|name| !name.is_empty());
+        chosen.or(self.tree.clone()).or_else(|| named(&"target_tree".into())).unwrap_or_default()
+    }
+
     /// Whether the config file gives it this `tree`.
     pub fn names(&self, id: &str) -> bool {
         self.tree.as_deref() == Some(id)
     }
 
-    /// The trees that goals may run, each with its server's type. One that a server names is
+    /// The trees that goals may run, each with its server. One that a server names is
     /// written for that type, and need not fit a server whose goals name their tree.
-    pub fn trees_of(servers: &[ServedAction], all: &[String]) -> Vec<(String, Arc<ActionType>)> {
+    pub fn trees_of(servers: &[ServedAction], all: &[String]) -> Vec<(ServedAction, String)> {
         let is_named = |id: &String| servers.iter().any(|server| server.names(id));
         let unnamed: Vec<_> = all.iter().filter(|id| !is_named(id)).cloned().collect();
         let of_server = |server: &ServedAction| {
             let ids = server.tree.as_ref().map_or(&*unnamed, std::slice::from_ref);
-            ids.iter().map(|id| (id.clone(), server.action.clone())).collect::<Vec<_>>()
+            ids.iter().map(|id| (server.clone(), id.clone())).collect::<Vec<_>>()
         };
-        servers.iter().flat_map(of_server).collect()
+        servers.iter().filter(|server| server.adaptation.is_none()).flat_map(of_server).collect()
     }
 }
 
@@ -134,9 +164,9 @@ pub(super) fn loaded_trees<'a>(
 /// The entries that are a run's own.
 #[derive(Clone, Copy)]
 pub(super) struct RunSlots {
-    pub goal: Slot,
-    pub feedback: Slot,
-    pub result: Slot,
+    goal: Slot,
+    feedback: Slot,
+    result: Slot,
 }
 
 impl RunSlots {
@@ -154,5 +184,49 @@ impl RunSlots {
                     slot
                 });
         RunSlots { goal, feedback, result }
+    }
+}
+
+/// The served tree that was built last.
+pub(super) struct BuiltTree {
+    pub server: EndpointId,
+    pub name: String,
+    pub slots: Option<RunSlots>,
+}
+
+/// A goal whose tree has [`RunSlots`].
+pub(super) struct SlotRun {
+    slots: RunSlots,
+    action: Arc<ActionType>,
+    feedback_writes: Option<u64>,
+}
+
+impl SlotRun {
+    pub fn begin(
+        goal: &Message,
+        slots: RunSlots,
+        action: &Arc<ActionType>,
+        blackboard: &mut Blackboard,
+    ) -> Self {
+        blackboard.replace(slots.goal, goal.clone().into());
+        let feedback_writes = blackboard.stamp_of(slots.feedback).map(|stamp| stamp.writes);
+        SlotRun { slots, action: action.clone(), feedback_writes }
+    }
+}
+
+impl GoalRun for SlotRun {
+    /// If the tree has written it since the last call.
+    fn feedback(&mut self, _: bool, blackboard: &Blackboard, _: &Robot) -> Result<Option<Message>> {
+        let writes = blackboard.stamp_of(self.slots.feedback).map(|stamp| stamp.writes);
+        let is_new =
+            writes.is_some_and(|writes| self.feedback_writes.replace(writes) != Some(writes));
+        let written = blackboard.held(self.slots.feedback).filter(|_| is_new);
+        Ok(written.map(|value| Message::from_value(&self.action.feedback, value)).transpose()?)
+    }
+
+    fn result(&mut self, _: bool, blackboard: &mut Blackboard) -> Result<Message> {
+        let (schema, written) = (&self.action.result, blackboard.held(self.slots.result));
+        Ok(written
+            .map_or(Ok(Message::default(schema)), |value| Message::from_value(schema, value))?)
     }
 }

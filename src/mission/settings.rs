@@ -1,6 +1,6 @@
 //! What a mission is started with. Recordings store it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +25,15 @@ pub(crate) struct Sources {
     /// the parameters.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub restored: BTreeMap<String, StoredValue>,
+    /// With the navigator's parameters, the mission is Nav2's navigator. `tree_file` may then be empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub navigator: Option<NavigatorParameters>,
+    /// Whether a managed mission has yet to be configured, so that nothing is read.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unconfigured: bool,
+    /// Each action with a tree that has been loaded for it, so that a later file of a recording has it.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub loaded_trees: BTreeSet<(String, String)>,
     /// Files that describe more nodes, for a check.
     #[serde(skip)]
     pub model_files: Vec<String>,
@@ -32,6 +41,9 @@ pub(crate) struct Sources {
     #[serde(skip)]
     pub skips_lints: bool,
 }
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct NavigatorParameters(#[serde(with = "exact_values")] pub Vec<(String, Value)>);
 
 /// What follows the end of the main tree.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +62,9 @@ pub(crate) struct Settings {
     pub autostart: bool,
     pub on_finish: OnFinish,
     pub use_sim_time: bool,
+    /// Whether it does nothing until it is activated.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_managed: bool,
     /// Random for a live run, so that no two runs share a goal ID.
     #[serde(with = "hex")]
     pub goal_seed: u128,

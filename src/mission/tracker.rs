@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Observer, Status, Transition};
+use crate::engine::{NodeKind, Observer, Status, Transition};
 
 /// Marks the log records that only repeat the reason of a transition.
 pub(crate) const FAILURE_LOG_TARGET: &str = "tickwood::failures";
@@ -86,6 +86,8 @@ pub(super) struct Tracker {
     tracked: Vec<Tracked>,
     /// The nodes that have changed since [`Self::settle`], as they were then.
     touched: Vec<(usize, NodeState)>,
+    /// Since this was taken: the last node that failed with a reason, or else the last leaf that failed.
+    pub last_failure: Option<(u32, Option<Arc<str>>)>,
     pub keeps_changes: bool,
     pub changes: Vec<Change>,
 }
@@ -127,6 +129,11 @@ impl Observer for Tracker {
             tracked.logged = None;
         }
         let reason = transition.reason.and_then(|_| tracked.logged.clone());
+        let is_leaf = || matches!(node.kind(), NodeKind::Action | NodeKind::Condition);
+        let is_explained = matches!(self.last_failure, Some((_, Some(_))));
+        if reason.is_some() || status == Status::Failure && !is_explained && is_leaf() {
+            self.last_failure = Some((node.uid(), reason.clone()));
+        }
         let change = Change { uid: node.uid(), previous, status, halted, reason };
         if let Some(state) = change.state() {
             let before = std::mem::replace(&mut self.states[index], state);

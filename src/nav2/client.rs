@@ -1,7 +1,9 @@
-//! What the action clients share that do more than map their ports.
+//! What the action clients share.
 
+use super::distributions::WRITES_TIMEOUT_CODE;
+use super::fields::{FieldMapping, FieldValues, check_fields, filled};
 use super::lenient::{name, optional};
-use super::types::{field, with};
+use super::types::{field, part};
 use crate::RegisterError;
 use crate::message::Message;
 use crate::prelude::*;
@@ -14,22 +16,17 @@ use crate::{Behavior, Model, NodeKind, Ports, Setup};
 pub struct ServerTimeout(Duration);
 
 impl ServerTimeout {
-    fn at_least_usual(limit: Duration) -> Self {
-        ServerTimeout(limit.max(Timeouts::default().server))
-    }
-
-    /// For finding the server and having a goal accepted.
-    pub fn for_goal(cx: &Context, port: In<ServerTimeout>) -> Result<Timeouts> {
-        let mut timeouts = Timeouts::default();
-        timeouts.server = optional(cx, port)?.map_or(timeouts.server, |limit| limit.0);
-        Ok(timeouts)
-    }
-
     /// For finding the server, and again for its reply.
     pub fn for_call(cx: &Context, port: In<ServerTimeout>) -> Result<Timeouts> {
-        let mut timeouts = ServerTimeout::for_goal(cx, port)?;
+        let mut timeouts = Timeouts::default();
+        timeouts.server =
+            optional(cx, port)?.map_or(timeouts.server, ServerTimeout::at_least_usual);
         timeouts.work = timeouts.server;
         Ok(timeouts)
+    }
+
+    fn at_least_usual(self) -> Duration {
+        self.0.max(Timeouts::default().server)
     }
 }
 
@@ -37,48 +34,44 @@ impl PortValue for ServerTimeout {
     const TYPE_NAME: &str = "milliseconds";
 
     fn parse(text: &str) -> Result<Self> {
-        Duration::parse(text).map(ServerTimeout::at_least_usual)
+        Duration::parse(text).map(ServerTimeout)
     }
 
     fn into_value(self) -> Value {
-        self.0.into_value()
+        self.at_least_usual().into_value()
     }
 
     fn from_value(value: &Value) -> Option<Self> {
-        Duration::from_value(value).map(ServerTimeout::at_least_usual)
+        Duration::from_value(value).map(ServerTimeout)
     }
 }
 
-/// The value of a goal's field. Messages compare by their bytes, which is quick for a long path.
-#[derive(Clone, PartialEq)]
-pub enum GoalField {
-    Plain(Value),
-    Message(Message),
-}
+/// A server that has just taken a goal takes the next soon, unless it has died. This much allows
+/// for a busy computer.
+const LEAST_FOR_UPDATE: Duration = Duration::from_millis(300);
 
-pub type GoalFields = Vec<(&'static str, GoalField)>;
-
-pub fn plain(value: impl Into<Value>) -> GoalField {
-    GoalField::Plain(value.into())
-}
-
-/// An ID that may be left out.
-pub fn text(cx: &Context, port: In<String>) -> Result<GoalField> {
-    Ok(plain(optional(cx, port)?.unwrap_or_default()))
+/// What a client calls, and the fields that it may fill.
+#[derive(Clone, Copy)]
+pub struct ClientSpec {
+    pub id: &'static str,
+    pub action: &'static str,
+    /// In `nav2_msgs/action`.
+    pub type_name: &'static str,
+    pub goal: &'static [FieldMapping],
 }
 
 /// The part of an action client that is its own.
 pub trait GoalSender: Send + 'static {
-    const ACTION: &str;
-    const TYPE: &str;
     /// Whether an abort, a cancel or a halt writes a result of defaults.
     const EMPTIES_RESULT: bool = false;
+    /// Whether it writes whatever result comes, with the code that is in that.
+    const TAKES_ANY_RESULT: bool = false;
 
     /// The goal to start with.
-    fn goal(&self, cx: &mut Context) -> Result<GoalFields>;
+    fn goal(&self, cx: &mut Context) -> Result<FieldValues>;
 
     /// The goal that is wanted now that `sent` is under way, if that can change.
-    fn revised(&self, _sent: &GoalFields, _cx: &mut Context) -> Option<GoalFields> {
+    fn revised(&self, _sent: &FieldValues, _cx: &mut Context) -> Option<FieldValues> {
         None
     }
 
@@ -87,7 +80,7 @@ pub trait GoalSender: Send + 'static {
         Ok(())
     }
 
-    /// Only for a goal that has succeeded, but see [`Self::EMPTIES_RESULT`].
+    /// Only for a goal that has succeeded, but see the constants.
     fn write_result(&self, _result: &Message, _cx: &mut Context) -> Result<()> {
         Ok(())
     }
@@ -99,50 +92,73 @@ pub trait GoalSender: Send + 'static {
 
 ports! {
     #[allow(dead_code)] // The name is read at load.
-    struct CommonPorts {
+    pub struct CommonPorts {
         /// The action's name.
         server_name: In<String>,
-        /// The time to find the server and be accepted. Never less than 5000.
-        server_timeout: In<ServerTimeout>,
-        /// The result's `error_code`. Unset if there was no result.
+        /// The time to find the server and be accepted. Never less than 5000, or 300 for a goal that replaces another.
+        server_timeout: In<Duration>,
+        /// The result's `error_code`. It is 0 again in the next run.
         error_code_id: Out<u16>,
+        /// The result's `error_msg`, or why there was no result.
+        error_msg: Out<String>,
     }
 }
 
 pub fn register<P: Ports, C: GoalSender>(
     registry: &mut Registry,
-    id: &str,
+    spec: ClientSpec,
     build: fn(P, &mut Setup) -> C,
 ) -> Result<(), RegisterError> {
-    registry.builder(Model::of::<(P, CommonPorts)>(id, NodeKind::Action), move |setup| {
-        let (own, ports) = (build(setup.ports(), setup), setup.ports());
-        let action = name(setup, "server_name", C::ACTION);
-        let client = ActionClient::new(setup, &action, C::TYPE)?;
-        Ok(Behavior::action(GoalNode { own, ports, client, sent: GoalFields::new() }))
+    registry.builder(Model::of::<(P, CommonPorts)>(spec.id, NodeKind::Action), move |setup| {
+        behavior(build(setup.ports(), setup), spec, setup)
     })
+}
+
+pub fn behavior(own: impl GoalSender, spec: ClientSpec, setup: &mut Setup) -> Result<Behavior> {
+    let (ports, action) = (setup.ports(), name(setup, "server_name", spec.action));
+    let client =
+        ActionClient::new(setup, &action, &format!("nav2_msgs/action/{}", spec.type_name))?;
+    check_fields(setup, &client.action_type().goal, spec.goal);
+    let constants = client.action_type().result.constants();
+    let code = |name| {
+        constants.iter().find(|(own, _)| own == name).and_then(|(_, code)| u16::from_value(code))
+    };
+    let timeout = code("CONTROLLER_TIMED_OUT").or(code("TIMEOUT"));
+    Ok(Behavior::action(GoalNode {
+        timeout_code: timeout.filter(|_| WRITES_TIMEOUT_CODE.holds(setup)),
+        rejection_code: code("GOAL_REJECTED"),
+        usual_timeout: setup.key("@server_timeout"),
+        sent: FieldValues::new(),
+        own,
+        ports,
+        client,
+    }))
 }
 
 struct GoalNode<C> {
     own: C,
     ports: CommonPorts,
+    usual_timeout: InOut<Duration>,
     client: ActionClient,
-    sent: GoalFields,
+    sent: FieldValues,
+    timeout_code: Option<u16>,
+    rejection_code: Option<u16>,
 }
 
 impl<C: GoalSender> GoalNode<C> {
-    fn message(&self) -> Result<Message> {
-        let fields = self.sent.iter().map(|(path, field)| match field.clone() {
-            GoalField::Plain(value) => (*path, value),
-            GoalField::Message(message) => (*path, message.into()),
-        });
-        with(&Message::default(&self.client.action_type().goal), fields)
+    /// The port's, or else the root entry's that stands for the navigator's parameter.
+    fn server_timeout(&self, cx: &Context) -> Result<Duration> {
+        let given = optional(cx, self.ports.server_timeout)?;
+        Ok(given.or(cx.get(self.usual_timeout).ok()).unwrap_or_default())
     }
 
     fn start(&mut self, cx: &mut Context) -> Result<Status> {
         cx.clear(self.ports.error_code_id);
+        cx.clear(self.ports.error_msg);
         self.sent = self.own.goal(cx)?;
-        let (goal, timeouts) =
-            (self.message()?, ServerTimeout::for_goal(cx, self.ports.server_timeout)?);
+        let mut timeouts = Timeouts::default();
+        timeouts.server = timeouts.server.max(self.server_timeout(cx)?);
+        let goal = filled(&self.client.action_type().goal, &self.sent)?;
         self.client.send(cx, goal, timeouts).map(|()| Status::Running)
     }
 
@@ -155,32 +171,59 @@ impl<C: GoalSender> GoalNode<C> {
         }
         if let Some(goal) = self.own.revised(&self.sent, cx).filter(|goal| *goal != self.sent) {
             self.sent = goal;
-            let message = self.message()?;
-            self.client.update(cx, message)?;
+            let message = filled(&self.client.action_type().goal, &self.sent)?;
+            self.client.update_within(
+                cx,
+                message,
+                self.server_timeout(cx)?.max(LEAST_FOR_UPDATE),
+            )?;
         }
         Ok(Status::Running)
     }
 
-    fn finish(&mut self, ending: Ending, cx: &mut Context) -> Result<Status> {
-        let (code, has_succeeded) = match (ending.outcome, &ending.message) {
-            (Outcome::Succeeded, Some(result)) => {
-                self.empty_feedback(cx)?;
-                self.own.write_result(result, cx)?;
-                (0, true)
-            }
-            (Outcome::Canceled, _) => self.empty_outputs(cx).map(|()| (0, true))?,
-            (Outcome::Aborted, Some(result)) => {
-                self.empty_outputs(cx)?;
-                (field(result, "error_code")?, !self.own.fails_on_abort(cx))
-            }
+    fn finish(
+        &mut self,
+        Ending { outcome, message, reason }: Ending,
+        cx: &mut Context,
+    ) -> Result<Status> {
+        let has_succeeded = match (outcome, &message) {
+            (Outcome::Succeeded, Some(_)) | (Outcome::Canceled, _) => true,
+            (Outcome::Aborted, Some(_)) => !self.own.fails_on_abort(cx),
             (Outcome::Succeeded, None) => return Err("the goal's result cannot be read".into()),
-            _ => return Err(ending.reason.into()),
+            _ => {
+                let code = match outcome {
+                    Outcome::NoServer | Outcome::ServerLost => self.timeout_code,
+                    _ => self.rejection_code.filter(|_| outcome == Outcome::Rejected),
+                };
+                code.iter().try_for_each(|code| self.write_error(*code, &reason, cx))?;
+                return Err(reason.into());
+            }
         };
-        cx.set(self.ports.error_code_id, code)?;
-        Ok(match has_succeeded {
-            true => Status::Success,
-            false => cx.fail(format_args!("{} with error code {code}", ending.reason)),
+        match message.as_ref().filter(|_| outcome == Outcome::Succeeded || C::TAKES_ANY_RESULT) {
+            Some(result) => {
+                self.empty_feedback(cx).and_then(|()| self.own.write_result(result, cx))?
+            }
+            None => self.empty_outputs(cx)?,
+        }
+        // Humble's results have neither field.
+        let faulty = message.filter(|_| outcome == Outcome::Aborted || C::TAKES_ANY_RESULT);
+        let code = faulty.as_ref().and_then(|result| field(result, "error_code").ok()).unwrap_or(0);
+        let text = faulty.and_then(|result| part(&result, "error_msg").ok());
+        let text = text.as_ref().and_then(Value::as_str).unwrap_or_default();
+        self.write_error(code, text, cx)?;
+        Ok(match (has_succeeded, text) {
+            (true, _) => Status::Success,
+            (false, "") => cx.fail(format_args!("{reason} with error code {code}")),
+            (false, _) => cx.fail(format_args!("{reason} with error code {code}: {text}")),
         })
+    }
+
+    /// The stock trees recover by these, so an old one would send the next run into a recovery.
+    fn write_error(&self, code: u16, text: &str, cx: &mut Context) -> Result<()> {
+        cx.set(self.ports.error_code_id, code)?;
+        cx.reset_next_run(self.ports.error_code_id, 0)?;
+        cx.set_str(self.ports.error_msg, text)?;
+        cx.reset_next_run(self.ports.error_msg, String::new())
     }
 
     fn empty_feedback(&self, cx: &mut Context) -> Result<()> {

@@ -7,13 +7,15 @@ use crate::RegisterError;
 use crate::prelude::*;
 
 /// The error codes after which another try may go better.
-const RECOVERABLE: [(&str, &[i32]); 3] = [
+const RECOVERABLE: [(&str, &[i32]); 4] = [
     // Unknown, out of patience, no progress, no valid control.
     ("WouldAControllerRecoveryHelp", &[100, 104, 105, 106]),
     // Unknown, time-out and no path, to one pose and through several.
     ("WouldAPlannerRecoveryHelp", &[200, 207, 208, 300, 307, 308]),
     // Unknown, time-out, a collision, no result.
     ("WouldASmootherRecoveryHelp", &[500, 502, 503, 504]),
+    // Unknown, time-out, no route.
+    ("WouldARouteRecoveryHelp", &[400, 404, 405]),
 ];
 
 pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
@@ -37,6 +39,7 @@ pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
         Ok(InitialPoseReceived { ports, entry: setup.key("initial_pose_received") })
     })?;
     condition(registry, "AreErrorCodesPresent", |node: AreErrorCodesPresent, _| Ok(node))?;
+    condition(registry, "IsWithinPathTrackingBounds", |node: TrackingBounds, _| Ok(node))?;
     for (id, codes) in RECOVERABLE {
         condition(registry, id, move |ports, _| Ok(WouldRecoveryHelp { ports, codes }))?;
     }
@@ -60,6 +63,17 @@ ports! {
     struct InitialPosePorts {
         /// By default the entry of this name.
         initial_pose_received: In<bool>,
+    }
+
+    /// Succeeds while the robot is close to its path, and before the controller has said.
+    struct TrackingBounds {
+        tracking_feedback: In<Value>,
+        /// In metres.
+        max_error_left: In<f64> = 0.5,
+        /// In metres.
+        max_error_right: In<f64> = 0.5,
+        /// In radians.
+        max_error_heading: In<f64> = "3.14",
     }
 
     /// Succeeds if the error code is one of those listed.
@@ -152,6 +166,19 @@ impl Condition for InitialPoseReceived {
             Some(given) => Ok(given),
             None => Ok(optional(cx, self.entry)?.unwrap_or(false)),
         }
+    }
+}
+
+impl Condition for TrackingBounds {
+    fn check(&mut self, cx: &Context) -> Result<bool> {
+        let Some(tracking) = optional(cx, self.tracking_feedback)? else { return Ok(true) };
+        let error = |name: &str| -> Result<f64> {
+            Ok(tracking.get(&[name.into()])?.as_f64().ok_or("a tracking error is no number")?)
+        };
+        let (aside, heading) =
+            (error("position_tracking_error")?, error("heading_tracking_error")?);
+        let limit = cx.get(if aside < 0.0 { self.max_error_right } else { self.max_error_left })?;
+        Ok(aside.abs() <= limit.abs() && heading.abs() <= cx.get(self.max_error_heading)?.abs())
     }
 }
 

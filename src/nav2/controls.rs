@@ -1,6 +1,7 @@
-//! `RecoveryNode`, `PipelineSequence` and `RoundRobin`. The engine resets the children of a control
-//! that finishes.
+//! The controls. The engine resets the children of one that finishes.
 
+use super::distributions::STOPS_AFTER_LAST_TURN;
+use super::lenient::optional;
 use crate::RegisterError;
 use crate::prelude::*;
 use crate::{Behavior, Model, NodeKind};
@@ -16,7 +17,12 @@ pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
         }))
     })?;
     registry.control_with("PipelineSequence", |Pipeline {}| Ok(PipelineSequence::default()))?;
-    registry.control_with("RoundRobin", |Turns {}| Ok(RoundRobin::default()))
+    registry.control::<NonblockingSequence>("NonblockingSequence")?;
+    registry.control::<PersistentSequence>("PersistentSequence")?;
+    registry.builder(Model::of::<Turns>("RoundRobin", NodeKind::Control), |setup| {
+        let (ports, wraps_unless_told) = (setup.ports(), !STOPS_AFTER_LAST_TURN.holds(setup));
+        Ok(Behavior::control(RoundRobin { ports, wraps_unless_told, run: 0, turn: 0, failures: 0 }))
+    })
 }
 
 ports! {
@@ -27,7 +33,16 @@ ports! {
     struct Pipeline {}
 
     /// A Fallback that starts each time at the child after the one that last succeeded.
-    struct Turns {}
+    struct Turns {
+        /// If false, it fails and rewinds once its last child has finished. That is the default from Lyrical on.
+        wrap_around: In<bool>,
+    }
+
+    /// Ticks every child on each tick. Fails with any, and succeeds when all do in one tick.
+    struct NonblockingSequence {}
+
+    /// A Sequence whose place is an entry, so that it outlives a halt.
+    struct PersistentSequence { current_child_idx: InOut<i32> }
 }
 
 const TASK: usize = 0;
@@ -104,14 +119,56 @@ impl Control for PipelineSequence {
     }
 }
 
-#[derive(Default)]
+impl Control for NonblockingSequence {
+    fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
+        let mut result = Status::Success;
+        for index in 0..children.count() {
+            match children.tick(index, cx)? {
+                Status::Failure => return Ok(Status::Failure),
+                Status::Running => result = Status::Running,
+                _ => {}
+            }
+        }
+        Ok(result)
+    }
+}
+
+impl Control for PersistentSequence {
+    fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
+        let (place, mut result) = (self.current_child_idx, Status::Success);
+        for index in usize::try_from(cx.get(place)?)?..children.count() {
+            match children.tick(index, cx)? {
+                Status::Running => {
+                    children.halt_except(index, cx);
+                    return Ok(Status::Running);
+                }
+                Status::Failure => result = Status::Failure,
+                _ => cx.set(place, i32::try_from(index + 1)?)?,
+            }
+            if result == Status::Failure {
+                break;
+            }
+        }
+        cx.set(place, 0)?;
+        Ok(result)
+    }
+}
+
 struct RoundRobin {
+    ports: Turns,
+    wraps_unless_told: bool,
+    /// The run that the rest is of.
+    run: u64,
     turn: usize,
     failures: usize,
 }
 
 impl Control for RoundRobin {
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
+        if std::mem::replace(&mut self.run, cx.run_number()) != self.run {
+            self.on_tree_halted();
+        }
+        let wraps = optional(cx, self.ports.wrap_around)?.unwrap_or(self.wraps_unless_told);
         let mut skips = 0;
         while self.failures + skips < children.count() {
             let status = children.tick(self.turn, cx)?;
@@ -121,6 +178,9 @@ impl Control for RoundRobin {
                 _ => self.failures += 1,
             }
             self.turn = (self.turn + 1) % children.count();
+            if self.turn == 0 && !wraps {
+                break;
+            }
             if status == Status::Success {
                 self.failures = 0;
                 return Ok(status);
@@ -135,6 +195,6 @@ impl Control for RoundRobin {
     }
 
     fn on_tree_halted(&mut self) {
-        *self = RoundRobin::default();
+        (self.turn, self.failures) = (0, 0);
     }
 }

@@ -1,17 +1,32 @@
 //! The decorators that are not gates.
 
+use super::distributions::EQUAL_STAMP_WINS;
 use super::lenient::optional;
-use super::types::{NavPath, PoseStamped, distance, seconds};
+use super::types::{NavPath, PoseStamped, Poses, distance, seconds};
 use crate::RegisterError;
+use crate::message::Message;
 use crate::prelude::*;
 use crate::robot::{Qos, Subscription};
 use crate::{Behavior, Model, NodeKind};
 
 pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     registry.builder(Model::of::<UpdaterPorts>("GoalUpdater", NodeKind::Decorator), |setup| {
+        let has_list = setup.is_given("output_goals");
+        let mut subscribe = |parameter, usual: &str, type_name| {
+            let topic = setup.first_value(parameter).unwrap_or_else(|| usual.to_owned());
+            Subscription::new(setup, &topic, type_name, Qos::Auto)
+        };
         let updates =
-            Subscription::new(setup, "goal_update", "geometry_msgs/msg/PoseStamped", Qos::Auto)?;
-        Ok(Behavior::decorator(GoalUpdater { ports: setup.ports(), updates }))
+            subscribe("goal_updater_topic", "goal_update", "geometry_msgs/msg/PoseStamped")?;
+        let lists = has_list
+            .then(|| subscribe("goals_updater_topic", "goals_update", "nav_msgs/msg/Goals"));
+        let (list_updates, equal_wins) = (lists.transpose()?, EQUAL_STAMP_WINS.holds(setup));
+        Ok(Behavior::decorator(GoalUpdater {
+            ports: setup.ports(),
+            updates,
+            list_updates,
+            equal_wins,
+        }))
     })?;
     // The example that comes with Nav2's docking spells it so.
     let inverter = Model::new("inverter", NodeKind::Decorator).described("A slip for `Inverter`.");
@@ -27,7 +42,13 @@ pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
 
 ports! {
     /// Gives its child the newest pose on `goal_update`, if that is stamped later than the goal.
-    struct UpdaterPorts { input_goal: In<PoseStamped>, output_goal: Out<PoseStamped> }
+    /// A list of goals follows `goals_update` in the same way.
+    struct UpdaterPorts {
+        input_goal: In<PoseStamped>,
+        output_goal: Out<PoseStamped>,
+        input_goals: In<Poses>,
+        output_goals: Out<Poses>,
+    }
 
     /// Runs its child when, close to the goal, a new path is much longer than the last. Otherwise
     /// it succeeds.
@@ -54,18 +75,41 @@ impl Decorator for Inverter {
 struct GoalUpdater {
     ports: UpdaterPorts,
     updates: Subscription,
+    list_updates: Option<Subscription>,
+    equal_wins: bool,
 }
 
 impl GoalUpdater {
     fn choose(&self, cx: &mut Context) -> Result<()> {
-        let mut goal = cx.get(self.ports.input_goal)?;
-        if let Some(update) = self.updates.newest(cx)
-            && seconds(update.message, "header.stamp")? > seconds(&goal.0, "header.stamp")?
-        {
-            goal = PoseStamped::from_value(&update.message.clone().into())
-                .ok_or("the update is no pose")?;
+        if let Some(updates) = &self.list_updates {
+            let goals = cx.get(self.ports.input_goals)?.in_form(true);
+            let update = self.newer(updates, goals.clone(), cx)?;
+            cx.set(
+                self.ports.output_goals,
+                update.filter(|it| !it.poses.is_empty()).unwrap_or(goals),
+            )?;
+            if optional(cx, self.ports.input_goal)?.is_none() {
+                return Ok(());
+            }
         }
-        Ok(cx.set(self.ports.output_goal, goal)?)
+        let goal = cx.get(self.ports.input_goal)?;
+        let update = self.newer(&self.updates, goal.clone(), cx)?;
+        Ok(cx.set(self.ports.output_goal, update.unwrap_or(goal))?)
+    }
+
+    /// The newest message, if its stamp makes it replace `given`.
+    fn newer<T: PortValue>(
+        &self,
+        updates: &Subscription,
+        given: T,
+        cx: &Context,
+    ) -> Result<Option<T>> {
+        let Some(update) = updates.newest(cx) else { return Ok(None) };
+        let given = Message::of(&given.into_value()).ok_or("the goal has no stamp")?;
+        let (new, old) =
+            (seconds(update.message, "header.stamp")?, seconds(&given, "header.stamp")?);
+        let is_newer = new > old || self.equal_wins && new == old && new > 0.0;
+        Ok(T::from_value(&update.message.clone().into()).filter(|_| is_newer))
     }
 }
 

@@ -1,8 +1,10 @@
 //! The leaves that ask tf where the robot is.
 
+use super::distributions::LOCATES_IN_GOAL_FRAME;
 use super::goal_watch::Streak;
 use super::lenient::{action, condition, optional};
-use super::types::{PoseStamped, Poses, distance};
+use super::progress::PathProgress;
+use super::types::{NavPath, PoseStamped, distance};
 use crate::RegisterError;
 use crate::Setup;
 use crate::prelude::*;
@@ -14,14 +16,19 @@ pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     action(registry, "GetCurrentPose", |(ports, frames), setup| {
         Ok(GetCurrentPose { ports, robot: Locator::new(frames, setup)? })
     })?;
-    action(registry, "RemovePassedGoals", |(ports, frames), setup| {
-        Ok(RemovePassedGoals { ports, robot: Locator::new(frames, setup)? })
-    })?;
     condition(registry, "GoalReached", |(ports, frames), setup| {
         Ok(GoalReached {
             ports,
             robot: Locator::new(frames, setup)?,
             tolerance: setup.key("@goal_reached_tol"),
+            in_own_frame: LOCATES_IN_GOAL_FRAME.holds(setup),
+        })
+    })?;
+    condition(registry, "IsGoalNearby", |(ports, frames), setup| {
+        Ok(IsGoalNearby {
+            ports,
+            robot: Locator::new(frames, setup)?,
+            progress: PathProgress::new(),
         })
     })?;
     condition(registry, "DistanceTraveled", |(ports, frames), setup| {
@@ -60,16 +67,17 @@ ports! {
     /// Writes the robot's pose.
     struct CurrentPorts { current_pose: Out<PoseStamped> }
 
-    /// Drops the first goals of a list if the robot is at them, but never the last.
-    struct PassedPorts {
-        input_goals: In<Poses>,
-        /// In metres.
-        radius: In<f64> = 0.5,
-        output_goals: Out<Poses>,
-    }
-
     /// Succeeds if the robot is within the root entry `goal_reached_tol`, or 0.25 m, of the goal.
     struct ReachedPorts { goal: In<PoseStamped> }
+
+    /// Succeeds if little of the path is left ahead of the robot.
+    struct NearbyPorts {
+        path: In<NavPath>,
+        /// In metres along the path.
+        proximity_threshold: In<f64> = 1,
+        /// How far on from the last nearest pose to look for the next. Below 0 there is no limit.
+        max_robot_pose_search_dist: In<f64> = -1,
+    }
 
     /// Succeeds each time that the robot has moved a distance. A break in its ticks starts the
     /// count again.
@@ -135,6 +143,16 @@ impl Locator {
         self.position_in(&self.global.name(cx)?, cx)
     }
 
+    /// To be compared with `goal`.
+    pub fn position_for(
+        &self,
+        goal: &PoseStamped,
+        in_its_frame: bool,
+        cx: &Context,
+    ) -> Result<[f64; 3]> {
+        if in_its_frame { self.position_in(&goal.frame()?, cx) } else { self.position(cx) }
+    }
+
     fn position_in(&self, frame: &str, cx: &Context) -> Result<[f64; 3]> {
         Ok(self.transforms.newest(cx, &self.base.name(cx)?, frame)?.translation)
     }
@@ -158,25 +176,22 @@ impl SyncAction for GetCurrentPose {
     }
 }
 
-struct RemovePassedGoals {
-    ports: PassedPorts,
+struct IsGoalNearby {
+    ports: NearbyPorts,
     robot: Locator,
+    progress: PathProgress,
 }
 
-impl SyncAction for RemovePassedGoals {
-    fn run(&mut self, cx: &mut Context) -> Result<bool> {
-        let Poses(mut goals) = cx.get(self.ports.input_goals)?;
-        if let Some((_, on_the_way)) = goals.split_last() {
-            let (here, radius) =
-                (self.robot.position_in(&goals[0].frame()?, cx)?, cx.get(self.ports.radius)?);
-            let passed = on_the_way
-                .iter()
-                .take_while(|goal| distance(goal.position(), here) <= radius)
-                .count();
-            goals.drain(..passed);
-        }
-        cx.set(self.ports.output_goals, Poses(goals))?;
-        Ok(true)
+impl Condition for IsGoalNearby {
+    fn check(&mut self, cx: &Context) -> Result<bool> {
+        let Some(path) = optional(cx, self.ports.path)?.filter(|path| !path.is_empty()) else {
+            return Ok(false);
+        };
+        let here = self.robot.position_in(&path.frame()?, cx)?;
+        self.progress.follow(path)?;
+        let window = Some(cx.get(self.ports.max_robot_pose_search_dist)?).filter(|it| *it >= 0.0);
+        let threshold = cx.get(self.ports.proximity_threshold)?;
+        Ok(self.progress.remaining(here, window).is_some_and(|length| length < threshold))
     }
 }
 
@@ -184,13 +199,15 @@ struct GoalReached {
     ports: ReachedPorts,
     robot: Locator,
     tolerance: InOut<f64>,
+    in_own_frame: bool,
 }
 
 impl Condition for GoalReached {
     fn check(&mut self, cx: &Context) -> Result<bool> {
         let goal = cx.get(self.ports.goal)?;
         let tolerance = optional(cx, self.tolerance)?.unwrap_or(GOAL_REACHED_TOLERANCE);
-        Ok(distance(goal.position(), self.robot.position_in(&goal.frame()?, cx)?) <= tolerance)
+        Ok(distance(goal.position(), self.robot.position_for(&goal, self.in_own_frame, cx)?)
+            <= tolerance)
     }
 }
 

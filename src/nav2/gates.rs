@@ -4,7 +4,7 @@ use super::conditions::laps;
 use super::frames::{FramePorts, Locator};
 use super::goal_watch::{GoalPorts, GoalWatch};
 use super::lenient::TfWait;
-use super::topics::Odometry;
+use super::odometry::Odometry;
 use super::types::distance;
 use crate::RegisterError;
 use crate::prelude::*;
@@ -137,6 +137,8 @@ struct Speed {
     watch: GoalWatch,
     odometry: Odometry,
     rate: f64,
+    /// Whether `rate` is from a time at which odometry had yet to be discovered.
+    is_guess: bool,
     since: Duration,
 }
 
@@ -155,6 +157,7 @@ impl Speed {
             watch: GoalWatch::new(goal, setup),
             odometry: Odometry::new(setup)?,
             rate: rates[1],
+            is_guess: false,
             since: Duration::ZERO,
         })
     }
@@ -164,11 +167,12 @@ impl Trigger for Speed {
     fn holds(&mut self, is_fresh: bool, cx: &Context) -> Result<bool> {
         let ([min_rate, max_rate], [min_speed, max_speed]) = (self.rates, self.speeds);
         if self.watch.has_changed(cx) || is_fresh {
-            (self.rate, self.since) = (max_rate, cx.now());
+            (self.rate, self.since, self.is_guess) = (max_rate, cx.now(), false);
             return Ok(true);
         }
         let is_due = laps(&mut self.since, self.rate.recip(), cx);
-        if is_due {
+        if is_due || self.is_guess {
+            self.is_guess = !self.odometry.is_heard(cx);
             let share = (self.odometry.speed(cx)? - min_speed) / (max_speed - min_speed);
             self.rate = (min_rate + share * (max_rate - min_rate)).min(max_rate).max(min_rate);
         }

@@ -1,5 +1,8 @@
 //! The leaves that cut, join and pick from paths.
 
+use std::cmp::Ordering;
+
+use super::distributions::{NEGATIVE_IS_ALL, TAKES_LAST_OF_EQUALS};
 use super::lenient::{action, optional};
 use super::types::{NavPath, PoseStamped, distance, with};
 use crate::RegisterError;
@@ -17,6 +20,10 @@ pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
             path: NavPath::empty(),
             poses: Vec::new(),
             nearest: 0,
+            takes_last: TAKES_LAST_OF_EQUALS.holds(setup),
+            negative_is_all: NEGATIVE_IS_ALL.holds(setup),
+            usual_frame: setup.key("@robot_base_frame"),
+            has_robot_frame: setup.is_given("robot_frame") || !NEGATIVE_IS_ALL.holds(setup),
         })
     })
 }
@@ -50,6 +57,8 @@ ports! {
         /// In metres along the path.
         distance_backward: In<f64> = 4,
         robot_frame: In<String> = "base_link",
+        /// Takes the place of `robot_frame`.
+        robot_base_frame: In<String>,
         /// Ignored.
         transform_tolerance: In<f64> = 0.2,
         /// Stands in for the robot's pose.
@@ -119,6 +128,11 @@ struct TruncatePathLocal {
     /// Those of `path`.
     poses: Vec<PoseStamped>,
     nearest: usize,
+    takes_last: bool,
+    negative_is_all: bool,
+    usual_frame: InOut<String>,
+    /// Whether that port counts, which Lyrical has renamed.
+    has_robot_frame: bool,
 }
 
 /// How many of the poses lie within `length` along them, the first included.
@@ -141,11 +155,10 @@ impl TruncatePathLocal {
         if let Some(pose) = optional(cx, self.ports.pose)? {
             return Ok((pose.position(), pose.orientation()));
         }
-        let found = self.transforms.newest(
-            cx,
-            &cx.get_ref(self.ports.robot_frame)?,
-            &self.path.frame()?,
-        )?;
+        let usual = optional(cx, self.usual_frame)?.filter(|_| !self.has_robot_frame);
+        let given = optional(cx, self.ports.robot_base_frame)?.filter(|frame| !frame.is_empty());
+        let frame = given.or(usual).map_or_else(|| cx.get(self.ports.robot_frame), Ok)?;
+        let found = self.transforms.newest(cx, &frame, &self.path.frame()?)?;
         Ok((found.translation, found.rotation))
     }
 }
@@ -166,14 +179,17 @@ impl SyncAction for TruncatePathLocal {
                 index,
             )
         });
-        self.nearest =
-            candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(first, |(_, index)| index);
+        let of_equals = if self.takes_last { Ordering::Greater } else { Ordering::Less };
+        let nearest = candidates.min_by(|a, b| a.0.total_cmp(&b.0).then(of_equals));
+        self.nearest = nearest.map_or(first, |(_, index)| index);
 
         let after = (self.nearest + 1).min(self.poses.len());
         let start =
             after - reach(self.poses[..after].iter().rev(), cx.get(ports.distance_backward)?);
-        let end = self.nearest
-            + reach(self.poses[self.nearest..].iter(), cx.get(ports.distance_forward)?);
+        let ahead =
+            Some(cx.get(ports.distance_forward)?).filter(|it| *it >= 0.0 || !self.negative_is_all);
+        let end =
+            self.nearest + reach(self.poses[self.nearest..].iter(), ahead.unwrap_or(f64::INFINITY));
         cx.set(ports.output_path, self.path.with_poses(self.poses[start..end].to_vec())?)?;
         Ok(true)
     }

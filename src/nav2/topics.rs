@@ -1,30 +1,23 @@
-//! The leaves that listen to a topic: the selectors, the battery and the odometry.
+//! The leaves that listen to a topic: the selectors and the battery.
 
 use super::lenient::{condition, name, optional};
-use super::types::{field, part, seconds};
+use super::types::{field, part};
 use crate::RegisterError;
-use crate::message::Message;
 use crate::prelude::*;
 use crate::robot::{Qos, Subscription};
 use crate::{Behavior, Direction, Model, NodeKind, Port, Setup};
 
-const SELECTORS: [(&str, &str); 5] = [
+const SELECTORS: [(&str, &str); 6] = [
     ("PlannerSelector", "planner"),
     ("ControllerSelector", "controller"),
     ("SmootherSelector", "smoother"),
     ("GoalCheckerSelector", "goal_checker"),
     ("ProgressCheckerSelector", "progress_checker"),
+    ("PathHandlerSelector", "path_handler"),
 ];
 
 const BATTERY_TOPIC: &str = "/battery_status";
 const POWER_SUPPLY_STATUS_CHARGING: u8 = 1;
-
-/// In seconds: the speed is the mean over this long.
-const SPEED_WINDOW: f64 = 0.3;
-/// Enough for that at 800 Hz.
-const ODOMETRY_KEPT: usize = 256;
-/// In metres a second squared. Brakes cannot do more, so it was a collision.
-const HARDEST_BRAKING: f64 = 10.0;
 
 pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     for (id, plugin) in SELECTORS {
@@ -35,8 +28,7 @@ pub fn register(registry: &mut Registry) -> Result<(), RegisterError> {
     })?;
     condition(registry, "IsBatteryCharging", |(Charging {}, _): (_, BatteryTopic), setup| {
         battery(setup).map(IsBatteryCharging)
-    })?;
-    condition(registry, "IsStuck", |Stuck {}, setup| Odometry::new(setup).map(IsStuck))
+    })
 }
 
 ports! {
@@ -52,9 +44,6 @@ ports! {
 
     /// Succeeds if the battery says that it is charging.
     struct Charging {}
-
-    /// Succeeds if `odom` shows the robot stopping faster than it can brake.
-    struct Stuck {}
 }
 
 fn register_selector(registry: &mut Registry, id: &str, plugin: &str) -> Result<(), RegisterError> {
@@ -135,57 +124,5 @@ impl Condition for IsBatteryCharging {
     fn check(&mut self, cx: &Context) -> Result<bool> {
         let Some(state) = self.0.newest(cx) else { return Ok(false) };
         Ok(field::<u8>(state.message, "power_supply_status")? == POWER_SUPPLY_STATUS_CHARGING)
-    }
-}
-
-pub struct Odometry(Subscription);
-
-struct Sample {
-    time: f64,
-    x: f64,
-    y: f64,
-}
-
-impl Odometry {
-    pub fn new(setup: &mut Setup) -> Result<Self> {
-        Subscription::new(setup, "odom", "nav_msgs/msg/Odometry", Qos::Auto)?
-            .keeping(setup, ODOMETRY_KEPT)
-            .map(Odometry)
-    }
-
-    /// The velocities, newest first.
-    fn samples(&self, cx: &Context) -> impl Iterator<Item = Result<Sample>> {
-        self.0.recent(cx).map(|message: &Message| {
-            let (x, y) =
-                (field(message, "twist.twist.linear.x")?, field(message, "twist.twist.linear.y")?);
-            Ok(Sample { time: seconds(message, "header.stamp")?, x, y })
-        })
-    }
-
-    /// In x and y, smoothed. It is 0 before the first message.
-    pub fn speed(&self, cx: &Context) -> Result<f64> {
-        let (mut newest, mut sum, mut count) = (None, [0.0; 2], 0.0_f64);
-        for sample in self.samples(cx) {
-            let Sample { time, x, y } = sample?;
-            if !(0.0..=SPEED_WINDOW).contains(&(*newest.get_or_insert(time) - time)) {
-                break;
-            }
-            (sum, count) = ([sum[0] + x, sum[1] + y], count + 1.0);
-        }
-        Ok(f64::hypot(sum[0], sum[1]) / count.max(1.0))
-    }
-}
-
-struct IsStuck(Odometry);
-
-impl Condition for IsStuck {
-    fn check(&mut self, cx: &Context) -> Result<bool> {
-        let mut samples = self.0.samples(cx);
-        let (Some(now), Some(before)) = (samples.next().transpose()?, samples.next().transpose()?)
-        else {
-            return Ok(false);
-        };
-        Ok(now.time > before.time
-            && (before.x - now.x) / (now.time - before.time) > HARDEST_BRAKING)
     }
 }

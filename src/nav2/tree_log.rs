@@ -1,14 +1,15 @@
 //! `behavior_tree_log`.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::types::with;
-use crate::Transition;
 use crate::message::{Message, Schema, stamp};
 use crate::prelude::*;
+use crate::{FieldPath, Transition};
 
 pub fn message(schema: &Arc<Schema>, transitions: &[Transition], now: Duration) -> Result<Message> {
+    // Humble's have none.
+    let has_uid = schema.field(&FieldPath::from("event_log.0.uid")).is_ok();
     let events = transitions.iter().map(|change| {
         let fields = [
             ("timestamp", stamp(now)),
@@ -18,9 +19,8 @@ pub fn message(schema: &Arc<Schema>, transitions: &[Transition], now: Duration) 
             ("previous_status", change.previous.as_str().into()),
             ("current_status", change.status.as_str().into()),
         ];
-        Value::Struct(Arc::new(BTreeMap::from(
-            fields.map(|(name, value)| (name.to_owned(), value)),
-        )))
+        let known = fields.into_iter().filter(|(name, _)| has_uid || *name != "uid");
+        Value::Struct(Arc::new(known.map(|(name, value)| (name.to_owned(), value)).collect()))
     });
     with(
         &Message::default(schema),

@@ -10,17 +10,19 @@ use crate::robot::Transform;
 use crate::{FieldPath, Step};
 
 /// A literal is parsed with no graph to ask, and these are the same in every ROS 2.
-const DEFINITIONS: [(&str, &str); 6] = [
+const DEFINITIONS: [(&str, &str); 7] = [
     ("std_msgs/msg/Header", "builtin_interfaces/Time stamp\nstring frame_id"),
     ("geometry_msgs/msg/Point", "float64 x\nfloat64 y\nfloat64 z"),
     ("geometry_msgs/msg/Quaternion", "float64 x 0\nfloat64 y 0\nfloat64 z 0\nfloat64 w 1"),
     ("geometry_msgs/msg/Pose", "Point position\nQuaternion orientation"),
     ("geometry_msgs/msg/PoseStamped", "std_msgs/Header header\nPose pose"),
     ("nav_msgs/msg/Path", "std_msgs/Header header\ngeometry_msgs/PoseStamped[] poses"),
+    ("nav_msgs/msg/Goals", "std_msgs/Header header\ngeometry_msgs/PoseStamped[] goals"),
 ];
 
 static POSE: LazyLock<Arc<Schema>> = LazyLock::new(|| schema("geometry_msgs/msg/PoseStamped"));
 static PATH: LazyLock<Arc<Schema>> = LazyLock::new(|| schema("nav_msgs/msg/Path"));
+static GOALS: LazyLock<Arc<Schema>> = LazyLock::new(|| schema("nav_msgs/msg/Goals"));
 
 const POSITION: [&str; 3] = ["pose.position.x", "pose.position.y", "pose.position.z"];
 const ORIENTATION: [&str; 4] =
@@ -85,6 +87,10 @@ pub fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
 pub struct PoseStamped(pub Message);
 
 impl PoseStamped {
+    pub fn blank() -> Self {
+        PoseStamped(Message::default(&POSE))
+    }
+
     pub fn of_transform(transform: &Transform, frame: &str, now: Duration) -> Result<Self> {
         let header = [
             ("header.stamp", stamp(transform.stamp.unwrap_or(now))),
@@ -114,6 +120,12 @@ impl PoseStamped {
 
     pub fn frame(&self) -> Result<String> {
         frame_of(&self.0)
+    }
+
+    /// A time before 1970 counts as none.
+    pub fn stamp(&self) -> Result<Duration> {
+        let seconds = field::<i64>(&self.0, "header.stamp.sec")?.try_into().unwrap_or(0);
+        Ok(Duration::new(seconds, field(&self.0, "header.stamp.nanosec")?))
     }
 
     pub fn position(&self) -> [f64; 3] {
@@ -148,12 +160,32 @@ impl PortValue for PoseStamped {
     }
 }
 
+/// A list of goals. With a header it is a `nav_msgs/Goals`, as from Kilted on.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Poses(pub Vec<PoseStamped>);
+pub struct Poses {
+    pub header: Option<Value>,
+    pub poses: Vec<PoseStamped>,
+}
 
 impl Poses {
-    fn of_items(items: &[&str]) -> Result<Self> {
-        items.chunks(POSE_ITEMS).map(PoseStamped::of_items).collect::<Result<_>>().map(Poses)
+    pub fn plain(poses: Vec<PoseStamped>) -> Self {
+        Poses { header: None, poses }
+    }
+
+    pub fn in_form(self, is_message: bool) -> Self {
+        Poses {
+            header: is_message.then(|| self.header.unwrap_or_else(Value::empty_struct)),
+            ..self
+        }
+    }
+
+    fn of_items(items: &[&str]) -> Result<Vec<PoseStamped>> {
+        items.chunks(POSE_ITEMS).map(PoseStamped::of_items).collect()
+    }
+
+    fn of_goals(value: &Value) -> Result<Self> {
+        let goals = Message::from_value(&GOALS, value)?;
+        Ok(Poses { header: Some(part(&goals, "header")?), poses: field(&goals, "goals")? })
     }
 }
 
@@ -161,20 +193,31 @@ impl PortValue for Poses {
     const TYPE_NAME: &str = "vector<geometry_msgs::msg::PoseStamped>";
 
     fn parse(text: &str) -> Result<Self> {
-        if is_json(text) {
-            return NavPath(with(&NavPath::empty().0, [("poses", text.into())])?)
+        match text.trim_start().strip_prefix("json:").map(str::trim_start) {
+            Some(json) if json.starts_with('{') => Poses::of_goals(&text.into()),
+            Some(_) => NavPath(with(&NavPath::empty().0, [("poses", text.into())])?)
                 .poses()
-                .map(Poses);
+                .map(Poses::plain),
+            None if items(text).len() % POSE_ITEMS == HEADER_ITEMS => {
+                let path = NavPath::parse(text)?;
+                Ok(Poses { header: Some(part(&path.0, "header")?), poses: path.poses()? })
+            }
+            None => Poses::of_items(&items(text)).map(Poses::plain),
         }
-        Poses::of_items(&items(text))
     }
 
     fn into_value(self) -> Value {
-        self.0.into_value()
+        let poses = self.poses.into_value();
+        let Some(header) = self.header else { return poses };
+        let fields = [("header", header), ("goals", poses.clone())];
+        with(&Message::default(&GOALS), fields).map_or(poses, Value::from)
     }
 
     fn from_value(value: &Value) -> Option<Self> {
-        Vec::from_value(value).map(Poses)
+        match value.field_names() {
+            Some(names) if names.contains(&"goals") => Poses::of_goals(value).ok(),
+            _ => Vec::from_value(value).map(Poses::plain),
+        }
     }
 }
 
@@ -188,6 +231,10 @@ impl NavPath {
 
     pub fn frame(&self) -> Result<String> {
         frame_of(&self.0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        part(&self.0, "poses").is_ok_and(|poses| poses.item_count() == Some(0))
     }
 
     pub fn poses(&self) -> Result<Vec<PoseStamped>> {
@@ -216,7 +263,7 @@ impl PortValue for NavPath {
             return Err("a path is `stamp;frame`, and then its poses".into());
         };
         NavPath(with(&NavPath::empty().0, header(nanos, frame)?)?)
-            .with_poses(Poses::of_items(poses)?.0)
+            .with_poses(Poses::of_items(poses)?)
     }
 
     fn into_value(self) -> Value {

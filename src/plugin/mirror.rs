@@ -22,16 +22,19 @@ const OBJECT_ID: &str = "cpp_object";
 pub(super) struct PortMirror(Vec<Option<Stamp>>);
 
 impl PortMirror {
+    /// An action that `is_running` has its inputs, and reads only the ports that it writes too.
     pub fn changes(
         &mut self,
+        is_running: bool,
         ports: &[BoundPort],
         blackboard: &Blackboard,
     ) -> Result<Vec<EntryWrite<Value>>> {
         self.0.resize(ports.len(), None);
         let stamp = |port: &BoundPort| blackboard.stamp_of(port.input?);
+        let is_read = |port: &BoundPort| !is_running || port.output.is_some();
         let mut changes = Vec::new();
         for (port, seen) in ports.iter().zip(&self.0) {
-            let Some(slot) = port.input else { continue };
+            let Some(slot) = port.input.filter(|_| is_read(port)) else { continue };
             let value = match stamp(port) {
                 None if !port.needs_value && seen.is_none() => continue,
                 None if !port.needs_value => None,
@@ -41,7 +44,11 @@ impl PortMirror {
             changes.push(EntryWrite { is_root: false, key: port.name.clone(), value });
         }
         // Only now, since after an error nothing is sent.
-        self.0.iter_mut().zip(ports).for_each(|(seen, port)| *seen = stamp(port));
+        self.0
+            .iter_mut()
+            .zip(ports)
+            .filter(|(_, port)| is_read(port))
+            .for_each(|(seen, port)| *seen = stamp(port));
         Ok(changes)
     }
 }

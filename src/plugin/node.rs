@@ -15,11 +15,19 @@ pub(super) struct PluginNode {
     has_ticked: bool,
     /// BehaviorTree.CPP halts every node with the tree, which makes an idle parent forget too.
     is_owed_halt: bool,
+    /// Whether a pause has halted it, though it is RUNNING in the tree.
+    pub was_paused: bool,
 }
 
 impl PluginNode {
     pub fn new(process: Arc<PluginProcess>, bound: BoundNode) -> Self {
-        PluginNode { process, bound: Arc::new(bound), has_ticked: false, is_owed_halt: false }
+        PluginNode {
+            process,
+            bound: Arc::new(bound),
+            has_ticked: false,
+            is_owed_halt: false,
+            was_paused: false,
+        }
     }
 
     /// Makes one call, and ticks or halts the children that it asks for on its way.
@@ -57,11 +65,15 @@ impl Control for PluginNode {
             self.call(CallKind::Halt, children, cx)?;
         }
         self.has_ticked = true;
-        self.call(CallKind::Tick(cx.status()), children, cx)
+        let status = if std::mem::take(&mut self.was_paused) { Status::Idle } else { cx.status() };
+        self.call(CallKind::Tick(status), children, cx)
     }
 
     fn on_halted(&mut self, children: &mut Children, cx: &mut Context) {
         self.has_ticked = false;
+        if std::mem::take(&mut self.was_paused) {
+            return;
+        }
         // The goals of the nodes that are halted next must not wait for this call.
         if cx.is_halting_tree
             && let Ok(robot) = Robot::of(cx)

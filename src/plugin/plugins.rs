@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::connection::{Language, Launcher, NodeSpec, PluginSpec};
+use super::connection::{CallKind, Language, Launcher, NodeSpec, PluginSpec};
 use super::manifest::{Manifest, NodeManifest};
 use super::node::PluginNode;
 use super::ports::{LiteralReader, bind_ports};
@@ -66,6 +66,18 @@ impl Plugins {
             }
             Registry::new().builder(node.model(), |_| Err("it is never built".into()))?;
         }
+        for (name, value) in &manifest.enums {
+            let differs = |other: &&Arc<LoadedPlugin>| {
+                other.manifest.enums.get(name).is_some_and(|it| it != value)
+            };
+            if let Some(other) = self.loaded.iter().find(differs) {
+                return Err(format!(
+                    "`{}` has another value for the enum `{name}`",
+                    other.spec.name
+                )
+                .into());
+            }
+        }
         process.knows_messages(&manifest.messages);
         self.loaded.push(Arc::new(LoadedPlugin { spec, manifest, process }));
         Ok(())
@@ -89,6 +101,22 @@ impl Plugins {
                 let _ = registry.builder(node.model(), build);
             }
         }
+    }
+
+    /// Halts the leaves that run, as a pause cancels goals. Each starts again after it.
+    pub fn pause(&self, tree: &mut Tree) -> Result<(), TickError> {
+        let running = Vec::from_iter(tree.nodes().map(|(_, status)| status == Status::Running));
+        let nodes = tree.node_values().zip(running).zip(1..).filter_map(|((node, runs), uid)| {
+            let leaf =
+                node.downcast_mut::<PluginNode>().filter(|it| runs && it.bound.child_count == 0)?;
+            leaf.was_paused = true;
+            Some((uid, leaf.process.clone(), leaf.bound.clone()))
+        });
+        for (uid, process, bound) in Vec::from_iter(nodes) {
+            let halted = process.call(uid, &bound, CallKind::Halt, Vec::new(), tree.context_mut());
+            halted.map_err(|cause| error_at(tree, uid, cause))?;
+        }
+        Ok(())
     }
 
     /// Before each tick. As a run starts, it creates the nodes that do not exist yet, so that their
@@ -119,14 +147,16 @@ impl Plugins {
                 Some((spec, bound))
             });
             let nodes = Vec::from_iter(nodes);
-            process.create_all(generation, &nodes, tree.context_mut()).map_err(
-                |(uid, cause)| {
-                    TickError::new(tree.node(uid).expect("the uid is of this tree"), cause)
-                },
-            )?;
+            process
+                .create_all(generation, &nodes, tree.context_mut())
+                .map_err(|(uid, cause)| error_at(tree, uid, cause))?;
         }
         Ok(())
     }
+}
+
+fn error_at(tree: &Tree, uid: u32, cause: crate::Error) -> TickError {
+    TickError::new(tree.node(uid).expect("the uid is of this tree"), cause)
 }
 
 impl LoadedPlugin {

@@ -140,10 +140,14 @@ impl PluginProcess {
     ) -> Result<CallOutcome> {
         let mut state = self.state();
         let changes = match (self.language, kind) {
-            (Language::Python, CallKind::Tick(_)) => {
+            (Language::Python, CallKind::Tick(status)) => {
                 let mirror = state.port_mirrors.entry(uid).or_default();
                 Changes {
-                    entries: mirror.changes(&node.ports, &cx.blackboard)?,
+                    entries: mirror.changes(
+                        status == Status::Running,
+                        &node.ports,
+                        &cx.blackboard,
+                    )?,
                     ..Changes::default()
                 }
             }

@@ -29,6 +29,12 @@ const MAX_LINE_BYTES: u64 = 16 << 10;
 #[derive(Default)]
 pub(super) struct Endings(Mutex<Vec<JoinHandle<()>>>);
 
+impl Endings {
+    pub fn are_over(&self) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().all(JoinHandle::is_finished)
+    }
+}
+
 impl Drop for Endings {
     fn drop(&mut self) {
         let threads = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);

@@ -161,6 +161,16 @@ impl Connection for HostConnection {
     fn begin_tree(&mut self, nodes: &[&NodeSpec], robot: &Robot) -> Result<()> {
         self.paths = nodes.iter().map(|node| (node.uid, node.path.clone())).collect();
         self.running = RunningLeaves::default();
+        // What the nodes of a replaced process do as they halt must come before these start.
+        if self.attendant.is_some() {
+            let wait = &mut Wait::new(
+                self.attendant.as_deref(),
+                Some(robot),
+                NO_LIMIT,
+                "the last process",
+            );
+            wait.until(|| self.endings.are_over())?;
+        }
         let (frame, subject) =
             (wire::tree_frame(nodes), nodes.first().map_or("", |node| &node.path));
         accepted(self.on_socket(Some(robot), NO_LIMIT, subject, |socket, wait| {

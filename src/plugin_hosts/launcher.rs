@@ -13,6 +13,10 @@ use crate::engine::{Result, Value};
 use crate::plugin::{Connection, Language, Launcher, PluginSpec};
 use crate::robot::Robot;
 
+/// Humble does not know the first, so there a domain that robots seldom use has to do.
+const OFF_THE_GRAPH: [(&str, &str); 2] =
+    [("ROS_AUTOMATIC_DISCOVERY_RANGE", "OFF"), ("ROS_DOMAIN_ID", "101")];
+
 /// What a plugin's own ROS node takes from ours.
 #[derive(Clone)]
 pub(crate) struct RosSettings {
@@ -20,6 +24,8 @@ pub(crate) struct RosSettings {
     /// Each is `from:=to`.
     pub remappings: Vec<String>,
     pub parameters: Vec<(String, Value)>,
+    /// Whether those are declared, and not only there for a plugin to declare.
+    pub declares_all: bool,
 }
 
 /// Once it and all its connections are dropped, their processes have ended.
@@ -36,6 +42,7 @@ impl HostLauncher {
             full_name: "/tickwood".into(),
             remappings: Vec::new(),
             parameters: Vec::new(),
+            declares_all: false,
         };
         Arc::new(HostLauncher { attendant: None, ros, endings: Arc::default() })
     }
@@ -45,7 +52,7 @@ impl HostLauncher {
     }
 
     fn settings(&self, language: Language) -> Packed {
-        let RosSettings { full_name, remappings, parameters } = &self.ros;
+        let RosSettings { full_name, remappings, parameters, declares_all } = &self.ros;
         let (namespace, name) = full_name.rsplit_once('/').unwrap_or(("", full_name));
         let name =
             format!("{name}_{}", if language == Language::Python { "python" } else { "cpp" });
@@ -54,6 +61,7 @@ impl HostLauncher {
             ("namespace", namespace.into()),
             ("remappings", list(remappings.iter().map(|rule| &**rule))),
             ("parameters", map(parameters.iter().map(|(name, value)| (&**name, packed(value))))),
+            ("declares_all", (*declares_all).into()),
             ("is_live", self.attendant.is_some().into()),
         ])
     }
@@ -68,10 +76,17 @@ impl Launcher for HostLauncher {
     }
 
     fn start(&self, plugin: &PluginSpec, robot: Option<&Robot>) -> Result<Box<dyn Connection>> {
-        let command = match plugin.language {
+        let mut command = match plugin.language {
             Language::Python => python::command(plugin)?,
             Language::Cpp => cpp::command(plugin)?,
         };
+        // A test must not drive the robot that happens to be on the network.
+        if self.attendant.is_none() {
+            command
+                .envs(OFF_THE_GRAPH)
+                .env_remove("ROS_STATIC_PEERS")
+                .env_remove("ROS_DISCOVERY_SERVER");
+        }
         let (settings, attendant) = (self.settings(plugin.language), self.attendant.clone());
         Ok(Box::new(HostConnection::open(
             plugin,

@@ -15,4 +15,4 @@ mod wire;
 
 pub(crate) use cpp_build::build_cpp_host;
 pub(crate) use launcher::{HostLauncher, RosSettings};
-pub(crate) use socket::Attendant;
+pub(crate) use socket::{Attendant, LIVE_LOG_TARGET};

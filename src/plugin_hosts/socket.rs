@@ -20,6 +20,9 @@ const SHORT_CALL: Duration = Duration::from_millis(100);
 /// When a wait with no limit is mentioned in the log.
 const LONG_CALL: Duration = Duration::from_secs(10);
 
+/// For a line that must be shown at once, though the log of a tick is otherwise kept for its end.
+pub(crate) const LIVE_LOG_TARGET: &str = "tickwood::waiting";
+
 const MAX_FRAME_BYTES: usize = 256 << 20;
 const HEADER_BYTES: usize = 4;
 
@@ -54,6 +57,14 @@ impl<'a> Wait<'a> {
         Wait { attendant, robot, limits, subject, since: Instant::now(), is_mentioned: false }
     }
 
+    pub fn until(&mut self, is_over: impl Fn() -> bool) -> Result<()> {
+        while !is_over() {
+            std::thread::sleep(ATTENTION);
+            self.look_up()?;
+        }
+        Ok(())
+    }
+
     fn look_up(&mut self) -> Result<()> {
         let wants_stop = self.attendant.is_some_and(|attendant| attendant.attend(self.robot));
         let waited = self.since.elapsed();
@@ -65,7 +76,7 @@ impl<'a> Wait<'a> {
                 Err(format!("the plugin did not answer within {} ms", limit.as_millis()).into())
             }
             None if waited >= LONG_CALL && !std::mem::replace(&mut self.is_mentioned, true) => {
-                log::warn!(
+                log::warn!(target: LIVE_LOG_TARGET,
                     "still waiting for `{}`, whose plugin has no `timeout_ms`",
                     self.subject
                 );

@@ -1,6 +1,7 @@
 //! What a node holds to send goals.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::goals::RequestId;
 use super::requester::Requester;
@@ -102,6 +103,19 @@ impl ActionClient {
     pub fn update(&mut self, cx: &mut Context, goal: Message) -> Result<()> {
         let request = self.request.ok_or("there is no goal to update")?;
         Robot::of(cx)?.goals.update(request, goal.conformed_to(&self.action_type.goal)?);
+        Ok(())
+    }
+
+    /// [`update`](Self::update), with another limit for the server to accept it.
+    pub(crate) fn update_within(
+        &mut self,
+        cx: &mut Context,
+        goal: Message,
+        limit: Duration,
+    ) -> Result<()> {
+        self.update(cx, goal)?;
+        let goals = &mut Robot::of(cx)?.goals;
+        self.request.inspect(|request| goals.limit_acceptance(*request, limit));
         Ok(())
     }
 

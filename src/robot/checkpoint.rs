@@ -71,7 +71,13 @@ impl Robot {
         for SavedEndpoint { id, is_server_up, newest, message_count, recent } in endpoints {
             let newest = newest.and_then(|(saved, time)| Some((restore(saved)?, time)));
             let recent = recent.into_iter().filter_map(restore).collect();
-            self.states[id.0] = EndpointState { is_server_up, newest, message_count, recent };
+            self.states[id.0] = EndpointState {
+                is_server_up,
+                newest,
+                message_count,
+                recent,
+                requests: Default::default(),
+            };
         }
         (self.goals.sent, self.goals.request_count, self.calls.made) =
             (goals, request_count, call_count);

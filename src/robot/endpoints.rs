@@ -2,11 +2,13 @@
 //!
 //! A reload builds on a copy of the list, so one that fails leaves nothing behind.
 
+use std::collections::BTreeSet;
 use std::mem::discriminant;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::Distribution;
 use crate::engine::{Result, Setup};
 use crate::message::Interfaces;
 use crate::protocol::{Endpoint, EndpointId, EndpointKind, EndpointName, Qos};
@@ -58,6 +60,10 @@ enum Usage {
 #[derive(Clone)]
 pub(crate) struct Endpoints {
     pub interfaces: Interfaces,
+    /// The ROS distribution that libraries follow, if the config file or an earlier node has told.
+    pub distribution: Option<Distribution>,
+    /// What has been declared since this was last emptied.
+    pub declared: BTreeSet<EndpointId>,
     all: Vec<Endpoint>,
     usage: Vec<Usage>,
     by_name: HashMap<String, Vec<EndpointId>>,
@@ -76,6 +82,8 @@ impl Endpoints {
     pub fn new(interfaces: Interfaces) -> Self {
         Endpoints {
             interfaces,
+            distribution: None,
+            declared: BTreeSet::new(),
             all: Vec::new(),
             usage: Vec::new(),
             by_name: HashMap::default(),
@@ -129,6 +137,7 @@ impl Endpoints {
             self.version += 1;
         }
         self.keep_messages(id, 0);
+        self.declared.insert(id);
         Ok(id)
     }
 
@@ -173,7 +182,7 @@ impl Endpoints {
         self.by_name.get(name).into_iter().flatten().copied()
     }
 
-    pub(super) fn declare_tf(&mut self) -> Result<()> {
+    pub fn declare_tf(&mut self) -> Result<()> {
         let schema = self.interfaces.message("tf2_msgs/msg/TFMessage")?;
         let moving = self.declare("/tf", EndpointKind::Subscription(schema.clone(), Qos::Auto))?;
         let fixed = self.declare("/tf_static", EndpointKind::Subscription(schema, Qos::Latched))?;
@@ -181,7 +190,7 @@ impl Endpoints {
         Ok(())
     }
 
-    pub(super) fn keep_messages(&mut self, id: EndpointId, count: usize) {
+    pub fn keep_messages(&mut self, id: EndpointId, count: usize) {
         self.usage[id.0] = Usage::Used { recent: count.max(self.messages_kept(id)) };
     }
 

@@ -9,6 +9,16 @@ use crate::message::{Message, Schema};
 
 type MakeLog = fn(&Arc<Schema>, &[Transition], Duration) -> Result<Message>;
 
+/// A release of ROS 2, with which a library's nodes may differ.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Distribution {
+    Humble,
+    Jazzy,
+    Kilted,
+    Lyrical,
+}
+
 /// A library's topic of transitions.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TransitionLog {

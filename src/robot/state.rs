@@ -9,11 +9,14 @@ use super::calls::Calls;
 use super::endpoints::NoHost;
 use super::goals::Goals;
 use super::last_messages::LastMessages;
+use super::run_outputs::RunOutputs;
 use super::tf_buffer::TfBuffer;
 use super::{Endpoints, Now};
-use crate::engine::Context;
+use crate::engine::{Context, Out, PortValue, Result};
 use crate::message::Message;
-use crate::protocol::{Command, EndpointId, EndpointKind, Event, PluginAnswer};
+use crate::protocol::{CallId, Command, EndpointId, EndpointKind, Event, PluginAnswer};
+
+const MAX_WAITING_REQUESTS: usize = 100;
 
 /// What the events so far have said of an endpoint.
 #[derive(Default)]
@@ -24,6 +27,8 @@ pub(crate) struct EndpointState {
     pub message_count: u64,
     /// The last messages, newest first, if a node wants them.
     pub recent: VecDeque<Message>,
+    /// The requests that a node has yet to answer.
+    pub(super) requests: VecDeque<CallId>,
 }
 
 pub(crate) struct Robot {
@@ -36,6 +41,7 @@ pub(crate) struct Robot {
     pub(super) calls: Calls,
     pub(super) tf: Option<TfBuffer>,
     pub(super) last_messages: LastMessages,
+    pub run_outputs: RunOutputs,
     pub commands: Vec<Command>,
     /// What plugins have answered during this input, if a journal wants it.
     pub answers: Option<Vec<PluginAnswer>>,
@@ -54,6 +60,7 @@ impl Robot {
             calls: Calls::default(),
             tf: None,
             last_messages: LastMessages::default(),
+            run_outputs: RunOutputs::default(),
             commands: Vec::new(),
             answers: None,
             recorded_answers: VecDeque::new(),
@@ -107,6 +114,10 @@ impl Robot {
         }
     }
 
+    pub fn is_server_up(&self, client: EndpointId) -> bool {
+        self.states[client.0].is_server_up
+    }
+
     pub fn state_of(&self, endpoint: EndpointId) -> &EndpointState {
         &self.states[endpoint.0]
     }
@@ -148,9 +159,11 @@ impl Robot {
                 state.newest = Some((message, now.robot));
                 state.message_count += 1;
             }
-            Event::GoalRequested { .. }
-            | Event::CancelRequested { .. }
-            | Event::Requested { .. } => {}
+            Event::Requested { server, call, .. } => {
+                let waiting = &mut self.states[server.0].requests;
+                waiting.extend((waiting.len() < MAX_WAITING_REQUESTS).then_some(call));
+            }
+            Event::GoalRequested { .. } | Event::CancelRequested { .. } => {}
         }
     }
 
@@ -197,5 +210,21 @@ impl Context {
     /// With no ROS host it is [`now`](Self::now).
     pub fn ros_time(&self) -> Duration {
         self.resource::<Robot>().map_or(self.now(), |robot| robot.now.ros)
+    }
+}
+
+impl Context {
+    /// Has the next run find `blank` in an output that the node has just written.
+    pub(crate) fn reset_next_run<T: PortValue>(&mut self, port: Out<T>, blank: T) -> Result<()> {
+        let stamp = self.blackboard.stamp_of(port.0);
+        if port.is_connected() {
+            Robot::of(self)?.run_outputs.note(port.0, stamp, blank.into_value());
+        }
+        Ok(())
+    }
+
+    /// Differs from one run of a mission to the next.
+    pub(crate) fn run_number(&self) -> u64 {
+        self.resource::<Robot>().map_or(0, |robot| robot.run_outputs.run)
     }
 }

@@ -141,11 +141,18 @@ impl TfBuffer {
         BTreeMap::from_iter(all).into_values()
     }
 
-    pub fn newest(&self, frame: &str, reference: &str) -> Result<Transform, RegistryError> {
+    /// With no `time`, at the latest that all links between the frames cover.
+    pub fn lookup(
+        &self,
+        frame: &str,
+        reference: &str,
+        time: Option<Duration>,
+    ) -> Result<Transform, RegistryError> {
         let (frame, reference) = (bare(frame), bare(reference));
-        let time = match self.buffer.latest_common_time(reference, frame)? {
-            Stamp::At(time) => Some(time),
-            Stamp::Static => None,
+        let time = match (self.buffer.latest_common_time(reference, frame)?, time) {
+            (Stamp::Static, _) => None,
+            (Stamp::At(_), Some(time)) => Some(Timestamp::from_nanos(time.as_nanos() as u64)),
+            (Stamp::At(latest), None) => Some(latest),
         };
         let found =
             self.buffer.get_transform(reference, frame, time.unwrap_or(Timestamp::zero()))?;

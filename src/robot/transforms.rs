@@ -1,5 +1,7 @@
 //! What a node holds to look up tf frames.
 
+use std::time::Duration;
+
 use super::endpoints::NoHost;
 use super::{Endpoints, Robot, Transform};
 use crate::engine::{Context, Result, Setup};
@@ -57,14 +59,35 @@ impl Transforms {
         frame: &str,
         reference: &str,
     ) -> Result<Transform, TransformError> {
-        let found = match cx.resource::<Robot>().and_then(|robot| robot.tf.as_ref()) {
-            Some(buffer) => buffer.newest(frame, reference).map_err(|cause| cause.to_string()),
-            None => Err(NoHost.to_string()),
-        };
-        found.map_err(|cause| TransformError {
+        match cx.resource::<Robot>() {
+            Some(robot) => robot.transform(frame, reference, None),
+            None => Err(TransformError::new(frame, reference, NoHost)),
+        }
+    }
+}
+
+impl TransformError {
+    fn new(frame: &str, reference: &str, cause: impl ToString) -> Self {
+        TransformError {
             frame: frame.into(),
             reference: reference.into(),
-            cause,
-        })
+            cause: cause.to_string(),
+        }
+    }
+}
+
+impl Robot {
+    /// The pose of `frame` in `reference` at `time`, or with none the newest.
+    pub fn transform(
+        &self,
+        frame: &str,
+        reference: &str,
+        time: Option<Duration>,
+    ) -> Result<Transform, TransformError> {
+        let buffer =
+            self.tf.as_ref().ok_or_else(|| TransformError::new(frame, reference, NoHost))?;
+        buffer
+            .lookup(frame, reference, time)
+            .map_err(|cause| TransformError::new(frame, reference, cause))
     }
 }

@@ -12,7 +12,9 @@ use crate::monitor::MonitorError;
 pub(super) type Result<T, E = RosError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum RosError {
+pub(crate) enum RosError {
+    #[error("no server was found for {names} within {} ms", wait.as_millis())]
+    NoServers { names: String, wait: std::time::Duration },
     #[error("bad argument `{argument}`: {cause}")]
     Argument { argument: String, cause: crate::Error },
     #[error("the parameter `{name}` {problem}")]

@@ -1,5 +1,6 @@
 //! The mission on a live graph. One thread does it all, so a reaction crosses no other.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::task::Waker;
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use super::clock::Clock;
 use super::error::{Result, RosError};
 use super::goal_ledger::GoalLedger;
 use super::graph::{DISCOVERY, LiveEndpoints};
+use super::lifecycle::{LifecycleStep, ManagedNode};
 use super::logging::LogLines;
 use super::operations::{Operations, trigger_response};
 use super::overruns::Overruns;
@@ -20,9 +22,9 @@ use super::state::StateFile;
 use super::status_topics::StatusTopics;
 use super::traffic::{GraphTraffic, LiveAttendant, lock};
 use crate::load::Files;
-use crate::mission::{Input, Mission, Operation, RootState};
+use crate::mission::{Input, Mission, Operation, Refusal, RootState, Sources};
 use crate::monitor::Monitor;
-use crate::protocol::{Clocks, Event};
+use crate::protocol::{Clocks, Event, StoredValue};
 
 /// No message tells of discovery, so the graph is polled: this often while something waits for it,
 const POLL_WHEN_WAITING: Duration = Duration::from_millis(20);
@@ -49,8 +51,9 @@ pub(super) struct Host {
     attendant: Arc<LiveAttendant>,
     /// Those that are being passed on.
     events: Vec<Event>,
-    clock: Clock,
-    parameters: Parameters,
+    pub clock: Clock,
+    pub parameters: Parameters,
+    pub managed: Option<ManagedNode>,
     reload: TypedService<Trigger::Service>,
     status: StatusTopics,
     monitor: Option<Monitor>,
@@ -76,9 +79,12 @@ impl Host {
         let mut monitor = Monitor::open(&own.ports()?)?;
         let orphans = state_file.as_ref().map(StateFile::orphans).unwrap_or_default();
         let mut endpoints = LiveEndpoints::new(node, ledger, orphans)?;
+        endpoints.result_lifetime = own.result_lifetime();
         endpoints.open_all(mission.endpoints(), Duration::ZERO)?;
         let clock = Clock::new(node, own.use_sim_time())?;
         let status = StatusTopics::open(node, own.repeats(), console)?;
+        let open_managed = || ManagedNode::open(node, own.heartbeat(), own.starts_itself());
+        let managed = own.is_managed().then(open_managed).transpose()?;
         let parameters = Parameters::open(node, own, &mission, clock.read())?;
         let mut traffic = GraphTraffic::new(endpoints, Operations::open(node)?);
         traffic.preempting = mission.preempting_servers().collect();
@@ -88,7 +94,7 @@ impl Host {
         steps.add(1);
         mission.set_waker(Waker::from(steps.clone()));
         monitor.iter_mut().for_each(|monitor| monitor.set_waker(Pending::new(&wakeup).into()));
-        Ok(Host {
+        let host = Host {
             reload: TypedService::open(node, "~/reload")?,
             overruns: Overruns::watch(&mut mission),
             state_file,
@@ -98,13 +104,22 @@ impl Host {
             events: Vec::new(),
             clock,
             parameters,
+            managed,
             status,
             monitor,
             phase: HostPhase::Discovering,
             polled_at: Duration::ZERO,
             wakeup,
             steps,
-        })
+        };
+        host.warn_of_unkept();
+        Ok(host)
+    }
+
+    fn warn_of_unkept(&self) {
+        if self.state_file.is_none() && !self.mission.kept_keys().is_empty() {
+            log::warn!("the entries under `keep` are not kept, since no `state_file` is given");
+        }
     }
 
     /// Runs until the mission is over, or a signal has ended it. Gives the exit code.
@@ -171,26 +186,66 @@ impl Host {
     }
 
     fn serve(&mut self) {
-        let now = self.begin_input();
-        let mut has_input = self.parameters.serve(&mut self.mission, now);
         lock(&self.traffic).operations.receive();
         self.operate();
-        has_input |= self.reload.serve(|_| {
-            let now = self.clock.read();
-            let open = |list: &_| lock(&self.traffic).endpoints.open_all(list, self.clock.steady());
-            let reloaded = self.mission.reload::<RosError>(now, Files::default(), open);
-            if reloaded.is_ok() {
-                let mut traffic = lock(&self.traffic);
-                (self.phase, traffic.endpoints.defers_messages) = (HostPhase::Discovering, true);
-                traffic.preempting = self.mission.preempting_servers().collect();
+        self.parameters.answer_questions(&self.mission);
+        while let Some(mut request) = self.parameters.take_setting() {
+            for group in request.groups() {
+                let outcome = self.parameters.plan(&self.mission, &group).and_then(|mut plan| {
+                    plan.sources.take().map(|sources| self.load(Some(sources))).transpose()?;
+                    plan.input.take().map(|input| self.give(input)).transpose()?;
+                    self.parameters.commit(plan, &self.mission, self.clock.read());
+                    Ok(())
+                });
+                request.note(outcome);
             }
-            trigger_response(reloaded.inspect_err(|cause| log::error!("not reloaded: {cause}")))
-        });
-        if has_input {
-            // Before the endpoints that a reload has dropped are closed.
-            self.execute_commands();
-            self.steps.add(1);
+            self.parameters.respond(request);
         }
+        if let Some((header, _)) = self.reload.take() {
+            let reloaded =
+                self.load(None).inspect_err(|cause| log::error!("not reloaded: {cause}"));
+            self.reload.respond(header, &trigger_response(reloaded));
+        }
+        self.follow_lifecycle();
+    }
+
+    /// Gives the mission an input, and carries out what comes of it.
+    pub(super) fn give(&mut self, input: Input) -> Result<(), Refusal> {
+        let now = self.begin_input();
+        let outcome = self.mission.apply(now, input);
+        self.execute_commands();
+        self.steps.add(1);
+        outcome
+    }
+
+    /// Reads the files again, or those of other `sources`.
+    pub(super) fn load(&mut self, sources: Option<Sources>) -> Result<()> {
+        let now = self.begin_input();
+        let open = |list: &_| lock(&self.traffic).endpoints.open_all(list, self.clock.steady());
+        self.mission.reload::<RosError>(now, Files::default(), sources, open)?;
+        lock(&self.traffic).preempting = self.mission.preempting_servers().collect();
+        // Before the endpoints that it has dropped are closed.
+        self.execute_commands();
+        self.warn_of_unkept();
+        self.await_discovery();
+        Ok(())
+    }
+
+    /// Holds the next step until new endpoints are ready for it.
+    pub(super) fn await_discovery(&mut self) {
+        let endpoints = &mut lock(&self.traffic).endpoints;
+        endpoints.follow(self.mission.endpoints(), self.clock.steady());
+        (self.phase, endpoints.defers_messages) = (HostPhase::Discovering, true);
+        self.steps.add(1);
+    }
+
+    pub(super) fn is_discovering(&self) -> bool {
+        self.phase == HostPhase::Discovering
+    }
+
+    /// What the state file has.
+    pub(super) fn kept_entries(&self) -> BTreeMap<String, StoredValue> {
+        self.state_file.as_ref().map(StateFile::entries).unwrap_or_default()
     }
 
     /// Passes on the signals, and the operations that have been taken.
@@ -200,11 +255,8 @@ impl Host {
         }
         let next = |host: &Host| lock(&host.traffic).operations.waiting.pop_front();
         while let Some(request) = next(self) {
-            let now = self.begin_input();
-            let outcome = self.mission.apply(now, Input::Operation(request.operation));
-            self.execute_commands();
+            let outcome = self.give(Input::Operation(request.operation));
             lock(&self.traffic).operations.respond(request, outcome);
-            self.steps.add(1);
         }
     }
 
@@ -212,11 +264,10 @@ impl Host {
         if self.phase == HostPhase::Discovering {
             self.phase = HostPhase::Running;
         }
-        let now = self.begin_input();
-        if let Err(refusal) = self.mission.apply(now, Input::Operation(Operation::Shutdown)) {
+        if let Err(refusal) = self.give(Input::Operation(Operation::Shutdown)) {
             log::error!("cannot shut down: {refusal}");
         }
-        self.steps.add(1);
+        let _ = self.managed.as_mut().map(|it| it.follow_with_bond(LifecycleStep::Shutdown));
     }
 
     /// Events in and commands out.
@@ -297,7 +348,10 @@ impl Host {
     fn next_poll(&self) -> Duration {
         let endpoints = &lock(&self.traffic).endpoints;
         let is_discovering = self.polled_at < endpoints.opened_at + DISCOVERY;
-        let period = if is_discovering || endpoints.awaits_server() {
+        let period = if is_discovering
+            || endpoints.awaits_server()
+            || self.managed.as_ref().is_some_and(ManagedNode::is_busy)
+        {
             POLL_WHEN_WAITING
         } else if self.mission.state() == RootState::Running || endpoints.has_goals() {
             POLL_WHEN_BUSY

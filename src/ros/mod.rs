@@ -14,7 +14,9 @@ mod graph;
 mod guardian;
 mod help;
 mod host;
+mod lifecycle;
 mod logging;
+mod managed;
 mod operations;
 mod overruns;
 mod parameters;
@@ -26,4 +28,4 @@ mod state;
 mod status_topics;
 mod traffic;
 
-pub use program::main;
+pub use program::{main, navigator_main};

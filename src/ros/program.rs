@@ -15,7 +15,7 @@ use super::guardian::Guardian;
 use super::help;
 use super::host::Host;
 use super::logging::{self, Logging};
-use super::parameters::OwnParameters;
+use super::parameters::{OwnParameters, Role};
 use super::rcl::{Pending, RclNode, Responses, start_responder};
 use super::signals::SignalThread;
 use super::state::StateFile;
@@ -24,6 +24,7 @@ use crate::bag::write::Recorder;
 use crate::load::{Files, Registry};
 use crate::message::Interfaces;
 use crate::mission::Mission;
+use crate::nav2::NAVIGATOR_NAME;
 use crate::plugin_hosts::{HostLauncher, RosSettings};
 
 const BAD_INPUT: u8 = 2;
@@ -58,14 +59,23 @@ const LOG_LIMIT: Duration = Duration::from_secs(1);
 ///     Ok(tickwood::ros::main(registry))
 /// }
 /// ```
-pub fn main(mut registry: Registry) -> ExitCode {
-    if let Some(text) = help::asked_for() {
+pub fn main(registry: Registry) -> ExitCode {
+    run_as(Role::Node, registry)
+}
+
+/// As [`main`], but the node is `bt_navigator` and stands in for Nav2's.
+pub fn navigator_main(registry: Registry) -> ExitCode {
+    run_as(Role::Navigator, registry)
+}
+
+fn run_as(role: Role, mut registry: Registry) -> ExitCode {
+    if let Some(text) = help::asked_for(role) {
         // A reader that has left, such as `head`, has all that it wants.
         let _ = io::stdout().write_all(text.as_bytes());
         return ExitCode::SUCCESS;
     }
-    registry.offer(crate::nav2::library());
-    let Ok((program, guardian)) = Program::start().inspect_err(logging::fatal) else {
+    crate::nav2::offer(&mut registry);
+    let Ok((program, guardian)) = Program::start(role).inspect_err(logging::fatal) else {
         return BAD_INPUT.into();
     };
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| program.run(registry, guardian)));
@@ -77,6 +87,7 @@ pub fn main(mut registry: Registry) -> ExitCode {
 }
 
 struct Program {
+    role: Role,
     signals: SignalThread,
     stops: Arc<Pending>,
     arguments: Arguments,
@@ -87,16 +98,20 @@ struct Program {
 
 impl Program {
     /// Everything that comes before there is a logger.
-    fn start() -> Result<(Self, io::Result<Guardian>)> {
+    fn start(role: Role) -> Result<(Self, io::Result<Guardian>)> {
         let arguments = Arguments::of_this_process()?;
         // Whether it is wanted depends on the node's name, which only rcl can tell.
         let guardian = Guardian::start(&arguments.for_rcl);
         let wakeup = Arc::default();
         let stops = Pending::new(&wakeup);
         let signals = SignalThread::start(stops.clone())?;
-        let node = RclNode::new("tickwood", &arguments.for_rcl, &wakeup)?;
+        let node = RclNode::new(
+            if role == Role::Navigator { NAVIGATOR_NAME } else { "tickwood" },
+            &arguments.for_rcl,
+            &wakeup,
+        )?;
         let (logging, responder) = (logging::install(&node)?, start_responder(node.responses())?);
-        Ok((Program { signals, stops, arguments, node, responder, logging }, guardian))
+        Ok((Program { role, signals, stops, arguments, node, responder, logging }, guardian))
     }
 
     fn run(&self, mut registry: Registry, guardian: io::Result<Guardian>) -> Result<u8> {
@@ -104,10 +119,13 @@ impl Program {
         self.arguments.warn_of_misplaced();
         let full_name = self.node.full_name();
         let parameters = self.arguments.parameters_for(full_name)?;
-        let own = OwnParameters::new(parameters.clone())?;
+        let own = OwnParameters::new(self.role, parameters.clone())?;
         let attendant = LiveAttendant::new(self.stops.clone(), self.node.wakeup());
         let remappings = self.arguments.remappings_for(full_name);
-        let ros = RosSettings { full_name: full_name.into(), remappings, parameters };
+        // Nav2's nodes read the navigator's parameters without declaring them.
+        let declares_all = own.is_navigator();
+        let parameters = if declares_all { own.values() } else { parameters };
+        let ros = RosSettings { full_name: full_name.into(), remappings, parameters, declares_all };
         registry.set_launcher(HostLauncher::live(attendant.clone(), ros));
         let ledger = if own.has_guardian() {
             GoalLedger::new(Some(guardian?))
@@ -129,9 +147,6 @@ impl Program {
             Err(_) if self.stops.has_any() => return Ok(0),
             loaded => loaded?,
         };
-        if state_file.is_none() && !mission.kept_keys().is_empty() {
-            log::warn!("the entries under `keep` are not kept, since no `state_file` is given");
-        }
         let console = self.logging.console.mailbox.clone();
         let mut host = Host::new(&self.node, mission, own, ledger, state_file, console, attendant)?;
         // Last of all, so that a start that fails leaves no file.

@@ -6,6 +6,7 @@ use crate::config::{ParameterFile, ParameterSection, applies_to};
 use crate::engine::{Value, did_you_mean, listed, nearest};
 use crate::load::{Diagnostic, LoadError};
 use crate::mission::tick_period;
+use crate::nav2::NAVIGATOR_NAME;
 
 const DEFAULT_NAME: &str = "/tickwood";
 
@@ -16,6 +17,8 @@ pub(super) struct OfflineParameters {
     pub tick_period: Option<Duration>,
     pub main_tree: Option<String>,
     pub dialect: Option<u8>,
+    /// All of the navigator's section.
+    pub navigator: Vec<(String, Value)>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +46,21 @@ impl OfflineParameters {
             }
             let wrong = || file.error(parameter, format!("`{key}` cannot be {}", value.describe()));
             parameters.take(key, value).ok_or_else(wrong)?;
+        }
+        Ok(parameters)
+    }
+
+    /// The section `bt_navigator` of a file that may have all of Nav2's, in any namespace.
+    pub fn of_navigator(name: &str) -> Result<Self, LoadError> {
+        let (file, usual) = (ParameterFile::read(name)?, format!("/{NAVIGATOR_NAME}"));
+        let mut patterns = file.sections.iter().map(|section| &*section.pattern);
+        let node = patterns.find(|pattern| pattern.ends_with(&usual) && !pattern.contains('*'));
+        let mut parameters = OfflineParameters::default();
+        for parameter in file.parameters_for(node.unwrap_or(&usual))? {
+            let (key, value) = (&parameter.name, &parameter.value);
+            let wrong = || file.error(parameter, format!("`{key}` cannot be {}", value.describe()));
+            parameters.take(key, value).ok_or_else(wrong)?;
+            parameters.navigator.push((key.clone(), value.clone()));
         }
         Ok(parameters)
     }

@@ -10,7 +10,7 @@ use crate::bag::recording::Recording;
 use crate::engine::Value;
 use crate::load::{Diagnostic, Files, LoadError, Registry};
 use crate::message::Message;
-use crate::mission::{Input, JournalEntry, Mission, NamedChange, Sources};
+use crate::mission::{Input, JournalEntry, Mission, NamedChange, Sources, reason_field};
 use crate::plugin::MANIFEST;
 use crate::protocol::EndpointName;
 use crate::protocol::{Clocks, Command, Endpoint, EndpointId, EndpointKind, Event};
@@ -42,6 +42,7 @@ pub(crate) struct Replay {
     recording: Recording,
     /// The recorded files that others replace.
     replaced: Vec<String>,
+    changed: Sources,
     endpoints: EndpointMap,
     /// Events that no recorded input brings, for the next one to bring along.
     made_up: Vec<Event>,
@@ -74,16 +75,8 @@ impl Replay {
                 && if is_config(name) { changes.config.is_some() } else { changes.tree.is_some() }
         };
         let replaced: Vec<_> = read.files.sources.keys().filter(is_replaced).cloned().collect();
-        settings.sources = Sources {
-            tree_file: changes.tree.clone().unwrap_or(recorded.tree_file),
-            config_file: changed.config_file.or(recorded.config_file),
-            main_tree: changed.main_tree.or(recorded.main_tree),
-            dialect: changed.dialect.or(recorded.dialect),
-            parameters: [recorded.parameters, changed.parameters].concat(),
-            restored: recorded.restored,
-            skips_lints: true,
-            ..Sources::default()
-        };
+        let changed = Sources { tree_file: changes.tree.clone().unwrap_or_default(), ..changed };
+        settings.sources = with_changes(recorded, &changed);
         let mut mission =
             Mission::load(registry, *settings, kept_files(read.files, &replaced), interfaces)?;
         mission.watch_transitions(true);
@@ -109,6 +102,7 @@ impl Replay {
             path,
             recording,
             replaced,
+            changed,
             endpoints: endpoint_map,
             made_up,
         })
@@ -128,7 +122,11 @@ impl Replay {
             (self.mission.tick_count(), matches!(entry.input, Input::Checkpoint(_)));
         self.now = entry.clocks.steady;
         self.start = self.start.or(entry.clocks.ros.map(|ros| ros.saturating_sub(self.now)));
-        self.mission.expect_answers(entry.answers);
+        let reads = entry.reads.into_iter().map(|read| Files {
+            is_closed: self.replaced.is_empty() && self.changed.tree_file.is_empty(),
+            ..kept_files(read.files, &self.replaced)
+        });
+        self.mission.expect_outside(entry.answers, reads);
         self.repeat(entry.clocks, entry.input);
         self.made_up = self.endpoints.update(entry.endpoints, self.mission.endpoints().all());
         self.had_goal_in_doubt |= self.mission.has_goal_in_doubt();
@@ -161,7 +159,9 @@ impl Replay {
                 && self.mission.log_topics().any(|topic| full_name(topic) == command.endpoint)
         };
         let named = |commands: &[Command], endpoints| {
-            let all = commands.iter().map(|command| NamedCommand::of(command, endpoints));
+            let has_reasons = self.recording.version > 1;
+            let all =
+                commands.iter().map(|command| NamedCommand::of(command, endpoints, has_reasons));
             all.filter(|command| !is_left_out(command)).collect::<Vec<_>>()
         };
         let (recorded, replayed) =
@@ -192,6 +192,7 @@ impl Replay {
             },
             Input::Reload(Some(mut read)) => {
                 read.files = kept_files(read.files, &self.replaced);
+                read.sources = read.sources.map(|it| Box::new(with_changes(*it, &self.changed)));
                 vec![Input::Reload(Some(read))]
             }
             Input::Checkpoint(mut checkpoint) => {
@@ -229,6 +230,10 @@ impl Replay {
             Some(
                 "the run met behaviour that has since been corrected: a goal whose server was lost or silent counted as ended",
             )
+        } else if self.recording.version == 1 && self.mission.endpoints().distribution.is_some() {
+            Some(
+                "the run may have met behaviour that has since been corrected: Nav2's nodes kept error codes, paths and turns from run to run, and waited longer for a dead server",
+            )
         } else if self.begins_between_runs && !self.mission.serves() {
             Some(
                 "the file begins between two runs, and lacks what your own nodes or Nav2's remembered of those before",
@@ -236,6 +241,20 @@ impl Replay {
         } else {
             None
         }
+    }
+}
+
+/// The recorded sources, but for what `changed` gives.
+fn with_changes(recorded: Sources, changed: &Sources) -> Sources {
+    let Sources { tree_file, config_file, main_tree, dialect, parameters, .. } = changed.clone();
+    Sources {
+        tree_file: if tree_file.is_empty() { recorded.tree_file } else { tree_file },
+        config_file: config_file.or(recorded.config_file),
+        main_tree: main_tree.or(recorded.main_tree),
+        dialect: dialect.or(recorded.dialect),
+        parameters: [recorded.parameters, parameters].concat(),
+        skips_lints: true,
+        ..recorded
     }
 }
 
@@ -254,8 +273,15 @@ struct NamedCommand {
 }
 
 impl NamedCommand {
-    fn of(command: &Command, endpoints: &[EndpointName]) -> Self {
+    /// Unless the recording `has_reasons`, a result's text for why is left out.
+    fn of(command: &Command, endpoints: &[EndpointName], has_reasons: bool) -> Self {
         let mut command = command.clone();
+        if let Command::EndGoal { result, .. } = &mut command
+            && let Some((field, _)) = reason_field(result).filter(|_| !has_reasons)
+            && let Ok(bare) = result.with(&[(field, "".into())])
+        {
+            *result = bare;
+        }
         let endpoint = std::mem::replace(command.endpoint_mut(), EndpointId(0));
         NamedCommand {
             endpoint: endpoints

@@ -17,7 +17,7 @@ use crate::config::yaml;
 use crate::engine::{Dialect, Value, did_you_mean, nearest};
 use crate::load::{Diagnostic, LoadError};
 use crate::message::Interfaces;
-use crate::mission::{Mission, Sources};
+use crate::mission::{Mission, NavigatorParameters, Sources};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -35,6 +35,8 @@ pub(crate) struct Scenario {
     pub main_tree: Option<String>,
     #[serde(deserialize_with = "yaml::given")]
     pub dialect: Option<Spanned<u8>>,
+    /// Whether the tree runs as in Nav2's navigator.
+    pub(super) navigator: bool,
     #[serde(deserialize_with = "one_or_many")]
     pub interfaces: Vec<String>,
     #[serde(deserialize_with = "yaml::given")]
@@ -132,8 +134,11 @@ impl Scenario {
 
     /// The files and first values that the scenario and its parameter file give.
     pub fn sources(&self) -> Result<(Sources, Option<Duration>), LoadError> {
-        let file =
-            self.params.as_deref().map(OfflineParameters::read).transpose()?.unwrap_or_default();
+        let read =
+            if self.navigator { OfflineParameters::of_navigator } else { OfflineParameters::read };
+        let mut file = self.params.as_deref().map(read).transpose()?.unwrap_or_default();
+        file.navigator
+            .extend(self.tick_ms.iter().map(|ms| ("bt_loop_duration".into(), ms.value.into())));
         let version = self.dialect.as_ref().map(|dialect| dialect.value).or(file.dialect);
         let sources = Sources {
             tree_file: self.tree.clone().unwrap_or_default(),
@@ -141,6 +146,7 @@ impl Scenario {
             main_tree: self.main_tree.clone().or(file.main_tree),
             dialect: version.map(|version| if version == 3 { Dialect::V3 } else { Dialect::V4 }),
             parameters: file.blackboard.into_iter().chain(self.blackboard.clone()).collect(),
+            navigator: self.navigator.then_some(NavigatorParameters(file.navigator)),
             ..Sources::default()
         };
         Ok((sources, file.tick_period))
@@ -163,7 +169,8 @@ impl Scenario {
     }
 
     pub fn check_has_tree(&self) -> Result<(), LoadError> {
-        self.tree.as_ref().map(drop).ok_or_else(|| self.origin.whole("this file needs a `tree`"))
+        let has_tree = self.tree.is_some() || self.navigator;
+        has_tree.then_some(()).ok_or_else(|| self.origin.whole("this file needs a `tree`"))
     }
 
     /// With its ID misspelt, a mock would leave the config file's node in its place.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::bag_player::{BagPlayer, bag_error};
 use super::mocks::CallLog;
 use super::servers::Servers;
-use super::stimuli::Stimuli;
+use super::stimuli::{Stimuli, expected_goals};
 use super::{BagUse, Moment, Occurrence, Scenario, expect_endpoints, full_name};
 use crate::bag::read::Bag;
 use crate::load::{Diagnostic, Files, LoadError, Registry, Report};
@@ -92,9 +92,13 @@ impl Simulation {
             autostart: true,
             on_finish: if scenario.ticks.is_some() { OnFinish::Repeat } else { OnFinish::Idle },
             use_sim_time: false,
+            is_managed: false,
             goal_seed: 0,
         };
         let mut mission = Mission::new(registry, settings, files, interfaces, report)?;
+        for (server, goal) in expected_goals(&scenario.events, mission.endpoints().all()) {
+            mission.expect_goal(server, &goal);
+        }
         // Now, since what a passing test logs while it runs is not shown.
         let keys = scenario.events.iter().flat_map(|event| event.value.set.keys());
         keys.for_each(|key| mission.warn_if_unused(key));

@@ -11,8 +11,9 @@ use super::{ScenarioError, find_endpoints, find_subscriptions, message_of};
 use crate::config::yaml;
 use crate::engine::Value;
 use crate::load::LoadError;
+use crate::message::Message;
 use crate::mission::{Input, Operation};
-use crate::protocol::{Endpoint, EndpointKind, Event, GoalId};
+use crate::protocol::{Endpoint, EndpointId, EndpointKind, Event, GoalId};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,6 +49,26 @@ pub(super) struct Publication {
 struct ServedGoal {
     action: String,
     message: Option<Value>,
+}
+
+impl ServedGoal {
+    fn resolve(&self, endpoints: &[Endpoint]) -> Result<(EndpointId, Message), ScenarioError> {
+        let is_server = |kind: &EndpointKind| matches!(kind, EndpointKind::ActionServer(_));
+        match find_endpoints(endpoints, &self.action, "served action", is_server)?[0] {
+            (server, EndpointKind::ActionServer(action)) => {
+                Ok((server, message_of(&action.goal, self.message.as_ref())?))
+            }
+            _ => unreachable!("only servers were looked for"),
+        }
+    }
+}
+
+/// The goals among `events`, which may name trees. One with a mistake is reported with the events.
+pub(super) fn expected_goals(
+    events: &[Spanned<TimedEvent>],
+    endpoints: &[Endpoint],
+) -> Vec<(EndpointId, Message)> {
+    events.iter().filter_map(|event| event.value.goal.as_ref()?.resolve(endpoints).ok()).collect()
 }
 
 /// An input, and the place in the file that asks for it.
@@ -132,16 +153,11 @@ impl TimedEvent {
                 }));
             }
         }
-        if let Some(ServedGoal { action, message }) = &self.goal {
-            let is_server = |kind: &EndpointKind| matches!(kind, EndpointKind::ActionServer(_));
-            if let (server, EndpointKind::ActionServer(action)) =
-                find_endpoints(endpoints, action, "served action", is_server)?[0]
-            {
-                *goals += 1;
-                let (goal, message) =
-                    (GoalId(goals.to_le_bytes()), message_of(&action.goal, message.as_ref())?);
-                stimuli.push(Input::Event(Event::GoalRequested { server, goal, message }));
-            }
+        if let Some(served) = &self.goal {
+            *goals += 1;
+            let (goal, (server, message)) =
+                (GoalId(goals.to_le_bytes()), served.resolve(endpoints)?);
+            stimuli.push(Input::Event(Event::GoalRequested { server, goal, message }));
         }
         match (self.cancel, *goals) {
             (true, 0) => return Err("`cancel` needs an earlier event with a `goal`".into()),

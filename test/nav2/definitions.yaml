@@ -42,22 +42,12 @@ nav2_msgs/action/AssistedTeleop.action:
   [builtin_interfaces/Duration time_allowance,
    "---", builtin_interfaces/Duration total_elapsed_time, uint16 error_code, string error_msg,
    "---", builtin_interfaces/Duration current_teleop_duration]
-nav2_msgs/action/ComputePathThroughPoses.action:
-  ["geometry_msgs/PoseStamped[] goals", geometry_msgs/PoseStamped start, string planner_id, bool use_start,
-   "---", nav_msgs/Path path, builtin_interfaces/Duration planning_time, uint16 error_code, string error_msg,
-   "---"]
 nav2_msgs/action/SmoothPath.action:
   [nav_msgs/Path path, string smoother_id, builtin_interfaces/Duration max_smoothing_duration,
    bool check_for_collisions,
    "---", nav_msgs/Path path, builtin_interfaces/Duration smoothing_duration, bool was_completed,
    uint16 error_code, string error_msg,
    "---"]
-nav2_msgs/action/NavigateThroughPoses.action:
-  ["geometry_msgs/PoseStamped[] poses", string behavior_tree,
-   "---", uint16 error_code, string error_msg,
-   "---", geometry_msgs/PoseStamped current_pose, builtin_interfaces/Duration navigation_time,
-   builtin_interfaces/Duration estimated_time_remaining, int16 number_of_recoveries,
-   float32 distance_remaining, int16 number_of_poses_remaining]
 nav2_msgs/action/ComputeRoute.action:
   [uint16 start_id, geometry_msgs/PoseStamped start, uint16 goal_id, geometry_msgs/PoseStamped goal,
    bool use_start, bool use_poses,

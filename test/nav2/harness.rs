@@ -15,25 +15,26 @@ pub struct Workspace(TempDir);
 
 impl Workspace {
     pub fn new() -> Self {
+        Workspace::of("jazzy")
+    }
+
+    pub fn of(release: &str) -> Self {
         let workspace = Workspace(TempDir::new().unwrap());
         workspace.write("config.yaml", "libraries: [nav2]");
-        let definitions: BTreeMap<String, Vec<String>> =
-            serde_saphyr::from_str(include_str!("definitions.yaml")).unwrap();
-        for (file, lines) in definitions {
-            workspace.write(&format!("types/{file}"), &lines.join("\n"));
-        }
+        definitions_of(release)
+            .iter()
+            .for_each(|(file, text)| workspace.write(&format!("types/{file}"), text));
         workspace
     }
 
     pub fn with_tree(nodes: &str) -> Self {
-        let workspace = Workspace::new();
-        workspace.write(
-            "tree.xml",
-            &format!(
-                r#"<root BTCPP_format="4"><BehaviorTree ID="Main">{nodes}</BehaviorTree></root>"#
-            ),
-        );
-        workspace
+        Workspace::new().and_tree(nodes)
+    }
+
+    pub fn and_tree(self, nodes: &str) -> Self {
+        let tree = format!(r#"<BehaviorTree ID="Main">{nodes}</BehaviorTree>"#);
+        self.write("tree.xml", &format!(r#"<root BTCPP_format="4">{tree}</root>"#));
+        self
     }
 
     pub fn write(&self, name: &str, text: &str) {
@@ -84,6 +85,36 @@ impl Workspace {
         let lines = str::from_utf8(&output.stdout).unwrap().lines();
         Run { ticks: lines.map(|line| serde_json::from_str(line).unwrap()).collect(), log }
     }
+}
+
+/// The text of each type by its file, such as `nav2_msgs/action/Spin.action`.
+fn definitions_of(release: &str) -> BTreeMap<String, String> {
+    let lines: BTreeMap<String, Vec<String>> =
+        serde_saphyr::from_str(include_str!("definitions.yaml")).unwrap();
+    let mut files =
+        BTreeMap::from_iter(lines.into_iter().map(|(file, lines)| (file, lines.join("\n"))));
+    for folder in ["nav2_msgs/action", "nav2_msgs/msg", "nav2_msgs/srv"] {
+        for file in fs::read_dir(Path::new(STAND_INS).join(folder)).unwrap().map(Result::unwrap) {
+            let name = format!("{folder}/{}", file.file_name().display());
+            files.insert(name, fs::read_to_string(file.path()).unwrap());
+        }
+    }
+    let edits: BTreeMap<String, Vec<[String; 3]>> =
+        serde_saphyr::from_str(include_str!("releases.yaml")).unwrap();
+    let earlier = if release == "lyrical" { &edits["kilted"][..] } else { &[] };
+    for [part, old, new] in earlier.iter().chain(&edits[release]) {
+        if old.is_empty() {
+            files.insert(part.clone(), new.clone());
+            continue;
+        }
+        let edited =
+            files.iter_mut().filter(|(file, text)| file.contains(part) && text.contains(old));
+        assert!(
+            edited.map(|(_, text)| *text = text.replace(old, new)).count() > 0,
+            "{part}: {old}"
+        );
+    }
+    files
 }
 
 pub fn run(nodes: &str, scenario: Value) -> Run {
@@ -145,6 +176,11 @@ impl Run {
                 .flatten()
                 .map(move |command| (time(tick), command))
         })
+    }
+
+    /// The commands of one kind, such as `result`.
+    pub fn of_kind(&self, kind: &str) -> Vec<&Value> {
+        self.commands().map(|(_, command)| command).filter(|it| it["kind"] == kind).collect()
     }
 
     /// The goals, cancels and calls in order, such as `goal spin`.

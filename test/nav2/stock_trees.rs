@@ -1,5 +1,8 @@
-//! Nav2 Jazzy's own trees and node model, unedited. `NAV2_TREES` names the folder that holds
+//! Nav2's own trees and node model, unedited. `NAV2_TREES` names the folder that holds
 //! `nav2_bt_navigator` and `nav2_behavior_tree`: a checkout of Nav2, or an installed `share`.
+//!
+//! The tests are of Jazzy, but for those named `in_any_release`. They use the `nav2_msgs` of that
+//! folder, or where it has none the stand-ins for `NAV2_RELEASE`.
 
 #[allow(dead_code)] // The other tests of this folder use the rest.
 mod harness;
@@ -58,13 +61,59 @@ fn aborted(code: u16) -> Value {
     json!({"run_ms": 20, "outcome": "aborted", "result": {"error_code": code}})
 }
 
+fn release() -> String {
+    env::var("NAV2_RELEASE").unwrap_or_else(|_| "jazzy".into())
+}
+
+/// The world of [`world`], for the navigator of any release with a goal that suits `xml`.
+fn navigators_world(xml: &str) -> Value {
+    let mut world = world();
+    let (is_lyrical, has_goals_message) = (release() == "lyrical", release().as_str() > "jazzy");
+    let (line, poses) = (path(&[0.0, 2.0, 4.0, 5.0]), json!([pose(2.0, 0.0), pose(5.0, 0.0)]));
+    let goal = match xml.contains("\"{goals}\"") {
+        false => json!({"action": "navigate_to_pose", "message": {"pose": pose(5.0, 0.0)}}),
+        true => {
+            let poses = if has_goals_message { json!({"goals": poses}) } else { poses };
+            json!({"action": "navigate_through_poses", "message": {"poses": poses}})
+        }
+    };
+    let route = json!({"header": line["header"], "nodes": [{"position": {"x": 4}}]});
+    let servers = world["servers"].as_object_mut().unwrap();
+    let short_of_both_ends = path(&[1.0, 4.0]);
+    servers.insert(
+        "compute_route".into(),
+        json!([{"result": {"path": short_of_both_ends, "route": route}}]),
+    );
+    servers.insert("smooth_path".into(), json!([{"result": {"path": line}}]));
+    if is_lyrical {
+        let replying =
+            servers.iter_mut().filter(|(name, _)| name.contains("clear") || name.contains("valid"));
+        replying.for_each(|(_, replies)| replies[0]["response"]["success"] = true.into());
+    }
+    json!({
+        "navigator": true, "limit_ms": 20000, "servers": servers,
+        "events": [robot_at(0, 0.0), {"at_ms": 100, "goal": goal}],
+    })
+}
+
 #[test]
-fn the_navigators_trees_pass_the_check() {
-    let (workspace, folder) = (Workspace::new(), nav2_file("nav2_bt_navigator/behavior_trees"));
+fn in_any_release_each_tree_passes_the_check_and_drives_under_the_navigator() {
+    let (workspace, folder) =
+        (Workspace::of(&release()), nav2_file("nav2_bt_navigator/behavior_trees"));
+    if nav2_file("nav2_msgs").exists() {
+        let stand_ins = workspace.path().join("types/nav2_msgs");
+        fs::remove_dir_all(&stand_ins).unwrap();
+        std::os::unix::fs::symlink(nav2_file("nav2_msgs"), stand_ins).unwrap();
+    }
     let trees: Vec<_> = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
     assert!(trees.len() >= 12);
     for tree in trees {
-        assert_eq!(workspace.errors(tree.to_str().unwrap()), [""; 0], "{}", tree.display());
+        let (xml, tree) = (fs::read_to_string(&tree).unwrap(), tree.to_str().unwrap());
+        assert_eq!(workspace.errors(tree), [""; 0], "{tree}");
+        let run = workspace.simulate(tree, &navigators_world(&xml));
+        let is_endless = xml.contains("KeepRunningUntilFailure");
+        assert_eq!(run.status(), if is_endless { "RUNNING" } else { "SUCCESS" }, "{tree}");
+        assert_eq!(run.sent("follow_path").is_empty(), !xml.contains("<FollowPath"), "{tree}");
     }
 }
 
@@ -131,17 +180,36 @@ fn read_model(xml: &str) -> BTreeMap<String, BTreeMap<String, String>> {
     }
 }
 
+fn models() -> [BTreeMap<String, BTreeMap<String, String>>; 2] {
+    let theirs = fs::read_to_string(nav2_file("nav2_behavior_tree/nav2_tree_nodes.xml")).unwrap();
+    let ours = Workspace::new().bare(&["model"]).output().unwrap().stdout;
+    [read_model(&theirs), read_model(str::from_utf8(&ours).unwrap())]
+}
+
+/// Those of Nav2's ports, or kinds of node, that ours do not match.
+fn unmatched(is_alike: impl Fn(&str, &str) -> bool) -> Vec<String> {
+    let [theirs, ours] = models();
+    assert!(theirs.len() > 50);
+    let ports = theirs.iter().flat_map(|(id, ports)| ports.iter().map(move |port| (id, port)));
+    let ours = |id: &str, port: &str| ours.get(id)?.get(port);
+    let unlike =
+        ports.filter(|(id, (port, form))| !ours(id, port).is_some_and(|own| is_alike(own, form)));
+    unlike
+        .map(|(id, (port, form))| format!("{id} {port}: {form}, not {:?}", ours(id, port)))
+        .collect()
+}
+
 #[test]
-fn every_node_of_the_model_file_is_here_with_the_same_ports() {
-    let theirs = read_model(
-        &fs::read_to_string(nav2_file("nav2_behavior_tree/nav2_tree_nodes.xml")).unwrap(),
-    );
-    let output = Workspace::new().bare(&["model"]).output().unwrap();
-    let ours = read_model(str::from_utf8(&output.stdout).unwrap());
-    assert_eq!(theirs.len(), 65);
-    for (id, ports) in &theirs {
-        assert_eq!(ours.get(id), Some(ports), "{id}");
-    }
+fn in_any_release_each_node_and_port_of_the_model_file_is_here() {
+    let mut missing = unmatched(|_, _| true);
+    // Kilted's file has this by mistake: its node calls the port `execution_duration`.
+    missing.retain(|port| !port.starts_with("ComputeAndTrackRoute execution_time:"));
+    assert_eq!(missing, [""; 0]);
+}
+
+#[test]
+fn the_ports_have_the_directions_types_and_defaults_of_the_model_file() {
+    assert_eq!(unmatched(|ours, theirs| ours == theirs), [""; 0]);
 }
 
 #[test]

@@ -108,6 +108,51 @@ fn a_served_goal_can_be_cancelled() {
 }
 
 #[test]
+fn with_update_a_new_goal_takes_over_the_running_tree() {
+    let folder = serving();
+    folder.write(
+        "config.yaml",
+        "serve: {job: {type: demo/action/Work, tree: Main, on_busy: update}}",
+    );
+    let goal = |at_ms, amount| {
+        format!("{{at_ms: {at_ms}, goal: {{action: job, message: {{amount: {amount}}}}}}}")
+    };
+    let old = "{result: job, outcome: aborted, after_ms: 200, before_ms: 200}";
+    let new = "{result: job, outcome: succeeded, with: {done: 4}, before_ms: 400}";
+    let (events, expect) =
+        (format!("[{}, {}]", goal(100, 3), goal(200, 4)), format!("[{old}, {new}]"));
+    folder
+        .test(&format!("config: config.yaml\nevents: {events}\nexpect: {{in_order: {expect}}}"))
+        .passes();
+}
+
+#[test]
+fn a_goal_can_name_its_tree_and_its_result_has_the_reason_of_a_failure() {
+    let folder = Folder::new("<AlwaysSuccess/>");
+    let other =
+        r#"<BehaviorTree ID="Other"><ScriptCondition name="gate" code="false"/></BehaviorTree>"#;
+    folder
+        .write("other.xml", format!(r#"<root BTCPP_format="4">{other}</root>"#))
+        .write("types/demo/action/Run.action", "string plan\n---\nstring error_msg\n---")
+        .write("config.yaml", "serve: {job: {type: demo/action/Run, tree: Main, tree_from: plan}}");
+    let other = folder.path("other.xml").display().to_string();
+    for (plan, outcome, reason) in [
+        ("", "succeeded", ""),
+        ("Main", "succeeded", ""),
+        (&other, "aborted", "gate"),
+        ("Gone", "aborted", "Gone"),
+    ] {
+        let goal = format!("{{at_ms: 0, goal: {{action: job, message: {{plan: '{plan}'}}}}}}");
+        let next = "{at_ms: 100, goal: {action: job}}";
+        let run = folder
+            .simulate(&format!("config: config.yaml\nservers: {{}}\nevents: [{goal}, {next}]"));
+        let end = run.out.lines().find(|line| line.contains(r#""kind":"result""#)).expect(&run.log);
+        let (_, told) = end.split_once("error_msg").unwrap();
+        assert!(end.contains(outcome) && told.contains(reason), "{plan}: {end}");
+    }
+}
+
+#[test]
 fn an_event_that_comes_too_late_to_matter_gets_a_warning() {
     Folder::new(SAY)
         .test("events: [{at_ms: 900, halt: true}]\nexpect: {status: SUCCESS}")

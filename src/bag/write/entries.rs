@@ -62,6 +62,7 @@ impl EntryRepeats {
         let is_quiet = entry.commands.is_empty()
             && entry.endpoints.is_empty()
             && entry.new_tree.is_none()
+            && entry.reads.is_empty()
             && entry.answers.iter().all(|it| it.writes.is_empty() && !it.is_creation);
         let step = match entry.input {
             Input::Step { ticked } if is_quiet => {

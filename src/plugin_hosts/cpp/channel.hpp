@@ -53,6 +53,9 @@ class Channel {
 
   bool has_frame_within(int milliseconds) const { return has(POLLIN, milliseconds); }
 
+  // A fork that kept them open would hide this process's end.
+  void leave_fork() const { close(socket_), close(wake_ups_); }
+
   // From any thread.
   void wait_until_closed() const {
     while (!has(POLLRDHUP, -1)) {

@@ -7,6 +7,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
+constexpr int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
+
 std::atomic<bool> is_serving{true};
 
 // Ends the process if the socket closes during a call that does not return. tickwood would kill it
@@ -25,12 +27,16 @@ void watch(const tickwood::Channel& channel, tickwood::Host& host) {
 
 int main() {
   // systemd and launch tools send these to all of a node's processes. tickwood ends this one.
-  for (const int number : {SIGHUP, SIGINT, SIGTERM, SIGPIPE}) std::signal(number, [](int) {});
+  for (const int number : signals) std::signal(number, [](int) {});
   // Never destroyed, since the threads below use them until the exit.
-  auto& channel = *new tickwood::Channel;
+  static auto& channel = *new tickwood::Channel;
   auto& host = *new tickwood::Host(channel);
+  pthread_atfork(nullptr, nullptr, [] {
+    channel.leave_fork();
+    for (const int number : signals) std::signal(number, SIG_DFL);
+  });
   std::thread(watch, std::cref(channel), std::ref(host)).detach();
-  std::thread([&channel, signal = host.wake_up] {
+  std::thread([signal = host.wake_up] {
     for (;;) {
       // Briefly, since the signal can miss a thread that is about to wait.
       if (signal->waitFor(200ms)) channel.wake();

@@ -69,6 +69,8 @@ void Ros::start() {
                  rclcpp::SignalHandlerOptions::None);
   }
   rclcpp::NodeOptions options;
+  options.automatically_declare_parameters_from_overrides(
+      settings_.field("declares_all")->as<bool>());
   for (const auto& [name, value] : parameters.as<Map>()) {
     options.parameter_overrides().emplace_back(name, parameter_of(value));
   }

@@ -137,6 +137,11 @@ impl Goals {
         }
     }
 
+    /// For the goals that the request sends from now on.
+    pub fn limit_acceptance(&mut self, id: RequestId, limit: Duration) {
+        self.requests.entry(id).and_modify(|request| request.timeouts.server = limit);
+    }
+
     /// Makes the requests whose update can go now unsent again, for the dispatch that follows.
     fn prepare_updates(
         &mut self,

@@ -19,9 +19,6 @@ use crate::ros::rcl::{
     TypedService,
 };
 
-/// How long a result waits for its client.
-const RESULT_LIFETIME: Duration = Duration::from_secs(60);
-
 /// How many results are kept. Every status message lists them all.
 const RESULTS_KEPT: usize = 100;
 
@@ -112,10 +109,12 @@ impl LiveActionServer {
         }
     }
 
+    /// A goal that came on a topic has no client to answer.
     pub fn answer(&mut self, id: GoalId, accept: bool, now: Duration) {
-        let Some(index) = self.unanswered.iter().position(|(goal, _)| *goal == id) else { return };
-        let (_, header) = self.unanswered.remove(index);
-        self.send_answer(header, accept, now);
+        if let Some(index) = self.unanswered.iter().position(|(goal, _)| *goal == id) {
+            let (_, header) = self.unanswered.remove(index);
+            self.send_answer(header, accept, now);
+        }
         if accept {
             let (state, waiting_for_result) = (GoalState::Accepted, Vec::new());
             self.goals.push(ServerGoal {
@@ -161,9 +160,9 @@ impl LiveActionServer {
         self.publish_status();
     }
 
-    pub fn drop_expired_results(&mut self, now: Duration) {
+    pub fn drop_results_older_than(&mut self, lifetime: Duration, now: Duration) {
         let is_expired = |goal: &mut ServerGoal| {
-            goal.result.as_ref().is_some_and(|kept| now - kept.since > RESULT_LIFETIME)
+            goal.result.as_ref().is_some_and(|kept| now - kept.since > lifetime)
         };
         if self.goals.extract_if(.., is_expired).count() > 0 {
             self.publish_status();

@@ -99,6 +99,8 @@ pub(crate) struct LiveEndpoints {
     pub unheard: Vec<String>,
     /// When the latest endpoint was opened.
     pub opened_at: Duration,
+    /// How long a served goal's result waits for its client.
+    pub result_lifetime: Duration,
 }
 
 impl LiveEndpoints {
@@ -116,6 +118,7 @@ impl LiveEndpoints {
             defers_messages: false,
             unheard: Vec::new(),
             opened_at: Duration::ZERO,
+            result_lifetime: Duration::MAX,
         })
     }
 
@@ -287,7 +290,9 @@ impl LiveEndpoints {
                     );
                     client.send_requests(&mut self.ledger, now, &mut self.events);
                 }
-                Live::ActionServer(server) => server.drop_expired_results(now),
+                Live::ActionServer(server) => {
+                    server.drop_results_older_than(self.result_lifetime, now)
+                }
                 Live::ServiceClient(client) => client.poll_graph(&mut self.events),
                 Live::Subscription(subscription) => subscription.poll_graph(&self.node, now),
                 Live::ServiceServer(_) | Live::Publisher(_) | Live::Failed => {}

@@ -4,5 +4,5 @@ mod own;
 mod services;
 mod values;
 
-pub(super) use own::OwnParameters;
+pub(super) use own::{OwnParameters, Role};
 pub(super) use services::Parameters;

@@ -14,12 +14,12 @@ use r2r::rcl_interfaces::srv::{
 use super::own::{BLACKBOARD, OwnParameters};
 use super::values::{flatten, from_parameter, to_parameter};
 use crate::engine::Value;
-use crate::mission::{Input, Mission, Refusal};
+use crate::mission::{Input, Mission, Refusal, Sources};
 use crate::protocol::Clocks;
 use crate::ros::clock::stamp;
-use crate::ros::error::{Result, sent};
+use crate::ros::error::{Result, RosError, sent};
 use crate::ros::logging::c_safe;
-use crate::ros::rcl::{RclNode, RclPublisher, TypedService};
+use crate::ros::rcl::{RclNode, RclPublisher, RequestHeader, TypedService};
 
 const EVENTS: &str = "/parameter_events";
 
@@ -57,8 +57,12 @@ impl Parameters {
         })
     }
 
-    /// Answers a request of each service, and says whether one was to set something.
-    pub fn serve(&self, mission: &mut Mission, now: Clocks) -> bool {
+    pub fn own(&self) -> &OwnParameters {
+        &self.store.own
+    }
+
+    /// Answers a request of each service that only reads.
+    pub fn answer_questions(&self, mission: &Mission) {
         let store = &self.store;
         self.list.serve(|request| ListParameters::Response {
             result: list(store.all(mission).into_iter().map(|(name, _)| name), request),
@@ -73,16 +77,119 @@ impl Parameters {
         self.describe.serve(|request| DescribeParameters::Response {
             descriptors: request.names.iter().map(|name| store.describe(mission, name)).collect(),
         });
-        self.set.serve(|request| SetParameters::Response {
-            results: request.parameters.chunks(1).map(|one| store.set(mission, now, one)).collect(),
-        }) | self.set_atomically.serve(|request| SetParametersAtomically::Response {
-            result: store.set(mission, now, &request.parameters),
+    }
+
+    pub fn take_setting(&self) -> Option<SetRequest> {
+        let request = |header, parameters, is_atomic| SetRequest {
+            header,
+            parameters,
+            is_atomic,
+            results: Vec::new(),
+        };
+        let one_by_one = self.set.take().map(|(header, it)| request(header, it.parameters, false));
+        one_by_one.or_else(|| {
+            self.set_atomically.take().map(|(header, it)| request(header, it.parameters, true))
         })
+    }
+
+    pub fn respond(&self, SetRequest { header, is_atomic, mut results, .. }: SetRequest) {
+        match results.pop_if(|_| is_atomic) {
+            Some(result) => {
+                self.set_atomically.respond(header, &SetParametersAtomically::Response { result })
+            }
+            None => self.set.respond(header, &SetParameters::Response { results }),
+        }
+    }
+
+    /// What it takes to set all of `parameters`.
+    pub fn plan(&self, mission: &Mission, parameters: &[Parameter]) -> Result<SetPlan, SetError> {
+        let (mut own, mut entries, mut names) = (self.store.own.clone(), Vec::new(), Vec::new());
+        for Parameter { name, value } in parameters {
+            let value = from_parameter(value).ok_or_else(|| SetError::Unset(name.clone()))?;
+            match (name.strip_prefix(BLACKBOARD), own.find(name)) {
+                (Some(key), _) => {
+                    names.push((name.clone(), entry(mission, key).is_none()));
+                    entries.push((key.to_owned(), value));
+                }
+                // So that a dump can be loaded again.
+                (None, Some(known)) if known.value == value => {}
+                (None, Some(known)) if known.is_fixed => {
+                    return Err(SetError::ReadOnly(name.clone()));
+                }
+                (None, None) if !own.is_navigator() => {
+                    return Err(SetError::Unknown(own.unknown(name)));
+                }
+                (None, known) => {
+                    names.push((name.clone(), known.is_none()));
+                    own.set(name, value)?;
+                }
+            }
+        }
+        let (old, new) = (mission.sources(), own.sources().unwrap_or_default());
+        let is_other_tree = self.store.own.tree() != own.tree() && !old.is_unconfigured;
+        let sources = is_other_tree.then(|| Sources {
+            tree_file: new.tree_file,
+            main_tree: new.main_tree,
+            ..old.clone()
+        });
+        let input = (!entries.is_empty()).then_some(Input::Set(entries));
+        Ok(SetPlan { sources, input, own, names })
+    }
+
+    /// Once the mission has taken the plan's sources and input.
+    pub fn commit(&mut self, plan: SetPlan, mission: &Mission, now: Clocks) {
+        self.store.own = plan.own;
+        let mut event = ParameterEvent::default();
+        for (name, is_new) in &plan.names {
+            let list =
+                if *is_new { &mut event.new_parameters } else { &mut event.changed_parameters };
+            list.extend(
+                self.store.get(mission, name).map(|value| Parameter { name: name.clone(), value }),
+            );
+        }
+        if !plan.names.is_empty() {
+            self.store.announce(event, now);
+        }
     }
 }
 
+/// A request to set parameters, and what has come of it so far.
+pub(crate) struct SetRequest {
+    header: RequestHeader,
+    parameters: Vec<Parameter>,
+    is_atomic: bool,
+    results: Vec<SetParametersResult>,
+}
+
+impl SetRequest {
+    /// Each is set as a whole or not at all.
+    pub fn groups(&self) -> Vec<Vec<Parameter>> {
+        match self.is_atomic {
+            true => vec![self.parameters.clone()],
+            false => self.parameters.iter().map(|one| vec![one.clone()]).collect(),
+        }
+    }
+
+    pub fn note(&mut self, outcome: Result<(), SetError>) {
+        let reason = outcome.as_ref().err().map(|cause| c_safe(&cause.to_string()));
+        self.results.push(SetParametersResult {
+            successful: outcome.is_ok(),
+            reason: reason.unwrap_or_default(),
+        });
+    }
+}
+
+pub(crate) struct SetPlan {
+    /// To reload with.
+    pub sources: Option<Sources>,
+    pub input: Option<Input>,
+    own: OwnParameters,
+    /// Each with whether it is new.
+    names: Vec<(String, bool)>,
+}
+
 #[derive(Debug, thiserror::Error)]
-enum SetError {
+pub(crate) enum SetError {
     #[error("`{0}` cannot be unset")]
     Unset(String),
     #[error("`{0}` can be set only at start")]
@@ -92,6 +199,8 @@ enum SetError {
     Unknown(String),
     #[error(transparent)]
     Refused(#[from] Refusal),
+    #[error(transparent)]
+    Unusable(#[from] RosError),
 }
 
 struct Store {
@@ -104,7 +213,7 @@ impl Store {
     fn all(&self, mission: &Mission) -> Vec<(String, ParameterValue)> {
         let mut all = Vec::new();
         for own in &self.own.all {
-            flatten(own.name.into(), &own.value, &mut all);
+            flatten(own.name.clone(), &own.value, &mut all);
         }
         for (key, value) in mission.tree().blackboard().entries() {
             flatten(format!("{BLACKBOARD}{key}"), value, &mut all);
@@ -127,61 +236,8 @@ impl Store {
             (None, Some(key)) => format!("`{key}` on the root blackboard"),
             (None, None) => self.own.unknown(name),
         };
-        let (name, read_only) = (name.into(), own.is_some());
+        let (name, read_only) = (name.into(), own.is_some_and(|own| own.is_fixed));
         ParameterDescriptor { name, type_, description, read_only, ..Default::default() }
-    }
-
-    /// Sets all of `parameters`, or none.
-    fn set(
-        &self,
-        mission: &mut Mission,
-        now: Clocks,
-        parameters: &[Parameter],
-    ) -> SetParametersResult {
-        match self.try_set(mission, now, parameters) {
-            Ok(()) => SetParametersResult { successful: true, reason: String::new() },
-            Err(reason) => {
-                SetParametersResult { successful: false, reason: c_safe(&reason.to_string()) }
-            }
-        }
-    }
-
-    fn try_set(
-        &self,
-        mission: &mut Mission,
-        now: Clocks,
-        parameters: &[Parameter],
-    ) -> Result<(), SetError> {
-        let mut entries = Vec::new();
-        let mut names = Vec::new();
-        for Parameter { name, value } in parameters {
-            let value = from_parameter(value).ok_or_else(|| SetError::Unset(name.clone()))?;
-            match (name.strip_prefix(BLACKBOARD), self.own.find(name)) {
-                (Some(key), _) => {
-                    names.push((name, entry(mission, key).is_none()));
-                    entries.push((key.to_owned(), value));
-                }
-                // So that a dump can be loaded again.
-                (None, Some(own)) if own.value == value => {}
-                (None, Some(_)) => return Err(SetError::ReadOnly(name.clone())),
-                (None, None) => return Err(SetError::Unknown(self.own.unknown(name))),
-            }
-        }
-        if entries.is_empty() {
-            return Ok(());
-        }
-        mission.apply(now, Input::Set(entries))?;
-
-        let mut event = ParameterEvent::default();
-        for (name, is_new) in names {
-            let list =
-                if is_new { &mut event.new_parameters } else { &mut event.changed_parameters };
-            list.extend(
-                self.get(mission, name).map(|value| Parameter { name: name.clone(), value }),
-            );
-        }
-        self.announce(event, now);
-        Ok(())
     }
 
     fn announce(&self, event: ParameterEvent, now: Clocks) {

@@ -19,13 +19,15 @@ const WRITE_PERIOD: Duration = Duration::from_millis(200);
 #[derive(Default)]
 struct StateSnapshot {
     /// `None` for an entry that is unset.
-    entries: Vec<(String, Option<Value>)>,
+    entries: BTreeMap<String, Option<Value>>,
     goals: Vec<GoalRecord>,
 }
 
 /// Dropping it waits for the last write.
 pub(crate) struct StateFile {
     at_start: SavedState,
+    /// The last value of each entry that any tree since then has kept.
+    newest: BTreeMap<String, Option<Value>>,
     worker: Worker<StateSnapshot>,
     /// The ledger's version, the tree's generation and the kept entries' stamps, as last posted.
     posted: Option<(u64, u64, Vec<Option<Stamp>>)>,
@@ -45,11 +47,18 @@ impl StateFile {
         let mut writer = StateWriter { path, file, saved, failures, refused };
         let worker =
             Worker::start("state file", Arc::default(), move |snapshot| writer.save(snapshot))?;
-        Ok(StateFile { at_start, worker, posted: None })
+        Ok(StateFile { at_start, newest: BTreeMap::new(), worker, posted: None })
     }
 
     pub fn entries(&self) -> BTreeMap<String, StoredValue> {
-        self.at_start.entries.clone()
+        let mut entries = self.at_start.entries.clone();
+        for (key, value) in &self.newest {
+            match value.as_ref().map(StoredValue::of) {
+                Some(stored) => entries.extend(stored.ok().map(|stored| (key.clone(), stored))),
+                None => drop(entries.remove(key)),
+            }
+        }
+        entries
     }
 
     /// The goals that the last start left behind.
@@ -65,8 +74,8 @@ impl StateFile {
         if self.posted != now {
             let goals_before =
                 std::mem::replace(&mut self.posted, now).map(|(version, ..)| version);
-            let entries = keys.iter().map(|key| (key.clone(), blackboard.get(key).ok())).collect();
-            let snapshot = StateSnapshot { entries, goals: ledger.goals() };
+            self.newest.extend(keys.iter().map(|key| (key.clone(), blackboard.get(key).ok())));
+            let snapshot = StateSnapshot { entries: self.newest.clone(), goals: ledger.goals() };
             self.worker.mailbox.post(|newest| *newest = snapshot);
             if goals_before != Some(ledger.version) {
                 self.worker.hurry();

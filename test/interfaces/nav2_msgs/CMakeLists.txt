@@ -13,8 +13,10 @@ find_package(rosidl_default_generators REQUIRED)
 list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "^rosidl_[a-z_]+_cpp:")
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  action/ComputePathThroughPoses.action
   action/ComputePathToPose.action
   action/FollowPath.action
+  action/NavigateThroughPoses.action
   action/NavigateToPose.action
   msg/BehaviorTreeLog.msg
   msg/BehaviorTreeStatusChange.msg

@@ -2,7 +2,7 @@
 <package format="3">
   <name>nav2_msgs</name>
   <version>0.1.0</version>
-  <description>A stand-in for Nav2's package: what the simulated robot needs, with the same fields as in Jazzy.</description>
+  <description>A stand-in for Nav2's package: what the simulated robot and the navigator need, with the same fields as in Jazzy.</description>
   <maintainer email="maintainers@tickwood.invalid">The tickwood maintainers</maintainer>
   <license>Apache-2.0</license>
 

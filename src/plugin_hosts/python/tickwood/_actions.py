@@ -33,14 +33,14 @@ class Run:
         self.result: Any = None
         self.error: BaseException | None = None
         self.is_async = is_async
-        self._name, self._previous, self._wake = name, previous, wake
+        self.name, self._previous, self._wake = name, previous, wake
         self._task: asyncio.Task[None] | None = None
 
     def start(self, code: Callable[[], Any]) -> None:
         if self.is_async and (self._previous is None or self._previous.ended.is_set()):
             self._start_task(code)
         else:
-            threading.Thread(target=self._run, args=(code,), name=self._name, daemon=True).start()
+            threading.Thread(target=self._run, args=(code,), name=self.name, daemon=True).start()
 
     def halt(self) -> None:
         self.halted.set()
@@ -53,7 +53,7 @@ class Run:
 
     def _run(self, code: Callable[[], Any]) -> None:
         if self._previous and not self._previous.ended.wait(1):
-            logging.warning("`%s` waits for its last run, which goes on after its halt", self._name)
+            logging.warning("`%s` waits for its last run, which goes on after its halt", self.name)
             self._previous.ended.wait()
         if self.is_async:
             return self._start_task(code)
@@ -81,6 +81,6 @@ class Run:
 
     def _end(self) -> None:
         if self.halted and self.error and not isinstance(self.error, Failure):
-            logging.error("`%s` raised after its halt", self._name, exc_info=self.error)
+            logging.error("`%s` raised after its halt", self.name, exc_info=self.error)
         self.ended.set()
         self._wake()

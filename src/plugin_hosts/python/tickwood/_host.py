@@ -21,7 +21,10 @@ from tickwood._wire import frame, receive, send, unpack
 _VERSION = 1
 
 # How long halted actions have at the end. tickwood kills the process after 2 s.
-_STOP_SECONDS = 1.2
+_STOP_SECONDS = 1.5
+
+# systemd and launch tools send these to all of a node's processes. tickwood ends this one.
+_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -104,7 +107,17 @@ class Host:
                 run.halt()
         deadline = time.monotonic() + _STOP_SECONDS
         for run in runs:
-            run.ended.wait(max(0, deadline - time.monotonic()))
+            if not run.ended.wait(max(0, deadline - time.monotonic())):
+                logging.warning("`%s` is cut off, %s s after its halt", run.name, _STOP_SECONDS)
+
+    def leave_fork(self) -> None:
+        """A fork that kept the socket open would hide this process's end."""
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (self.socket, self.wake_ups):
+            os.dup2(nothing, descriptor, inheritable=False)
+        os.close(nothing)
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
 
     def watch(self) -> None:
         """Ends the process if the socket closes during a call that does not return."""
@@ -125,9 +138,9 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     logging.addLevelName(logging.CRITICAL, "FATAL")
     logging.basicConfig(format="[%(levelname)s] %(message)s", level=logging.INFO)
-    # systemd and launch tools send these to all of a node's processes. tickwood ends this one.
-    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+    for number in _SIGNALS:
         signal.signal(number, lambda *_: None)
+    os.register_at_fork(after_in_child=host.leave_fork)
     threading.Thread(target=host.watch, name="watch", daemon=True).start()
     with contextlib.suppress(ConnectionError):
         host.serve()

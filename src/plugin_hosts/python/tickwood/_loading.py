@@ -101,11 +101,17 @@ def load(name: str, folder: str, known: dict[str, NodeType]) -> dict[str, Any]:
         raise LookupError(
             "it has no node: mark one with `@tickwood.condition`, `sync_action` or `action`"
         )
-    enums = [kind for node in nodes for port in node.ports for kind in port.type.enums]
-    return {
-        "nodes": [node.manifest() for node in nodes],
-        "enums": {name: int(it) for kind in enums for name, it in kind.__members__.items()},
-    }
+    return {"nodes": [node.manifest() for node in nodes], "enums": _enums_of(nodes)}
+
+
+def _enums_of(nodes: list[NodeType]) -> dict[str, int]:
+    members: dict[str, int] = {}
+    for kind in (kind for node in nodes for port in node.ports for kind in port.type.enums):
+        for name, member in kind.__members__.items():
+            if members.setdefault(name, int(member)) != member:
+                cause = f"another enum has `{name}` with another value, and scripts know only one"
+                raise _mistake(kind, cause)
+    return members
 
 
 def _import_module(name: str, folder: str) -> str:
@@ -161,10 +167,15 @@ def _node_type(kind: str, code: Callable[..., Any]) -> NodeType:
         )
     try:
         hints = typing.get_type_hints(function)
-        if inspect.isclass(code):
-            inspect.signature(code).bind()
     except Exception as error:
         raise _mistake(code, _one_line(error)) from None
+    try:
+        if inspect.isclass(code):
+            inspect.signature(code).bind()
+    except TypeError:
+        raise _mistake(
+            code, "`__init__` is given no arguments: the ports are those of `__call__`"
+        ) from None
     for parameter in list(inspect.signature(function).parameters.values())[inspect.isclass(code) :]:
         try:
             _add_parameter(node, parameter, hints.get(parameter.name))

@@ -36,12 +36,17 @@ class _LivePort(InOut[Any]):
         return None if value is None else self._port.type.to_python(value)
 
     def set(self, value: Any) -> None:
-        value = None if value is None else self._port.type.to_wire(value)
+        try:
+            value = None if value is None else self._port.type.to_wire(value)
+        except TypeError as error:
+            raise TypeError(f"`{self._port.name}`: {error}") from None
         if self._run and self._run.halted:
             return
         self._node.inputs[self._port.name] = self._node.outputs[self._port.name] = value
         if self._run:
             self._node.wake()
+
+    value = property(get, set)
 
 
 class Node:
