@@ -163,6 +163,16 @@ def test_a_halt_reaches_its_action_and_the_process_stays(plugin):
     assert node.get("calls") == 2
 
 
+def test_a_pause_halts_its_action_and_a_resume_starts_it_again(plugin):
+    node = plugin.run(LONG_WORK)
+    node.wait_for_output("work began")
+    assert node.order("pause").success
+    node.wait_for_output("work was halted")
+    assert node.order("resume").success
+    node.graph.wait_until(lambda: node.output.count("work began") == 2, "the second run")
+    assert node.statuses[-1] != "ERROR"
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["SIGINT", "SIGKILL"])
 def test_its_nodes_are_halted_on_every_exit(plugin, ros, number):
     node = plugin.run(f'<Sequence><Say text="hello" pid="{{pid}}"/>{LONG_WORK}</Sequence>')

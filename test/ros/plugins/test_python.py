@@ -48,6 +48,11 @@ def run(ros, code, main, config=CONFIG, scenario="{}"):
         ("@tickwood.sync_action\ndef A(h: Halted): ...", 4, "only an `action` can be halted"),
         ("@tickwood.action\ndef A():\n    yield", 4, "cannot `yield`"),
         ("@tickwood.action\nclass A:\n    pass", 4, "a class with a `__call__` method"),
+        (
+            "@tickwood.action\nclass A:\n  def __init__(s, n): ...\n  def __call__(s): ...",
+            4,
+            "no arguments",
+        ),
         ("@tickwood.action\ndef A(): ...\n@tickwood.action\ndef A(): ...", 6, "a node `A` already"),
     ],
 )
@@ -226,6 +231,53 @@ def test_a_reload_loads_it_afresh_and_a_broken_edit_changes_nothing(ros):
     assert node.order("reload").success
     assert node.order("start").success
     ros.wait_until(lambda: node.get("n") == 2, "the new code to run")
+
+
+def test_after_a_reload_the_old_nodes_have_cleaned_up_before_the_new_start(ros):
+    code = """
+        @tickwood.action
+        async def Hold():
+            try:
+                print("opened", file=open("port", "a"), flush=True)
+                await asyncio.sleep(1000)
+            finally:
+                time.sleep(0.5)
+                print("closed", file=open("port", "a"), flush=True)
+    """
+    write_nodes(ros, code)
+    port, node = ros.write("port", ""), run_tree(ros, "<Hold/>", config=CONFIG)
+    ros.wait_until(port.read_text, "the first run")
+    assert node.order("reload").success
+    ros.wait_until(lambda: len(port.read_text().split()) == 3, "the second run")
+    assert port.read_text().split() == ["opened", "closed", "opened"]
+
+
+def test_a_fork_does_not_hide_a_crash(ros):
+    code = (
+        "import os\n@tickwood.sync_action\ndef A(): os._exit(7) if os.fork() else time.sleep(1000)"
+    )
+    run(ros, code, "<A/>").gives(3, "7")
+
+
+def test_offline_it_is_kept_off_the_graph(ros):
+    code = (
+        "import os\n@tickwood.sync_action\ndef A(it: Out[str]): "
+        "it.set(os.environ['ROS_AUTOMATIC_DISCOVERY_RANGE'])"
+    )
+    assert run(ros, code, '<A it="{range}"/>').gives(0).entries["range"] == "OFF"
+
+
+def test_two_enums_may_not_disagree_about_a_name(ros):
+    code = """
+        import enum
+        class Arm(enum.IntEnum):
+            LEFT = 1
+        class Turn(enum.IntEnum):
+            LEFT = 2
+        @tickwood.condition
+        def A(arm: Arm = Arm.LEFT, turn: Turn = Turn.LEFT): ...
+    """
+    run(ros, code, "<A/>").gives(2, "another enum has `LEFT`")
 
 
 def test_sigint_does_not_wait_for_an_import(ros):
