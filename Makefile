@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags bench-declared bench-plugins soak
+.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags bench-declared bench-plugins bench-exploration soak
 
 build:
 	$(ros) cargo build
@@ -33,7 +33,7 @@ api:
 
 # One after another, so that none disturbs the next. See docs/performance.md.
 bench:
-	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags bench-declared bench-plugins
+	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags bench-declared bench-plugins bench-exploration
 
 bench-engine:
 	cargo build --release --no-default-features --example tick_bench
@@ -54,6 +54,10 @@ bench-declared:
 bench-plugins:
 	cargo build --release --no-default-features --features cli --bins --example round_trip
 	$(ros) test/bench/plugins.py
+
+bench-exploration:
+	cargo build --release --no-default-features --features cli
+	$(ros) test/bench/exploration.py
 
 # It needs root. See docs/performance.md.
 soak:

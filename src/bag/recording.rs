@@ -25,6 +25,14 @@ impl Recording {
     pub fn open(path: &Path, interfaces: Interfaces) -> Result<Recording> {
         let bag = Bag::open(path)?;
         bag.warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        Recording::of(bag, interfaces)
+    }
+
+    pub fn is_one(bag: &Bag) -> bool {
+        bag.topic(VERSION_TOPIC).is_ok()
+    }
+
+    pub fn of(bag: Bag, interfaces: Interfaces) -> Result<Recording> {
         let version = bag.topic(VERSION_TOPIC).map_err(|_| {
             "this is no tickwood recording; to run a tree on a bag, use `tickwood simulate --bag`"
         })?;

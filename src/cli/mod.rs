@@ -3,8 +3,10 @@
 mod check;
 mod completions;
 mod console;
+mod coverage;
 mod exports;
 mod failure;
+mod junit;
 mod model;
 mod options;
 mod plugin_host;
@@ -13,6 +15,7 @@ mod render;
 mod replay;
 mod simulate;
 mod test;
+mod test_run;
 mod trace;
 
 use failure::{BAD_INPUT, Failure};

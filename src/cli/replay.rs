@@ -1,15 +1,19 @@
 //! `tickwood replay`.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::Failure;
-use super::exports::ExportOptions;
+use super::console::CapturedLog;
+use super::exports::{ExportOptions, is_another_kind_of_file};
 use super::options::LoadOptions;
+use super::test::{unusable, write_file};
+use super::test_run::{TestRun, Verdict};
 use super::trace::{Format, Trace};
+use super::{Failure, console};
 use crate::load::Registry;
-use crate::sim::{self, Difference, Scenario};
+use crate::sim::{self, Difference, RecordedRun, Scenario};
 use crate::view::text::plain;
 
 /// Run a recorded run again, and fail at the first transition or command that differs
@@ -18,13 +22,17 @@ use crate::view::text::plain;
 Examples:
   tickwood replay run.mcap
   tickwood replay run.mcap --tree mission_fixed.xml
-  tickwood replay run.mcap --html run.html")]
+  tickwood replay run.mcap --html run.html
+  tickwood replay run.mcap --test run.test.yaml")]
 pub(super) struct ReplayCommand {
     /// A file that the node wrote under `record:=FILE`
     recording: String,
     /// A tree file to run in place of the recorded one
     #[arg(long, value_name = "FILE")]
     tree: Option<String>,
+    /// Write a test that repeats the run, in place of the replay
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["format", "html"])]
+    test: Option<PathBuf>,
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -38,11 +46,14 @@ impl ReplayCommand {
     pub fn run(self, registry: Registry) -> Result<u8, Failure> {
         let mut changes = self.load.applied_to(Scenario::default());
         changes.tree = self.tree;
-        let mut replay = sim::Replay::open(&self.recording, registry, &changes)?;
+        if let Some(file) = &self.test {
+            return write_test(&self.recording, file, &changes, &registry);
+        }
+        let mut replay = sim::Replay::open(&self.recording, registry, &changes, |_| ())?;
         let mut exports = self.exports.create(&replay.mission)?;
         let mut trace = Trace::new(self.format, &mut replay.mission);
         let mut play = || -> Result<(), Failure> {
-            while let Some(moment) = replay.step()? {
+            while let Some(moment) = replay.step(|_| ())? {
                 exports.add(&replay, &moment.changes)?;
                 trace.show(&moment, &replay.mission)?;
             }
@@ -84,4 +95,35 @@ impl ReplayCommand {
         }
         Ok(u8::from(!is_same))
     }
+}
+
+/// Also runs the test, and fails if that does.
+fn write_test(
+    recording: &str,
+    file: &Path,
+    changes: &Scenario,
+    registry: &Registry,
+) -> Result<u8, Failure> {
+    if is_another_kind_of_file(file, RecordedRun::DESCRIPTION.to_lowercase().as_str()) {
+        return Err(unusable(file, "it would overwrite a file that `--test` did not write").into());
+    }
+    let _quiet = CapturedLog::start();
+    let (run, name) = (RecordedRun::read(recording, registry.clone())?, file.display().to_string());
+    let attempt = |is_exact| -> Result<TestRun, Failure> {
+        run.test_files(file, changes, is_exact)
+            .iter()
+            .try_for_each(|(path, text)| write_file(path, text))?;
+        let _quiet = CapturedLog::start();
+        TestRun::of(&Scenario::read(&name)?, registry, false, None)
+    };
+    let passes = |is_exact| attempt(is_exact).map(|run| matches!(run.verdict, Verdict::Passed));
+    let (code, words) = if passes(true)? {
+        (0, "which passes\n".into())
+    } else if passes(false)? {
+        (0, "which passes; it leaves out the goals' fields, since some differ from those recorded\n".into())
+    } else {
+        (1, format!("which fails:\n{}", attempt(true)?.account))
+    };
+    write!(console::text_output(), "wrote {}, {words}", plain(&name))?;
+    Ok(code)
 }

@@ -48,25 +48,25 @@ impl Simulate {
             scenario.bag.get_or_insert_default().path = path;
         }
         let mut simulation = Simulation::new(registry, &scenario)?;
-        let mut judge = Judge::new(&scenario, &mut simulation.mission)?;
+        let mut judge = Judge::new(&scenario, &mut simulation)?;
         let mut trace = Trace::new(self.format, &mut simulation.mission);
         // Lines of text would tear the bar, and show progress themselves.
         let shows_bar = self.format == Format::Quiet || !io::stdout().is_terminal();
         let end = play(&mut simulation, &mut judge, shows_bar, |moment, mission| {
             trace.show(moment, mission)
         })?;
-        trace.finish(&simulation.mission, simulation.now, why(end))?;
+        trace.finish(&simulation.mission, simulation.now, end.why())?;
 
         let (state, time) = (simulation.mission.state(), simulation.now);
         simulation.warn_of_unused_events(time);
-        let unmet = judge.verdict(&simulation.shut_down(), time);
+        let unmet = judge.verdict(end, &mut simulation);
         if state != RootState::Error {
             anstream::stderr().write_all(explain(&unmet).as_bytes())?;
         }
         if self.format != Format::Text && matches!(end, End::Bag | End::Limit) {
             log::warn!(
                 "{} at {:.3} s, with the tree {}",
-                why(end),
+                end.why(),
                 time.as_secs_f64(),
                 state.as_str()
             );
@@ -80,15 +80,6 @@ impl Simulate {
     }
 }
 
-fn why(end: End) -> &'static str {
-    match end {
-        End::Root => "the tree ended",
-        End::Ticks => "all ticks have run",
-        End::Bag => "the bag ended",
-        End::Limit => "the time limit was reached",
-    }
-}
-
 /// Runs to the end, with `judge` and `watch` seeing each step.
 pub(super) fn play(
     simulation: &mut Simulation,
@@ -97,16 +88,10 @@ pub(super) fn play(
     mut watch: impl FnMut(&Moment, &Mission) -> io::Result<()>,
 ) -> Result<End, Failure> {
     let mut progress = Progress::new(simulation.horizon.0, shows_bar);
-    loop {
-        if let Err(end) = simulation.advance() {
-            judge.conclude(simulation, why(end));
-            return Ok(end);
-        }
-        let moment = simulation.step()?;
-        judge.observe(&moment, &mut simulation.mission);
-        watch(&moment, &simulation.mission)?;
+    judge.play(simulation, |moment, mission| {
         progress.reach(moment.time);
-    }
+        Ok(watch(moment, mission)?)
+    })
 }
 
 /// A bar on a terminal, once a run has taken long enough to want one.
@@ -146,7 +131,7 @@ impl Progress {
 /// Each unmet expectation, with what happened instead, when, and where the tree was.
 pub(super) fn explain(unmet: &[Unmet]) -> String {
     let mut lines = Vec::new();
-    for Unmet { place, expected, instead, time, active } in unmet {
+    for Unmet { place, expected, instead, time, active, .. } in unmet {
         lines.push(format!("expected {expected}"));
         lines.extend((!place.is_empty()).then(|| format!("     --> {place}")));
         lines.extend(

@@ -1,20 +1,22 @@
 //! `tickwood test`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::console::{self, CapturedLog};
+use super::coverage::{lcov, of_files, summary};
 use super::exports::is_another_kind_of_file;
+use super::junit::junit;
 use super::options::LoadOptions;
-use super::simulate::{explain, play};
-use super::{BAD_INPUT, Failure};
+use super::test_run::{TestOutcome, TestRun, Verdict};
+use super::{BAD_INPUT, Failure, console};
 use crate::load::{Diagnostic, LoadError, Registry};
-use crate::sim::{Judge, Scenario, Simulation};
+use crate::mission::Coverage;
+use crate::sim::Scenario;
 use crate::view::text::{plain, status};
-use crate::xml::Element;
 
 const SUFFIXES: [&str; 2] = [".test.yaml", ".test.yml"];
 
@@ -23,7 +25,8 @@ const SUFFIXES: [&str; 2] = [".test.yaml", ".test.yml"];
 #[command(after_help = "\
 Examples:
   tickwood test trees
-  tickwood test low_battery.test.yaml --junit results.xml")]
+  tickwood test low_battery.test.yaml --junit results.xml
+  tickwood test trees --explore 2 --counterexamples found --coverage lcov.info")]
 pub(super) struct Test {
     /// Test files, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
@@ -31,96 +34,130 @@ pub(super) struct Test {
     /// Write the results as JUnit XML too
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Try up to N departures from the script, in each test that has no `explore`
+    #[arg(long, value_name = "N")]
+    explore: Option<usize>,
+    /// Stop each test's exploration after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+    /// Write each failure that exploration finds into this folder, as a plain test
+    #[arg(long, value_name = "DIR")]
+    counterexamples: Option<PathBuf>,
+    /// Write how often each node ran as an lcov file, and print a summary
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<PathBuf>,
     #[command(flatten)]
     load: LoadOptions,
 }
 
-enum Verdict {
-    Passed,
-    /// With the first unmet expectation, and the whole account.
-    Failed(String, String),
-    /// The test could not be run.
-    Broken(String),
-}
-
-struct TestOutcome {
-    file: String,
-    verdict: Verdict,
-    took: Duration,
+fn seconds(text: &str) -> crate::Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 impl Test {
     pub fn run(self, registry: &Registry) -> Result<u8, Failure> {
         // As in `--junit *.test.yaml`, which would overwrite the first and run the others.
-        let is_input = |path: &&Path| is_another_kind_of_file(path, "<testsuite");
-        if let Some(path) = self.junit.as_deref().filter(is_input) {
-            return Err(unusable(
-                path,
+        for (path, mark, cause) in [
+            (
+                &self.junit,
+                "<testsuite",
                 "--junit takes the XML file to write, not a test or a tree",
-            )
-            .into());
+            ),
+            (
+                &self.coverage,
+                "sf:",
+                "--coverage takes the lcov file to write, not a test or a tree",
+            ),
+        ] {
+            if let Some(path) = path.as_deref().filter(|path| is_another_kind_of_file(path, mark)) {
+                return Err(unusable(path, cause).into());
+            }
         }
         let files =
             self.paths.iter().map(|path| find_tests(path)).collect::<Result<Vec<_>, _>>()?.concat();
-        let (mut output, mut outcomes) = (console::text_output(), Vec::new());
+        if let Some(folder) = &self.counterexamples {
+            std::fs::create_dir_all(folder)
+                .map_err(|cause| unusable(folder, &format!("cannot make this folder: {cause}")))?;
+        }
+        let (mut outcomes, mut coverage, mut names) =
+            (Vec::new(), Coverage::default(), BTreeSet::new());
+        let mut output = console::text_output();
         for file in files {
             let started = Instant::now();
-            let verdict = self.judge(&file, registry);
-            let (word, account) = match &verdict {
-                Verdict::Passed => ("ok", ""),
-                Verdict::Failed(_, account) => ("FAILED", &**account),
-                Verdict::Broken(account) => ("ERROR", &**account),
+            let (verdict, account) = (self.judge(&file, registry, &mut coverage, &mut names))
+                .unwrap_or_else(|failure| (Verdict::Broken, failure.to_string()));
+            let word = match verdict {
+                Verdict::Passed => "ok",
+                Verdict::Failed(_) => "FAILED",
+                Verdict::Unfinished => "UNFINISHED",
+                Verdict::Broken => "ERROR",
             };
             writeln!(output, "{} {file}", status(word, 6))?;
             account.lines().try_for_each(|line| writeln!(output, "    {line}"))?;
-            outcomes.push(TestOutcome { file, verdict, took: started.elapsed() });
+            outcomes.push(TestOutcome { file, verdict, account, took: started.elapsed() });
         }
-        let passed =
-            outcomes.iter().filter(|outcome| matches!(outcome.verdict, Verdict::Passed)).count();
-        writeln!(output, "\n{passed} passed, {} failed", outcomes.len() - passed)?;
-        if let Some(path) = &self.junit {
-            let written = path
-                .parent()
-                .map_or(Ok(()), std::fs::create_dir_all)
-                .and_then(|()| std::fs::write(path, junit(&outcomes)));
-            written
-                .map_err(|cause| unusable(path, &format!("cannot write the results: {cause}")))?;
+        if let Some(path) = &self.coverage {
+            let coverage = of_files(coverage);
+            write!(output, "\n{}", summary(&coverage))?;
+            write_file(path, &lcov(&coverage))?;
         }
-        let is_broken =
-            outcomes.iter().any(|outcome| matches!(outcome.verdict, Verdict::Broken(_)));
-        Ok(if is_broken { BAD_INPUT } else { u8::from(passed < outcomes.len()) })
+        let count =
+            |test: fn(&Verdict) -> bool| outcomes.iter().filter(|it| test(&it.verdict)).count();
+        let (passed, unfinished) = (
+            count(|it| matches!(it, Verdict::Passed)),
+            count(|it| matches!(it, Verdict::Unfinished)),
+        );
+        let more =
+            if unfinished > 0 { format!(", {unfinished} unfinished") } else { String::new() };
+        writeln!(
+            output,
+            "\n{passed} passed, {} failed{more}",
+            outcomes.len() - passed - unfinished
+        )?;
+        self.junit.iter().try_for_each(|path| write_file(path, &junit(&outcomes)))?;
+        Ok(if count(|it| matches!(it, Verdict::Broken)) > 0 {
+            BAD_INPUT
+        } else {
+            u8::from(passed < outcomes.len())
+        })
     }
 
-    fn judge(&self, file: &str, registry: &Registry) -> Verdict {
-        self.try_to_judge(file, registry)
-            .unwrap_or_else(|failure| Verdict::Broken(failure.to_string()))
-    }
-
-    /// Warnings about the test itself are always shown, and the run's own log only if it fails.
-    fn try_to_judge(&self, file: &str, registry: &Registry) -> Result<Verdict, Failure> {
-        let scenario = self.load.applied_to(Scenario::read(file)?);
-        scenario.check_is_test()?;
-        let mut simulation = Simulation::new(registry.clone(), &scenario)?;
-        let mut judge = Judge::new(&scenario, &mut simulation.mission)?;
-        scenario.warn_of_unused_mocks(&simulation.mission);
-        let captured = CapturedLog::start();
-        play(&mut simulation, &mut judge, true, |_, _| Ok(()))?;
-        let time = simulation.now;
-        let unmet = judge.verdict(&simulation.shut_down(), time);
-        let log: String = captured.take().into_iter().map(|line| line.text + "\n").collect();
-        drop(captured);
-        simulation.warn_of_unused_events(time);
-        let Some(first) = unmet.first() else { return Ok(Verdict::Passed) };
-        let description = scenario.description.iter().flat_map(|text| text.lines());
-        let description: String = description.map(|line| format!("{}\n", plain(line))).collect();
-        Ok(Verdict::Failed(
-            format!("expected {}", first.expected),
-            description + &explain(&unmet) + &log,
-        ))
+    /// `taken` has the counterexamples' files so far.
+    fn judge(
+        &self,
+        file: &str,
+        registry: &Registry,
+        coverage: &mut Coverage,
+        taken: &mut BTreeSet<PathBuf>,
+    ) -> Result<(Verdict, String), Failure> {
+        let mut scenario = self.load.applied_to(Scenario::read(file)?);
+        self.explore.inspect(|faults| scenario.explore_with(*faults));
+        let mut run = TestRun::of(&scenario, registry, self.coverage.is_some(), self.time_limit)?;
+        coverage.add(run.coverage);
+        for (folder, finding) in self.counterexamples.iter().cycle().zip(&run.findings) {
+            let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+            let stem =
+                SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(&name);
+            let mut paths =
+                (1..).map(|number| folder.join(format!("{stem}_{number}{}", SUFFIXES[0])));
+            let path = paths.find(|path| taken.insert(path.clone())).unwrap_or_default();
+            write_file(&path, &finding.counterexample(&scenario, folder))?;
+            run.account += &format!("wrote {}\n", plain(&path.display().to_string()));
+        }
+        Ok((run.verdict, run.account))
     }
 }
 
-fn unusable(path: &Path, cause: &str) -> LoadError {
+/// Makes its folder too.
+pub(super) fn write_file(path: &Path, text: &str) -> Result<(), LoadError> {
+    let written = path
+        .parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| std::fs::write(path, text));
+    written.map_err(|cause| unusable(path, &format!("cannot write the results: {cause}")))
+}
+
+pub(super) fn unusable(path: &Path, cause: &str) -> LoadError {
     Diagnostic::of_file("bad-path", &path.display().to_string(), cause).into()
 }
 
@@ -143,40 +180,4 @@ fn find_tests(path: &Path) -> Result<Vec<String>, LoadError> {
         }
     }
     if files.is_empty() { Err(unusable(path, "there is no `*.test.yaml` here")) } else { Ok(files) }
-}
-
-fn junit(outcomes: &[TestOutcome]) -> String {
-    let seconds = |time: Duration| format!("{:.3}", time.as_secs_f64());
-    let case = |outcome: &TestOutcome| {
-        let detail = |tag, message: &str, text: &str| Element {
-            text: text.into(),
-            ..Element::new(tag).with("message", message)
-        };
-        let children = match &outcome.verdict {
-            Verdict::Passed => vec![],
-            Verdict::Failed(first, account) => vec![detail("failure", first, account)],
-            Verdict::Broken(account) => {
-                vec![detail("error", account.lines().next().unwrap_or_default(), account)]
-            }
-        };
-        let case =
-            Element::new("testcase").with("name", &outcome.file).with("classname", "tickwood");
-        Element { children, ..case.with("time", seconds(outcome.took)) }
-    };
-    let count = |test: fn(&Verdict) -> bool| {
-        outcomes.iter().filter(|outcome| test(&outcome.verdict)).count().to_string()
-    };
-    let totals = |tag| {
-        Element::new(tag)
-            .with("name", "tickwood")
-            .with("tests", outcomes.len().to_string())
-            .with("failures", count(|verdict| matches!(verdict, Verdict::Failed(..))))
-            .with("errors", count(|verdict| matches!(verdict, Verdict::Broken(_))))
-            .with("time", seconds(outcomes.iter().map(|outcome| outcome.took).sum()))
-    };
-    let suite = Element { children: outcomes.iter().map(case).collect(), ..totals("testsuite") };
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}",
-        Element { children: vec![suite], ..totals("testsuites") }.to_xml()
-    )
 }

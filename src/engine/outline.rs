@@ -83,6 +83,17 @@ impl<'a> NodeInfo<'a> {
         }
     }
 
+    /// The same for each instance of one XML element.
+    pub(crate) fn element_index(self) -> u32 {
+        self.placement().element
+    }
+
+    /// The ID of the tree that it is written in.
+    pub(crate) fn tree_id(self) -> &'a str {
+        let holder = self.placement().holder.checked_sub(1);
+        holder.map_or(&self.outline.tree_id, |index| self.outline.node(index).id())
+    }
+
     pub(crate) fn scope(self) -> ScopeId {
         self.placement().scope
     }

@@ -5,17 +5,32 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
+use super::coverage::{Coverage, NodeCounts};
 use super::tracker::Tracker;
 use super::transition_log::LogPublisher;
 use super::{NamedChange, NodeNames};
 use crate::engine::{Stopwatch, TickError, Tree};
 use crate::robot::Robot;
 
+/// An error in a tick, as text.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{place}: in `{path}`: {cause}")]
+pub(crate) struct NodeError {
+    /// `file:line`.
+    pub place: String,
+    pub path: String,
+    pub cause: String,
+}
+
 pub(super) struct ActiveTree {
     pub tree: Tree,
     pub generation: u64,
     pub states_version: u64,
     pub transitions: Vec<Vec<NamedChange>>,
+    /// The first since this was taken.
+    pub error: Option<NodeError>,
+    /// While nodes are counted, what those of earlier trees and runs have done.
+    pub coverage: Option<Coverage>,
     names: OnceCell<NodeNames>,
     keeps_transitions: bool,
     logs: Vec<LogPublisher>,
@@ -32,6 +47,8 @@ impl ActiveTree {
             generation: 0,
             states_version: 0,
             transitions: Vec::new(),
+            error: None,
+            coverage: None,
             names: OnceCell::new(),
             keeps_transitions: false,
             logs: Vec::new(),
@@ -42,6 +59,7 @@ impl ActiveTree {
 
     /// The tree that is replaced must have been halted.
     pub fn replace(&mut self, mut tree: Tree) {
+        self.collect_counts();
         self.robot_mut().disown_requests();
         *tree.resource() = self.tree.resource().take();
         tree.observe(Tracker::default());
@@ -55,15 +73,34 @@ impl ActiveTree {
 
     /// Shows every node as IDLE again.
     pub fn forget_states(&mut self) {
+        self.collect_counts();
         *self.tracker_mut() = Tracker::new(self.tree.nodes().count());
         self.keep_transitions(self.keeps_transitions);
         self.states_version += 1;
     }
 
+    /// Moves the tracker's counts into the coverage.
+    pub fn collect_counts(&mut self) {
+        if let Some(mut coverage) = self.coverage.take() {
+            let none = vec![NodeCounts::default(); self.tracker().counts.len()];
+            let counts = std::mem::replace(&mut self.tracker_mut().counts, none);
+            if counts.iter().any(|counts| counts.starts > 0) {
+                coverage.add_tree(&self.tree, &counts);
+            }
+            self.coverage = Some(coverage);
+        }
+    }
+
     /// Logs an error and makes it its node's reason. It is no transition, so no observer knows of it.
     pub fn report(&mut self, error: &TickError) {
         log::error!("{error}");
-        let state = &mut self.tracker_mut().states[error.uid as usize - 1];
+        let TickError { file, line, path, cause, .. } = error;
+        let (place, path, cause) = (format!("{file}:{line}"), path.clone(), cause.to_string());
+        self.error.get_or_insert(NodeError { place, path, cause });
+        // A node that raises an error as it starts has no transition.
+        let (tracker, index) = (self.tracker_mut(), error.uid as usize - 1);
+        tracker.counts[index].starts = tracker.counts[index].starts.max(1);
+        let state = &mut tracker.states[index];
         state.reason = Some(error.cause.to_string().into());
         self.states_version += 1;
     }

@@ -17,6 +17,8 @@ pub(crate) struct Adaptation {
     pub goal_topic: Option<EndpointId>,
     /// How long a goal waits for [`GoalAdapter::entries_for`] to succeed.
     pub start_wait: Duration,
+    /// How long it waits for the servers of a tree that it names.
+    pub server_wait: Duration,
     /// How long an abort waits for the goals that the tree has halted.
     pub abort_wait: Duration,
     /// Whether a tree's file is read for each goal, and not only when its name changes.

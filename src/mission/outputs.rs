@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::task::Waker;
 use std::time::Duration;
 
-use super::{Mission, NamedChange, NodeNames, NodeState, RootState, Sources};
+use super::{Mission, NamedChange, NodeError, NodeNames, NodeState, RootState, Sources};
 use crate::config::OnBusy;
-use crate::engine::{Expression, Result, Stopwatch, TimeSpent, Tree};
+use crate::engine::{Expression, Result, Slot, Stopwatch, TimeSpent, Tree, Value};
+use crate::load::Files;
 use crate::protocol::{Command, EndpointId};
 use crate::robot::{CancelState, Cancels, Endpoints, LiveGoal};
-use crate::script::Script;
+use crate::script::{Probe, Script};
 
 impl Mission {
     pub fn take_commands(&mut self) -> impl Iterator<Item = Command> {
@@ -24,6 +25,11 @@ impl Mission {
     /// The transitions since the last call: a list for each tick or halt that had any.
     pub fn take_transitions(&mut self) -> impl Iterator<Item = Vec<NamedChange>> {
         self.active.transitions.drain(..)
+    }
+
+    /// The first error in a tick since the last call.
+    pub fn take_error(&mut self) -> Option<NodeError> {
+        self.active.error.take()
     }
 
     /// Has `waker` called, from any thread, when a node wants a step.
@@ -122,10 +128,10 @@ impl Mission {
         &self.settings.sources
     }
 
-    /// The servers that the default trees need, and that are not up.
-    pub fn missing_servers(&self) -> Vec<&str> {
+    /// The servers that the trees for goals need, or `only` that one, and that are not up.
+    pub fn missing_servers(&self, only: Option<&str>) -> Vec<&str> {
         let is_missing = |id: &EndpointId| !self.active.robot().is_server_up(*id);
-        let missing = BTreeSet::from_iter(self.project.needed_servers().filter(is_missing));
+        let missing = BTreeSet::from_iter(self.project.needed_servers(only).filter(is_missing));
         missing.into_iter().map(|id| &*self.endpoints().all()[id.0].name).collect()
     }
 
@@ -165,6 +171,15 @@ impl Mission {
         self.project.registry.describe(self.tree())
     }
 
+    pub fn is_running(&self, uid: u32) -> bool {
+        self.active.tracker().is_running(uid)
+    }
+
+    /// The text of all that it has read.
+    pub fn files(&self) -> &Files {
+        &self.project.files
+    }
+
     pub fn node_names(&self) -> &NodeNames {
         self.active.names()
     }
@@ -193,8 +208,16 @@ impl Mission {
 
     /// Compiles a condition on the root blackboard, which is good until the tree is replaced. It
     /// cannot assign.
-    pub fn compile_condition(&mut self, text: &str) -> Result<Script> {
-        Ok(Script::question(text, self.active.tree.blackboard_mut())?)
+    pub fn compile_condition(
+        &mut self,
+        text: &str,
+        functions: &[&'static str],
+    ) -> Result<(Script, Vec<Probe>)> {
+        Ok(Script::question(text, functions, self.active.tree.blackboard_mut())?)
+    }
+
+    pub fn answer_probe(&mut self, slot: Slot, answer: Value) {
+        *self.active.tree.blackboard_mut().held_mut(slot) = Some(answer);
     }
 
     pub fn holds(&mut self, condition: &Script) -> Result<bool> {

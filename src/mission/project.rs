@@ -283,9 +283,16 @@ impl Project {
         Ok(())
     }
 
-    /// The clients of the trees that have been loaded for built-in servers.
-    pub(super) fn needed_servers(&self) -> impl Iterator<Item = EndpointId> {
-        self.named_trees.values().flat_map(|tree| tree.clients.iter().copied())
+    /// The clients of the trees that have been loaded for built-in servers, or of `only` one.
+    pub(super) fn needed_servers(&self, only: Option<&str>) -> impl Iterator<Item = EndpointId> {
+        let trees =
+            self.named_trees.iter().filter(move |(name, _)| only.is_none_or(|it| it == *name));
+        trees.flat_map(|(_, tree)| tree.clients.iter().copied())
+    }
+
+    /// Has each named tree read again when it is next needed.
+    pub(super) fn forget_named_trees(&mut self) {
+        self.last_named.clear();
     }
 
     pub(super) fn is_default_tree(&self, action: &str, name: &str) -> bool {
@@ -322,6 +329,30 @@ impl Project {
         let mut report = Report::default();
         let built = self.instantiate(served, setup_on(root, endpoints), &mut report);
         Ok(report.into_result(built)?.0)
+    }
+
+    /// Builds each tree that may run. The first is the one that a mission begins with.
+    pub(super) fn trees(
+        &self,
+        root: &Blackboard,
+        endpoints: &mut Endpoints,
+    ) -> impl Iterator<Item = Tree> {
+        let served = move || {
+            let ids = Vec::from_iter(self.tree_ids().map(String::from));
+            let named = self.last_named.iter().filter_map(|(action, name)| {
+                Some((
+                    self.servers.iter().find(|server| server.name == *action)?.clone(),
+                    name.clone(),
+                ))
+            });
+            ServedAction::trees_of(&self.servers, &ids).into_iter().chain(named).collect::<Vec<_>>()
+        };
+        let main = self.blueprint.main_tree().map(|_| None);
+        let all = main.into_iter().chain(std::iter::once_with(served).flatten().map(Some));
+        all.filter_map(move |served| {
+            let served = served.as_ref().map(|(server, name)| (server, &**name));
+            Some(self.build(served, root, endpoints).ok()?.0)
+        })
     }
 
     fn instantiate(

@@ -71,13 +71,20 @@ impl Mission {
         let loaded = files.and_then(|files| {
             Project::load(&base, sources, files, None, Checks::default(), endpoints, &mut report)
         });
-        let (LoadedProject { project, mut tree, endpoints }, warnings) =
-            report.into_result(loaded)?;
+        let (loaded, warnings) = report.into_result(loaded)?;
         warnings.iter().for_each(|warning| warning.log());
-        let mut unused_entries = UnusedEntries::default();
-        for (key, _) in sources.parameters.iter().filter(|_| project.knows_all_keys) {
-            unused_entries.warn_if_unused(key, &project.used_keys);
+        let mut mission = Mission::assemble(base, settings, loaded);
+        for (key, _) in mission.settings.sources.parameters.clone() {
+            mission.warn_if_unused(&key);
         }
+        match mission.is_active.then(|| mission.load_default_trees()) {
+            Some(Err(Refusal::Load(error))) => Err(error),
+            _ => Ok(mission),
+        }
+    }
+
+    pub(super) fn assemble(base: Registry, settings: Settings, loaded: LoadedProject) -> Mission {
+        let LoadedProject { project, mut tree, endpoints } = loaded;
         // The high half, since goal IDs count up from the low.
         tree.blackboard_mut().random_seed = Some((settings.goal_seed >> 64) as u64);
         let robot = Robot::new(endpoints, settings.goal_seed);
@@ -85,7 +92,7 @@ impl Mission {
         let mut active = ActiveTree::new(tree, robot);
         active.set_logs(&project.logs);
         let will_start = settings.autostart && project.servers.is_empty() && !settings.is_managed;
-        let mut mission = Mission {
+        Mission {
             active,
             clock: MissionClock::new(settings.use_sim_time),
             schedule: Schedule::new(
@@ -99,7 +106,7 @@ impl Mission {
             server_entries: ServerEntries::default(),
             tree_reads: TreeReads::default(),
             is_active: !settings.is_managed,
-            unused_entries,
+            unused_entries: UnusedEntries::default(),
             exit_code: None,
             journal: None,
             is_watched: false,
@@ -107,10 +114,6 @@ impl Mission {
             base,
             settings,
             project,
-        };
-        match mission.is_active.then(|| mission.load_default_trees()) {
-            Some(Err(Refusal::Load(error))) => Err(error),
-            _ => Ok(mission),
         }
     }
 

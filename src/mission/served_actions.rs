@@ -114,7 +114,10 @@ impl ServedAction {
 
     /// The trees that the servers of `config` may have to build.
     pub fn wanted_trees(config: &Config) -> MoreTrees {
-        let named = config.serve.values().map(|served| Some(served.tree.as_ref()?.value.clone()));
+        let only_tree = |served: &ServeSection| {
+            Some(served.tree.as_ref().filter(|_| served.tree_from.is_none())?.value.clone())
+        };
+        let named = config.serve.values().map(only_tree);
         named.collect::<Option<_>>().map_or(MoreTrees::All, MoreTrees::Named)
     }
 

@@ -196,6 +196,8 @@ pub(super) struct AcceptedGoal {
     pub tree: String,
     /// Once its tree is built: the steady time until which it may wait to start.
     pub start_by: Option<Duration>,
+    /// Whether that wait is for the servers of its tree.
+    pub awaits_servers: bool,
 }
 
 impl AcceptedGoal {

@@ -7,7 +7,7 @@ use super::served_actions::{BuiltTree, ServedAction, SlotRun};
 use super::served_goals::{AcceptedGoal, REPLACED};
 use super::{Mission, Refusal, RootState};
 use crate::config::OnBusy;
-use crate::engine::Error;
+use crate::engine::{Error, listed};
 use crate::message::Message;
 use crate::protocol::{Command, EndpointId, GoalEnd, GoalId};
 
@@ -38,7 +38,15 @@ impl Mission {
         match admitted {
             Ok(server) => {
                 let tree = server.tree_for(&message);
-                self.make_room_for(AcceptedGoal { server, goal, message, tree, start_by: None });
+                let (start_by, awaits_servers) = (None, false);
+                self.make_room_for(AcceptedGoal {
+                    server,
+                    goal,
+                    message,
+                    tree,
+                    start_by,
+                    awaits_servers,
+                });
             }
             Err(why) => {
                 let name = &robot.endpoints().all()[endpoint.0].name;
@@ -127,10 +135,15 @@ impl Mission {
 
     fn try_to_start(&mut self, next: &mut AcceptedGoal) -> GoalStart {
         let is_built = self.built.as_ref().is_some_and(|built| built.name == next.tree);
-        if !(self.states.current.is_under_way() || next.start_by.is_some() && is_built)
-            && let Err(why) = self.build_for(&next.server, &next.tree)
-        {
-            return GoalStart::Failed(StartFault::Tree, why.into());
+        if !(self.states.current.is_under_way() || next.start_by.is_some() && is_built) {
+            if let Err(why) = self.build_for(&next.server, &next.tree) {
+                return GoalStart::Failed(StartFault::Tree, why.into());
+            }
+            // The activation has waited for those of a default tree.
+            next.awaits_servers = !is_built && !next.server.names(&next.tree);
+        }
+        if let Some(obstacle) = self.await_servers(next) {
+            return obstacle;
         }
         let (now, slots) = (self.clock.now().steady, self.built.as_ref().and_then(|it| it.slots));
         self.active.with_robot(|tree, robot| {
@@ -155,6 +168,23 @@ impl Mission {
                 Err(why) => GoalStart::Failed(StartFault::Other, why.into()),
             }
         })
+    }
+
+    /// So that the robot does not set off on a tree that it cannot finish.
+    fn await_servers(&mut self, next: &mut AcceptedGoal) -> Option<GoalStart> {
+        let wait = next.server.adaptation.as_ref().filter(|_| next.awaits_servers)?.server_wait;
+        let (missing, now) = (self.missing_servers(Some(&next.tree)), self.clock.now().steady);
+        if missing.is_empty() {
+            (next.awaits_servers, next.start_by) = (false, None);
+            return None;
+        }
+        if now < *next.start_by.get_or_insert(now.saturating_add(wait)) {
+            return Some(GoalStart::NotYet);
+        }
+        let why = format!("no server was found for {}", listed(missing));
+        self.built = None;
+        self.project.forget_named_trees();
+        Some(GoalStart::Failed(StartFault::Tree, why.into()))
     }
 
     /// A built-in server's tree is kept from goal to goal, with the state of its nodes.
@@ -201,6 +231,10 @@ impl Mission {
 
     /// Loads each built-in server's default tree.
     pub(super) fn load_default_trees(&mut self) -> Result<(), Refusal> {
+        // An activation has failed on them, and the files may have been mended since.
+        if !self.missing_servers(None).is_empty() {
+            self.project.forget_named_trees();
+        }
         for server in self.project.servers.clone().iter().filter(|it| it.adaptation.is_some()) {
             if self.load_tree(server, server.tree.as_deref().unwrap_or_default())? {
                 self.built = None;

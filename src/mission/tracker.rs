@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::coverage::NodeCounts;
 use crate::engine::{NodeKind, Observer, Status, Transition};
 
 /// Marks the log records that only repeat the reason of a transition.
@@ -88,6 +89,7 @@ pub(super) struct Tracker {
     touched: Vec<(usize, NodeState)>,
     /// Since this was taken: the last node that failed with a reason, or else the last leaf that failed.
     pub last_failure: Option<(u32, Option<Arc<str>>)>,
+    pub counts: Vec<NodeCounts>,
     pub keeps_changes: bool,
     pub changes: Vec<Change>,
 }
@@ -97,6 +99,7 @@ impl Tracker {
         Tracker {
             states: vec![NodeState::default(); node_count],
             tracked: vec![Tracked::default(); node_count],
+            counts: vec![NodeCounts::default(); node_count],
             ..Tracker::default()
         }
     }
@@ -118,7 +121,11 @@ impl Observer for Tracker {
     fn on_transition(&mut self, transition: &Transition) {
         let &Transition { node, previous, status, halted, .. } = transition;
         let index = node.uid() as usize - 1;
-        let tracked = &mut self.tracked[index];
+        let (tracked, counts) = (&mut self.tracked[index], &mut self.counts[index]);
+        counts.starts +=
+            u64::from(!tracked.is_running && !matches!(status, Status::Idle | Status::Skipped));
+        counts.successes += u64::from(status == Status::Success);
+        counts.failures += u64::from(status == Status::Failure);
         tracked.is_running = status == Status::Running;
         if let Some(reason) =
             transition.reason.filter(|reason| tracked.logged.as_deref() != Some(reason))

@@ -103,6 +103,13 @@ impl Plugins {
         }
     }
 
+    /// The ID of each node of `tree` that is a plugin's.
+    pub fn ids_in(&self, tree: &mut Tree) -> Vec<String> {
+        let is_own = Vec::from_iter(tree.node_values().map(|node| node.is::<PluginNode>()));
+        let own = tree.nodes().zip(is_own).filter(|(_, is_own)| *is_own);
+        own.map(|((node, _), _)| node.id().into()).collect()
+    }
+
     /// Halts the leaves that run, as a pause cancels goals. Each starts again after it.
     pub fn pause(&self, tree: &mut Tree) -> Result<(), TickError> {
         let running = Vec::from_iter(tree.nodes().map(|(_, status)| status == Status::Running));

@@ -59,7 +59,7 @@ impl Host {
         match step {
             LifecycleStep::Activate if self.is_discovering() => None,
             LifecycleStep::Activate => {
-                let (missing, now) = (self.mission.missing_servers(), self.clock.steady());
+                let (missing, now) = (self.mission.missing_servers(None), self.clock.steady());
                 if missing.is_empty() {
                     return Some(self.tell(Operation::Activate));
                 }

@@ -30,4 +30,6 @@ pub(crate) enum QuestionError {
     Syntax(Mistake),
     #[error("expected a condition, with no assignment in it")]
     NotACondition,
+    #[error("`{0}` takes one name, in quotes")]
+    BadProbe(&'static str),
 }

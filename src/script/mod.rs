@@ -19,6 +19,7 @@ mod numeric;
 mod operators;
 mod parser;
 mod parts;
+mod probes;
 mod syntax;
 mod texts;
 mod values;
@@ -34,6 +35,7 @@ pub(crate) use compile::Locals;
 pub(crate) use error::Mistake;
 use error::QuestionError;
 pub(crate) use names::{NameUse, UsedNames};
+pub(crate) use probes::Probe;
 use syntax::{Assign, Expr};
 pub(crate) use values::{EPSILON, text_as_number};
 
@@ -106,14 +108,25 @@ impl Script {
         script
     }
 
-    /// Compiles a script that only reads the root blackboard, from outside the tree.
-    pub fn question(text: &str, blackboard: &mut Blackboard) -> Result<Script, QuestionError> {
-        let statements = parser::parse(text).map_err(QuestionError::Syntax)?;
+    /// Compiles a script that only reads the root blackboard, from outside the tree. It may call
+    /// `functions`, which the asker answers.
+    pub fn question(
+        text: &str,
+        functions: &[&'static str],
+        blackboard: &mut Blackboard,
+    ) -> Result<(Script, Vec<Probe>), QuestionError> {
+        let (text, probes) = probes::extract(text, functions, blackboard)?;
+        let statements = parser::parse(&text).map_err(QuestionError::Syntax)?;
         if statements.is_empty() || statements.iter().any(Expr::assigns) {
             return Err(QuestionError::NotACondition);
         }
-        let mut compiler = Compiler::new(blackboard, ScopeId::ROOT, Locals::default(), Vec::new());
-        Ok(Script::compile(&statements, &mut compiler))
+        let slots = Vec::from_iter(probes.iter().map(|(name, probe)| (&**name, probe.slot)));
+        let locals = Locals { slots: &slots, constants: &[] };
+        let script = Script::compile(
+            &statements,
+            &mut Compiler::new(blackboard, ScopeId::ROOT, locals, Vec::new()),
+        );
+        Ok((script, probes.into_iter().map(|(_, probe)| probe).collect()))
     }
 
     /// Compiles a script that runs on the root blackboard, from outside the tree. Also gives the

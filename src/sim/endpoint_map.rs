@@ -24,7 +24,8 @@ impl EndpointMap {
             return Vec::new();
         }
         self.recorded.extend(recorded);
-        self.sources = own.iter().map(|endpoint| self.source_of(endpoint)).collect();
+        let names = Vec::from_iter(own.iter().map(EndpointName::of));
+        self.sources = (0..own.len()).map(|index| self.source_of(index, &names)).collect();
         let mut events = Vec::new();
         for (id, Endpoint { name, kind }) in (0..).map(EndpointId).zip(own).skip(known) {
             match (self.sources[id.0], kind) {
@@ -46,13 +47,16 @@ impl EndpointMap {
 
     /// The very same, or else one that differs only in its QoS or in how its name is spelt. Of
     /// several, reloads have closed all but the last.
-    fn source_of(&self, endpoint: &Endpoint) -> Option<EndpointId> {
-        let own = EndpointName::of(endpoint);
+    fn source_of(&self, index: usize, names: &[EndpointName]) -> Option<EndpointId> {
+        let own = &names[index];
+        if names[index + 1..].contains(own) {
+            return (self.recorded.get(index) == Some(own)).then_some(EndpointId(index));
+        }
         let is_alike = |other: &EndpointName| {
             (full_name(&other.name), &other.kind, &other.type_name)
                 == (full_name(&own.name), &own.kind, &own.type_name)
         };
-        let same = self.recorded.iter().rposition(|other| *other == own);
+        let same = self.recorded.iter().rposition(|other| other == own);
         same.or_else(|| self.recorded.iter().position(is_alike)).map(EndpointId)
     }
 

@@ -1,10 +1,11 @@
 //! Stand-ins for nodes: leaves that give scripted results, and parents that run their children.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use super::{Turn, TurnTaker};
 use crate::config::{PortFlow, yaml};
 use crate::engine::{
     Action, Behavior, Child, Children, Context, Control, Decorator, Direction, In, Model, NodeKind,
@@ -70,16 +71,43 @@ pub(crate) struct Call {
     pub returned: Option<Status>,
 }
 
+/// What all of a scenario's mocks share.
 #[derive(Clone, Default)]
-pub(super) struct CallLog(Arc<Mutex<Vec<Call>>>);
+pub(super) struct CallLog(Arc<Mutex<MockHistory>>);
+
+#[derive(Default)]
+pub(super) struct MockHistory {
+    /// Those since each was last emptied.
+    pub calls: Vec<Call>,
+    pub turns: Vec<Turn>,
+    /// By ID, how often its nodes have ended.
+    turn_counts: BTreeMap<Arc<str>, usize>,
+    /// The IDs and turns that give the opposite result.
+    pub departures: BTreeSet<(Arc<str>, usize)>,
+}
 
 impl CallLog {
-    fn push(&self, call: Call) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(call);
+    pub fn lock(&self) -> MutexGuard<'_, MockHistory> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
 
-    pub fn take(&self) -> Vec<Call> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+impl MockHistory {
+    /// What a mock gives whose script says `scripted`.
+    fn take_turn(&mut self, id: &Arc<str>, scripted: Status) -> Status {
+        if !matches!(scripted, Status::Success | Status::Failure) {
+            return scripted;
+        }
+        let number = self.turn_counts.entry(id.clone()).or_default();
+        *number += 1;
+        let succeeds =
+            (scripted == Status::Success) != self.departures.contains(&(id.clone(), *number));
+        self.turns.push(Turn {
+            name: id.clone(),
+            number: *number,
+            taker: TurnTaker::Mock(scripted),
+        });
+        if succeeds { Status::Success } else { Status::Failure }
     }
 }
 
@@ -186,11 +214,11 @@ impl Mock {
             ..(port.typed().port)(name.clone(), port.direction())
         });
         let model = Model { ports: ports.collect(), ..Model::new(id, kind) };
-        let log = log.clone();
-        Ok(registry.builder(model, move |setup| self.build(setup, log.clone()))?)
+        let (log, id) = (log.clone(), Arc::<str>::from(id));
+        Ok(registry.builder(model, move |setup| self.build(id.clone(), setup, log.clone()))?)
     }
 
-    fn build(&self, setup: &mut Setup, log: CallLog) -> Result<Behavior> {
+    fn build(&self, id: Arc<str>, setup: &mut Setup, log: CallLog) -> Result<Behavior> {
         let (mut readers, mut writers) = (Vec::new(), Vec::new());
         for (name, port) in &self.ports {
             if port.direction() != Direction::Output {
@@ -201,6 +229,7 @@ impl Mock {
             }
         }
         let leaf = MockLeaf {
+            id,
             kind: self.kind.unwrap_or_default(),
             returns: self.returns.clone(),
             calls: 0,
@@ -222,6 +251,7 @@ impl Mock {
 }
 
 struct MockLeaf {
+    id: Arc<str>,
     kind: MockKind,
     returns: Vec<Status>,
     calls: usize,
@@ -237,8 +267,14 @@ impl MockLeaf {
             .checked_rem(self.returns.len())
             .map_or(Status::Success, |turn| self.returns[turn]);
         self.calls += 1;
+        let status = self.log.lock().take_turn(&self.id, status);
         let inputs = self.readers.iter().map(|(name, read)| (name.clone(), read(cx))).collect();
-        self.log.push(Call { node: cx.node().name().into(), call, inputs, returned: Some(status) });
+        self.log.lock().calls.push(Call {
+            node: cx.node().name().into(),
+            call,
+            inputs,
+            returned: Some(status),
+        });
         if status == Status::Success {
             self.writers.iter().try_for_each(|write| write(cx))?;
         }
@@ -256,7 +292,7 @@ impl Action for MockLeaf {
     }
 
     fn on_halted(&mut self, cx: &mut Context) {
-        self.log.push(Call {
+        self.log.lock().calls.push(Call {
             node: cx.node().name().into(),
             call: "halt",
             inputs: BTreeMap::new(),

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Call, Occurrence};
-use crate::mission::NamedChange;
+use super::{Call, Occurrence, Turn};
+use crate::mission::{NamedChange, NodeError};
 
 #[derive(Default)]
 pub(crate) struct Moment {
@@ -14,4 +14,10 @@ pub(crate) struct Moment {
     /// Empty unless the mission watches transitions.
     pub changes: Vec<NamedChange>,
     pub traffic: Vec<Occurrence>,
+    pub error: Option<NodeError>,
+    pub(super) turns: Vec<Turn>,
+    /// Whether one of the scenario's events came.
+    pub(super) has_event: bool,
+    /// Whether anything changed, or a timer was set or was due.
+    pub(super) is_change: bool,
 }

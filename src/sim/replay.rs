@@ -54,11 +54,20 @@ fn damaged(path: &str, cause: impl Display) -> LoadError {
 
 impl Replay {
     /// `changes` names what to run in place of what was recorded: a tree, a config file and so on.
-    pub fn open(path: &str, registry: Registry, changes: &Scenario) -> Result<Replay, LoadError> {
+    /// `watch` sees the first entry.
+    pub fn open(
+        path: &str,
+        registry: Registry,
+        changes: &Scenario,
+        watch: impl FnOnce(&JournalEntry),
+    ) -> Result<Replay, LoadError> {
         let interfaces = changes.interfaces()?;
         let mut recording = Recording::open(path.as_ref(), interfaces.clone())
             .map_err(|cause| damaged(path, cause))?;
         let first = recording.next_entry().map_err(|cause| damaged(path, cause))?;
+        if let Some(first) = &first {
+            watch(first);
+        }
         let Some(JournalEntry { input: Input::Load { mut settings, read }, endpoints, .. }) = first
         else {
             return Err(damaged(path, "it does not begin with the loading of a tree"));
@@ -108,8 +117,12 @@ impl Replay {
         })
     }
 
-    /// Applies the next input. `None` once there is none, or a command has differed.
-    pub fn step(&mut self) -> Result<Option<Moment>, LoadError> {
+    pub(super) fn error(&self, cause: &str) -> LoadError {
+        damaged(&self.path, cause)
+    }
+
+    /// Applies the next input, whose entry `watch` sees. `None` once there is none, or a command has differed.
+    pub fn step(&mut self, watch: impl FnOnce(&JournalEntry)) -> Result<Option<Moment>, LoadError> {
         if self.first_command.is_some() {
             return Ok(None);
         }
@@ -118,6 +131,7 @@ impl Replay {
         else {
             return Ok(None);
         };
+        watch(&entry);
         let (ticks, is_checkpoint) =
             (self.mission.tick_count(), matches!(entry.input, Input::Checkpoint(_)));
         self.now = entry.clocks.steady;
@@ -179,7 +193,7 @@ impl Replay {
             .filter_map(|command| Occurrence::of(command, self.mission.endpoints().all()))
             .collect();
         let tick = Some(self.mission.tick_count()).filter(|now| *now > ticks && !is_checkpoint);
-        Ok(Some(Moment { time: self.now, tick, calls: Vec::new(), changes, traffic }))
+        Ok(Some(Moment { time: self.now, tick, changes, traffic, ..Moment::default() }))
     }
 
     /// Applies an input as this mission can take it. A changed tree has other endpoints, or lacks some.
@@ -304,7 +318,10 @@ impl NamedCommand {
     fn words(&self) -> String {
         let message =
             self.message.clone().map(|message| format!(" {}", Value::from(message).abridged()));
-        let end = self.rest["end_goal"]["end"].as_str().map(|end| format!(" {end}"));
+        let is_accepted = self.rest["answer_goal"]["accept"].as_bool();
+        let answer =
+            is_accepted.map(|is_accepted| if is_accepted { "accepted" } else { "rejected" });
+        let end = self.rest["end_goal"]["end"].as_str().or(answer).map(|end| format!(" {end}"));
         format!(
             "{} {}{}{}",
             self.kind(),

@@ -7,11 +7,13 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::Spanned;
 
+use super::document::Yaml;
 use super::expect::Expectations;
+use super::exploration::ExploreSection;
 use super::mocks::Mock;
 use super::origin::ScenarioOrigin;
 use super::parameters::OfflineParameters;
-use super::servers::WrittenReply;
+use super::replies::{Departure, Replies};
 use super::stimuli::TimedEvent;
 use crate::config::yaml;
 use crate::engine::{Dialect, Value, did_you_mean, nearest};
@@ -54,9 +56,13 @@ pub(crate) struct Scenario {
     #[serde(deserialize_with = "bag")]
     pub bag: Option<BagUse>,
     #[serde(deserialize_with = "even_if_empty")]
-    pub(super) servers: Option<BTreeMap<String, Spanned<Vec<Spanned<WrittenReply>>>>>,
+    pub(super) servers: Option<BTreeMap<String, Spanned<Replies>>>,
     #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) events: Vec<Spanned<TimedEvent>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
+    pub(super) departures: Vec<Spanned<Departure>>,
+    #[serde(deserialize_with = "yaml::given")]
+    pub(super) explore: Option<ExploreSection>,
     #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) expect: Expectations,
 }
@@ -73,6 +79,9 @@ pub(crate) struct BagUse {
     /// From the bag's names to the tree's.
     #[serde(default, deserialize_with = "yaml::or_empty")]
     pub remap: BTreeMap<String, String>,
+    /// Whether the run goes on after the last message.
+    #[serde(default)]
+    pub keep_running: bool,
 }
 
 impl From<String> for BagUse {
@@ -158,10 +167,49 @@ impl Scenario {
             .map_err(|cause| Diagnostic::of_file("unknown-type", "--interfaces", cause).into())
     }
 
+    /// Unless it has an `explore` of its own.
+    pub fn explore_with(&mut self, faults: usize) {
+        self.explore.get_or_insert_with(|| ExploreSection::new(faults));
+    }
+
+    /// Each with its `at_ms`.
+    pub(super) fn timed_events(&self) -> impl Iterator<Item = (&Spanned<TimedEvent>, Option<u64>)> {
+        self.events.iter().map(|event| (event, event.value.at_ms))
+    }
+
+    /// Those that exploration tries too.
+    pub(super) fn all_events(&self) -> impl Iterator<Item = &Spanned<TimedEvent>> + Clone {
+        self.events.iter().chain(self.explore.iter().flat_map(|section| &section.events))
+    }
+
+    fn as_written(&self) -> Yaml {
+        self.origin.0.as_ref().and_then(|source| yaml::parse(source).ok()).unwrap_or_default()
+    }
+
+    /// The file with what the command line has changed, as it would be written in `folder`.
+    pub(super) fn document(&self, folder: &Path) -> Yaml {
+        let path =
+            |name: Option<&String>| name.map(|name| Yaml::path(name, folder)).unwrap_or_default();
+        let written = self.as_written();
+        let bag = self
+            .bag
+            .as_ref()
+            .map(|bag| written.get("bag").clone().with("path", path(Some(&bag.path))));
+        (written.with("tree", path(self.tree.as_ref())).with("config", path(self.config.as_ref())))
+            .with("params", path(self.params.as_ref()))
+            .with("interfaces", Yaml::list(self.interfaces.iter().map(Some).map(path)))
+            .with("bag", bag.unwrap_or_default())
+            .with("main_tree", Yaml::given(self.main_tree.clone()))
+            .with("dialect", Yaml::given(self.dialect.as_ref().map(|it| u32::from(it.value))))
+    }
+
     /// What a test must have, and a scenario need not.
     pub fn check_is_test(&self) -> Result<(), LoadError> {
         self.check_has_tree()?;
-        match (self.expect.is_empty(), self.ticks) {
+        // `expect: {}` asks for the rules of every test, and a blank one has been forgotten.
+        let is_meant =
+            || self.explore.is_some() || *self.as_written().get("expect") == Yaml::map([]);
+        match (self.expect.is_empty() && !is_meant(), self.ticks) {
             (true, _) => Err(self.origin.whole("this test expects nothing; give it an `expect`")),
             (_, Some(0)) => Err(self.origin.whole("a test's `ticks` is 1 at least")),
             _ => Ok(()),

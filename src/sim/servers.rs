@@ -4,107 +4,35 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Deserialize;
 use serde_saphyr::Spanned;
 
+use super::bag_source::BagSource;
 use super::origin::ScenarioOrigin;
-use super::{ScenarioError, find_endpoints, message_of};
-use crate::config::yaml;
-use crate::engine::Value;
+use super::replies::{Departure, Replies, ScriptedOutcome, ScriptedReply, WrittenReply};
+use super::{ScenarioError, Turn, TurnTaker, find_endpoints, full_name};
 use crate::load::LoadError;
-use crate::message::Message;
 use crate::protocol::{
     CancelAnswer, Command, Endpoint, EndpointId, EndpointKind, Event, GoalEnd, GoalId,
 };
 
-/// How a server treats one goal or request.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct WrittenReply {
-    accept_ms: u64,
-    /// From acceptance, or from the request.
-    run_ms: u64,
-    #[serde(deserialize_with = "yaml::given")]
-    outcome: Option<ScriptedOutcome>,
-    result: Option<Value>,
-    response: Option<Value>,
-    /// Spread evenly over `run_ms`.
-    #[serde(deserialize_with = "yaml::or_empty")]
-    feedback: Vec<Value>,
-    cancel_ms: u64,
-    refuses_cancel: bool,
+#[derive(Clone)]
+struct ScriptedServer {
+    name: Arc<str>,
+    full_name: Arc<str>,
+    kind: EndpointKind,
+    scripts: Arc<[Arc<ScriptedReply>]>,
+    /// By their turns.
+    departures: BTreeMap<usize, Arc<ScriptedReply>>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum ScriptedOutcome {
-    #[default]
-    Succeeded,
-    Aborted,
-    Canceled,
-    Rejected,
-    /// The server dies after `run_ms`, and a new one takes its place.
-    ServerLost,
-}
-
-/// A [`WrittenReply`] with its messages made.
-struct ScriptedReply {
-    accept: Duration,
-    run: Duration,
-    outcome: ScriptedOutcome,
-    answer: Message,
-    empty_answer: Message,
-    feedback: Vec<Message>,
-    /// `None` if it refuses.
-    cancel: Option<Duration>,
-}
-
-impl ScriptedReply {
-    fn new(reply: &WrittenReply, kind: &EndpointKind) -> Result<ScriptedReply, ScenarioError> {
-        let is_for_action = reply.result.is_some()
-            || !reply.feedback.is_empty()
-            || reply.refuses_cancel
-            || (reply.accept_ms, reply.cancel_ms) != (0, 0)
-            || !matches!(
-                reply.outcome,
-                None | Some(ScriptedOutcome::Succeeded | ScriptedOutcome::ServerLost)
-            );
-        let (schema, answer, feedback) = match kind {
-            EndpointKind::ActionClient(action) if reply.response.is_none() => {
-                let feedback =
-                    reply.feedback.iter().map(|value| message_of(&action.feedback, Some(value)));
-                (&action.result, &reply.result, feedback.collect::<Result<_, _>>()?)
-            }
-            EndpointKind::ServiceClient(service) if !is_for_action => {
-                (&service.response, &reply.response, Vec::new())
-            }
-            EndpointKind::ActionClient(_) => {
-                return Err("an action has a `result`, not a `response`".into());
-            }
-            _ => {
-                return Err(
-                    "a service's reply has only `run_ms`, `response` and `outcome: server_lost`"
-                        .into(),
-                );
-            }
-        };
-        Ok(ScriptedReply {
-            accept: Duration::from_millis(reply.accept_ms),
-            run: Duration::from_millis(reply.run_ms),
-            outcome: reply.outcome.unwrap_or_default(),
-            answer: message_of(schema, answer.as_ref())?,
-            empty_answer: Message::default(schema),
-            feedback,
-            cancel: (!reply.refuses_cancel).then_some(Duration::from_millis(reply.cancel_ms)),
-        })
+impl ScriptedServer {
+    /// Replies are used in turn, from 1, and the last repeats.
+    fn script(&self, turn: usize) -> &Arc<ScriptedReply> {
+        self.departures.get(&turn).unwrap_or(&self.scripts[turn.clamp(1, self.scripts.len()) - 1])
     }
 }
 
-struct ScriptedServer {
-    name: String,
-    scripts: Vec<Arc<ScriptedReply>>,
-}
-
+#[derive(Clone)]
 struct ScriptedGoal {
     client: EndpointId,
     script: Arc<ScriptedReply>,
@@ -114,11 +42,13 @@ struct ScriptedGoal {
     news: Vec<(Duration, u64)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Servers {
     servers: BTreeMap<EndpointId, ScriptedServer>,
     /// By name, since `dock` and `/dock` are two clients of one server.
-    turns: BTreeMap<String, usize>,
+    turn_counts: BTreeMap<Arc<str>, usize>,
+    /// Those since this was last emptied.
+    pub turns: Vec<Turn>,
     /// The goals that the servers have, accepted or about to be.
     goals: BTreeMap<GoalId, ScriptedGoal>,
     /// What is still to be said, by time and then in the order in which it was settled.
@@ -128,13 +58,14 @@ pub(super) struct Servers {
 
 impl Servers {
     pub fn new(
-        listed: &BTreeMap<String, Spanned<Vec<Spanned<WrittenReply>>>>,
+        listed: &BTreeMap<String, Spanned<Replies>>,
+        bag: Option<&BagSource>,
         endpoints: &[Endpoint],
         origin: &ScenarioOrigin,
     ) -> Result<Servers, LoadError> {
         let mut servers = Servers::default();
         for (name, replies) in listed {
-            if replies.value.is_empty() {
+            if matches!(&replies.value, Replies::Listed(replies) if replies.is_empty()) {
                 return Err(
                     origin.error(replies, "a server needs a reply; leave it out to have it absent")
                 );
@@ -152,8 +83,23 @@ impl Servers {
                         .map(Arc::new)
                         .map_err(|cause| origin.error(reply, cause))
                 };
-                let scripts = replies.value.iter().map(script).collect::<Result<_, _>>()?;
-                let server = ScriptedServer { name: name.clone(), scripts };
+                let scripts = match &replies.value {
+                    Replies::Listed(listed) => {
+                        listed.iter().map(script).collect::<Result<_, _>>()?
+                    }
+                    Replies::FromBag => {
+                        scripts_in(bag, name, kind).map_err(|cause| origin.error(replies, cause))?
+                    }
+                };
+                let (name, full_name) = (Arc::from(&**name), full_name(name).into());
+                let (kind, departures) = (kind.clone(), BTreeMap::new());
+                let server = ScriptedServer {
+                    name: Arc::clone(&name),
+                    full_name,
+                    kind,
+                    scripts,
+                    departures,
+                };
                 if let Some(other) = servers.servers.insert(client, server) {
                     let cause = format!("`{name}` and `{}` are the same server", other.name);
                     return Err(origin.error(replies, cause));
@@ -165,8 +111,24 @@ impl Servers {
     }
 
     /// Whether a server with these replies could be that of such a client.
-    pub fn could_serve(replies: &[Spanned<WrittenReply>], kind: &EndpointKind) -> bool {
-        replies.iter().all(|reply| ScriptedReply::new(&reply.value, kind).is_ok())
+    pub fn could_serve(replies: &Replies, kind: &EndpointKind) -> bool {
+        match replies {
+            Replies::Listed(listed) => {
+                listed.iter().all(|reply| ScriptedReply::new(&reply.value, kind).is_ok())
+            }
+            Replies::FromBag => ScriptedReply::new(&WrittenReply::default(), kind).is_ok(),
+        }
+    }
+
+    /// Has one turn of a server go otherwise.
+    pub fn depart(&mut self, name: &str, departure: &Departure) -> Result<(), ScenarioError> {
+        let (name, mut is_listed) = (full_name(name), false);
+        for server in self.servers.values_mut().filter(|server| *server.full_name == name) {
+            let script = server.script(departure.turn).departing(departure, &server.kind)?;
+            server.departures.insert(departure.turn, Arc::new(script));
+            is_listed = true;
+        }
+        is_listed.then_some(()).ok_or("this is none of the `servers` that the tree uses".into())
     }
 
     fn say(&mut self, at: Duration, event: Event) {
@@ -183,12 +145,15 @@ impl Servers {
         self.agenda.insert((at, self.settled), event);
     }
 
-    /// Replies are used in turn, and the last repeats.
     fn next_script(&mut self, client: EndpointId) -> Option<Arc<ScriptedReply>> {
         let server = self.servers.get(&client)?;
-        let turns = self.turns.entry(server.name.clone()).or_default();
-        *turns += 1;
-        server.scripts.get(*turns - 1).or(server.scripts.last()).cloned()
+        let number = self.turn_counts.entry(server.name.clone()).or_default();
+        *number += 1;
+        let (script, is_service) =
+            (server.script(*number), matches!(server.kind, EndpointKind::ServiceClient(_)));
+        let taker = TurnTaker::Server { script: script.clone(), is_service };
+        self.turns.push(Turn { name: server.name.clone(), number: *number, taker });
+        Some(script.clone())
     }
 
     fn restart(&mut self, at: Duration, client: EndpointId) {
@@ -228,9 +193,8 @@ impl Servers {
         };
         self.goals.insert(goal, known);
         self.say(start, Event::GoalAccepted { goal });
-        for (feedback, turn) in script.feedback.iter().zip(1..) {
-            let at = start + script.run / (script.feedback.len() as u32 + 1) * turn;
-            self.say(at, Event::Feedback { goal, feedback: feedback.clone() });
+        for (delay, feedback) in &script.feedback {
+            self.say(start + *delay, Event::Feedback { goal, feedback: feedback.clone() });
         }
         match script.outcome {
             ScriptedOutcome::ServerLost => self.restart(end, client),
@@ -312,6 +276,23 @@ impl Servers {
 
     /// The name of the server of each goal that has not ended.
     pub fn active_goals(&self) -> Vec<String> {
-        self.goals.values().map(|goal| self.servers[&goal.client].name.clone()).collect()
+        self.goals.values().map(|goal| self.servers[&goal.client].name.to_string()).collect()
     }
+
+    /// How many goals the server of that name has, unless it is absent.
+    pub fn goal_count(&self, name: &str) -> Option<usize> {
+        let name = full_name(name);
+        let is_named = |server: &ScriptedServer| *server.full_name == name;
+        let goals = self.goals.values().filter(|goal| is_named(&self.servers[&goal.client]));
+        self.servers.values().any(is_named).then(|| goals.count())
+    }
+}
+
+fn scripts_in(
+    bag: Option<&BagSource>,
+    name: &str,
+    kind: &EndpointKind,
+) -> crate::Result<Arc<[Arc<ScriptedReply>]>> {
+    let replies = bag.ok_or("the file has no `bag` to answer from")?.replies(name, kind)?;
+    replies.iter().map(|reply| Ok(Arc::new(ScriptedReply::new(reply, kind)?))).collect()
 }

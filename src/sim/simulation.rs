@@ -3,21 +3,18 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::bag_player::{BagPlayer, bag_error};
-use super::mocks::CallLog;
-use super::servers::Servers;
-use super::stimuli::{Stimuli, expected_goals};
-use super::{BagUse, Moment, Occurrence, Scenario, expect_endpoints, full_name};
-use crate::bag::read::Bag;
-use crate::load::{Diagnostic, Files, LoadError, Registry, Report};
-use crate::mission::{
-    Input, Mission, OnFinish, Operation, ProjectFiles, RootState, Settings, Sources,
-};
-use crate::protocol::{Clocks, Command, Endpoint, EndpointId, EndpointKind, Event, GoalId};
+use serde_saphyr::Spanned;
 
-/// With neither a bag nor servers, each tick is a single pass, this long after the last.
-const PLAIN_PERIOD: Duration = Duration::from_millis(100);
-const NODE_PERIOD: Duration = Duration::from_millis(10);
+use super::bag_player::BagPlayer;
+use super::mocks::MockHistory;
+use super::replies::Departure;
+use super::run_start::RunStart;
+use super::servers::Servers;
+use super::stimuli::{Stimuli, TimedEvent};
+use super::{Moment, Occurrence, Scenario, Traffic, full_name};
+use crate::load::{Diagnostic, LoadError, Registry};
+use crate::mission::{Input, Mission, Operation, RootState};
+use crate::protocol::{Clocks, Command, Endpoint, EndpointId, EndpointKind, Event, GoalId};
 
 /// Where a run ends that nothing else bounds.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(3600);
@@ -34,6 +31,19 @@ pub(crate) enum End {
     Ticks,
     Bag,
     Limit,
+    Livelock,
+}
+
+impl End {
+    pub fn why(self) -> &'static str {
+        match self {
+            End::Root => "the tree ended",
+            End::Ticks => "all ticks have run",
+            End::Bag => "the bag ended",
+            End::Limit => "the time limit was reached",
+            End::Livelock => "it is in a livelock",
+        }
+    }
 }
 
 pub(crate) struct Simulation {
@@ -44,7 +54,7 @@ pub(crate) struct Simulation {
     ticks: Option<u64>,
     /// The period of single passes, or `None` for the node's own schedule.
     plain_period: Option<Duration>,
-    calls: CallLog,
+    start: RunStart,
     servers: Servers,
     stimuli: Stimuli,
     bag: Option<BagPlayer>,
@@ -55,67 +65,64 @@ pub(crate) struct Simulation {
 }
 
 impl Simulation {
-    pub fn new(mut registry: Registry, scenario: &Scenario) -> Result<Simulation, LoadError> {
-        let (origin, calls) = (&scenario.origin, CallLog::default());
-        let ((sources, node_period), mut report) = (scenario.sources()?, Report::default());
-        let mut files = ProjectFiles::read(&registry, &sources, Files::default(), &mut report);
-        let mut inherited = files.as_mut().map_or_else(Default::default, |files| {
-            files.replaced_ids = scenario.mocks.keys().cloned().collect();
-            files.replaced_models(&registry)
-        });
-        for (id, mock) in &scenario.mocks {
-            (mock.value.clone())
-                .with_model(inherited.remove(id))
-                .register(id, &calls, &mut registry)
-                .map_err(|cause| origin.error(mock, cause))?;
-        }
-        scenario.enums.iter().for_each(|(name, value)| registry.constant(name, *value));
-        let interfaces = scenario.interfaces()?;
-        let open = |usage: &BagUse| {
-            Bag::open(usage.path.as_ref()).map_err(|cause| bag_error(&usage.path, cause))
-        };
-        let bag = scenario.bag.as_ref().map(open).transpose()?;
-        if let Some(bag) = &bag {
-            bag.warnings.iter().for_each(|warning| log::warn!("{warning}"));
-            bag.add_definitions_to(&interfaces);
-        }
+    pub fn new(registry: Registry, scenario: &Scenario) -> Result<Simulation, LoadError> {
+        let (mission, start) = RunStart::load(registry, scenario)?;
+        Simulation::begin(
+            mission,
+            start,
+            scenario,
+            &Vec::from_iter(scenario.timed_events()),
+            [].into_iter(),
+        )
+    }
 
-        let is_plain = bag.is_none() && scenario.servers.is_none();
-        let own_period =
-            scenario.tick_ms.as_ref().map(|period| Duration::from_millis(period.value));
-        let period =
-            own_period.or(node_period).unwrap_or(if is_plain { PLAIN_PERIOD } else { NODE_PERIOD });
-        let settings = Settings {
-            // Events and mocks write entries that a lint would take for unwritten.
-            sources: Sources { skips_lints: true, ..sources },
-            tick_period: period,
-            autostart: true,
-            on_finish: if scenario.ticks.is_some() { OnFinish::Repeat } else { OnFinish::Idle },
-            use_sim_time: false,
-            is_managed: false,
-            goal_seed: 0,
+    /// Another run of the same scenario, with these events in place of its own and with more departures.
+    pub(super) fn begun_again<'a>(
+        self,
+        scenario: &Scenario,
+        events: &[(&Spanned<TimedEvent>, Option<u64>)],
+        departures: impl Iterator<Item = &'a Departure>,
+    ) -> Result<Simulation, LoadError> {
+        let mission = self
+            .mission
+            .begun_again(&self.start.mission)
+            .map_err(|cause| scenario.origin.whole(cause))?;
+        Simulation::begin(mission, self.start, scenario, events, departures)
+    }
+
+    fn begin<'a>(
+        mission: Mission,
+        start: RunStart,
+        scenario: &Scenario,
+        events: &[(&Spanned<TimedEvent>, Option<u64>)],
+        departures: impl Iterator<Item = &'a Departure>,
+    ) -> Result<Simulation, LoadError> {
+        let (origin, endpoints) = (&scenario.origin, mission.endpoints().all());
+        let (mut servers, mut mocks) = (start.servers.clone(), MockHistory::default());
+        let mut depart = |departure: &Departure| match (&departure.server, &departure.mock) {
+            _ if departure.turn == 0 => Err("a departure has a `turn`, which counts from 1".into()),
+            (Some(server), None) => servers.depart(server, departure),
+            (None, Some(id))
+                if scenario.mocks.contains_key(id)
+                    && departure.outcome.is_none()
+                    && departure.answer().is_none() =>
+            {
+                mocks.departures.insert((id.as_str().into(), departure.turn));
+                Ok(())
+            }
+            _ => Err("a departure has a `server`, or else one of the `mocks` and its `turn` alone"
+                .into()),
         };
-        let mut mission = Mission::new(registry, settings, files, interfaces, report)?;
-        for (server, goal) in expected_goals(&scenario.events, mission.endpoints().all()) {
-            mission.expect_goal(server, &goal);
+        for departure in &scenario.departures {
+            depart(&departure.value).map_err(|cause| origin.error(departure, cause))?;
         }
-        // Now, since what a passing test logs while it runs is not shown.
-        let keys = scenario.events.iter().flat_map(|event| event.value.set.keys());
-        keys.for_each(|key| mission.warn_if_unused(key));
-        let published =
-            scenario.events.iter().filter_map(|event| Some(&event.value.publish.as_ref()?.topic));
-        expect_what_is_named(&mut mission, scenario, published.clone(), bag.as_ref());
-        let endpoints = mission.endpoints().all();
-        let own = endpoints
-            .iter()
-            .filter(|endpoint| matches!(endpoint.kind, EndpointKind::Publisher(..)))
-            .map(|endpoint| &endpoint.name);
-        let elsewhere: BTreeSet<_> = published.chain(own).map(|name| full_name(name)).collect();
-        let play =
-            |(bag, usage)| BagPlayer::new(bag, usage, endpoints, |name| elsewhere.contains(name));
-        let bag = bag.as_ref().zip(scenario.bag.as_ref()).map(play).transpose()?;
+        departures.into_iter().try_for_each(depart).map_err(|cause| origin.whole(cause))?;
+        *start.calls.lock() = mocks;
+        let bag = start.bag_player(scenario, endpoints)?;
+        let bag_end =
+            bag.as_ref().filter(|_| !scenario.bag.as_ref().is_some_and(|it| it.keep_running));
         let limits = [
-            bag.as_ref().map(|bag| (bag.length, End::Bag)),
+            bag_end.map(|bag| (bag.length, End::Bag)),
             scenario.limit_ms.map(|limit| (Duration::from_millis(limit), End::Limit)),
             scenario.ticks.map(|_| (Duration::MAX, End::Limit)),
         ];
@@ -127,21 +134,21 @@ impl Simulation {
             now: Duration::ZERO,
             horizon: horizon.unwrap_or((DEFAULT_LIMIT, End::Limit)),
             ticks: scenario.ticks,
-            plain_period: (is_plain && !mission.serves()).then_some(period),
-            calls,
-            servers: scenario
-                .servers
-                .as_ref()
-                .map(|listed| Servers::new(listed, endpoints, origin))
-                .transpose()?
-                .unwrap_or_default(),
-            stimuli: Stimuli::new(&scenario.events, endpoints, origin)?,
+            plain_period: start.plain_period,
+            servers,
+            stimuli: Stimuli::new(events, endpoints, origin)?,
             bag,
             cancelled: BTreeSet::new(),
             steps: 0,
             steps_in_this_instant: 0,
+            start,
             mission,
         })
+    }
+
+    /// How many goals the server of that name has, unless it is absent.
+    pub(super) fn active_goals(&self, name: &str) -> Option<usize> {
+        self.servers.goal_count(name)
     }
 
     /// The topics that the tree reads, and on which nothing will come as the bag lacks them.
@@ -210,8 +217,10 @@ impl Simulation {
     /// Delivers what is due now, and steps the mission.
     pub fn step(&mut self) -> Result<Moment, LoadError> {
         let (clocks, ticks) = (self.clocks(), self.mission.tick_count());
+        let (before, mut has_event) = (self.marks(), false);
         self.steps += 1;
         while let Some((input, place)) = self.stimuli.pop_due(self.now, ticks + 1) {
+            has_event = true;
             match (self.mission.apply(clocks, input.clone()), input) {
                 (Ok(()), _) => {}
                 (Err(refusal), Input::Operation(operation)) => {
@@ -222,7 +231,7 @@ impl Simulation {
                 }
             }
         }
-        self.deliver_replies();
+        let has_reply = self.deliver_replies();
         // The node ticks for each message, so one that is soon replaced is still seen.
         if let Some(bag) = &mut self.bag {
             bag.play(self.now, |event| self.mission.handle(clocks, event))?;
@@ -235,16 +244,27 @@ impl Simulation {
             Some(_) if !stays_halted => drop(self.mission.apply(clocks, Input::SinglePass)),
             _ => self.mission.step(clocks),
         }
-        Ok(self.conclude(ticks))
+        let moment = self.conclude(ticks);
+        // These can come with every tick.
+        let has_sent = moment
+            .traffic
+            .iter()
+            .any(|it| !matches!(it.kind, Traffic::Publish | Traffic::Feedback));
+        let is_change = has_event || has_reply || has_sent || before != self.marks();
+        Ok(Moment { has_event, is_change, ..moment })
+    }
+
+    /// They differ after a step in which the tree has changed.
+    fn marks(&self) -> (RootState, u64, Option<Duration>) {
+        (self.mission.state(), self.mission.node_states_version(), self.mission.tree().next_timer())
     }
 
     /// Servers that answer at once do so one message at a time, as over a network. Past a limit, a
     /// step takes one for each goal or call, or a tick for each of many would cost their square.
-    fn deliver_replies(&mut self) {
+    fn deliver_replies(&mut self) -> bool {
         let is_crowded = self.steps_in_this_instant >= MAX_SINGLE_REPLIES;
-        for event in self.servers.pop_replies(self.now, is_crowded) {
-            self.mission.handle(self.clocks(), event);
-        }
+        let replies = self.servers.pop_replies(self.now, is_crowded);
+        replies.into_iter().map(|event| self.mission.handle(self.clocks(), event)).count() > 0
     }
 
     /// Carries the step's commands out.
@@ -273,13 +293,17 @@ impl Simulation {
         self.mission.take_state_changes().for_each(drop);
         let tick = Some(self.mission.tick_count()).filter(|ticks| *ticks > ticks_before);
         let changes = self.mission.take_transitions().flatten().collect();
-        // Calls between ticks are listed with the next one.
+        let mut mocks = self.start.calls.lock();
         Moment {
             time: self.now,
             tick,
-            calls: tick.map(|_| self.calls.take()).unwrap_or_default(),
+            // Calls between ticks are listed with the next one.
+            calls: tick.map(|_| std::mem::take(&mut mocks.calls)).unwrap_or_default(),
             changes,
             traffic,
+            error: self.mission.take_error(),
+            turns: mocks.turns.drain(..).chain(self.servers.turns.drain(..)).collect(),
+            ..Moment::default()
         }
     }
 
@@ -308,38 +332,18 @@ impl Simulation {
     }
 
     /// Stops as the node does on a signal, and gives the server of each goal that is still active.
-    pub fn shut_down(&mut self) -> Vec<String> {
+    /// `watch` sees each step.
+    pub(super) fn shut_down(&mut self, mut watch: impl FnMut(&mut Simulation)) -> Vec<String> {
         let _ = self.mission.apply(self.clocks(), Input::Operation(Operation::Shutdown));
         loop {
             self.deliver_replies();
             self.mission.step(self.clocks());
             self.conclude(u64::MAX);
+            watch(self);
             match self.next_exchange().filter(|_| self.mission.exit_code().is_none()) {
                 Some(next) => self.move_to(next),
                 None => return self.servers.active_goals(),
             }
         }
-    }
-}
-
-/// Opens the servers and topics of the scenario that a node may name as it runs.
-fn expect_what_is_named<'a>(
-    mission: &mut Mission,
-    scenario: &Scenario,
-    published: impl Iterator<Item = &'a String>,
-    bag: Option<&Bag>,
-) {
-    let servers = scenario.servers.as_ref();
-    expect_endpoints(mission, servers.iter().flat_map(|listed| listed.keys()), |name, kind| {
-        servers.is_some_and(|listed| Servers::could_serve(&listed[name].value, kind))
-    });
-    expect_endpoints(mission, published, |_, kind| matches!(kind, EndpointKind::Subscription(..)));
-    for topic in bag.iter().flat_map(|bag| &bag.topics) {
-        let remapped = scenario.bag.as_ref().and_then(|usage| usage.remap.get(&topic.name));
-        expect_endpoints(
-            mission,
-            [remapped.unwrap_or(&topic.name)].into_iter(),
-            |_, kind| matches!(kind, EndpointKind::Subscription(schema, _) if schema.name() == topic.type_name),
-        );
     }
 }

@@ -1,6 +1,7 @@
 //! A scenario's `events`: what the world and the operator do, and when.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -19,7 +20,7 @@ use crate::protocol::{Endpoint, EndpointId, EndpointKind, Event, GoalId};
 #[serde(default, deny_unknown_fields)]
 pub(super) struct TimedEvent {
     #[serde(deserialize_with = "yaml::given")]
-    at_ms: Option<u64>,
+    pub at_ms: Option<u64>,
     #[serde(deserialize_with = "yaml::given")]
     before_tick: Option<u64>,
     #[serde(deserialize_with = "yaml::or_empty")]
@@ -64,11 +65,24 @@ impl ServedGoal {
 }
 
 /// The goals among `events`, which may name trees. One with a mistake is reported with the events.
-pub(super) fn expected_goals(
-    events: &[Spanned<TimedEvent>],
+pub(super) fn expected_goals<'a>(
+    events: impl Iterator<Item = &'a Spanned<TimedEvent>>,
     endpoints: &[Endpoint],
 ) -> Vec<(EndpointId, Message)> {
-    events.iter().filter_map(|event| event.value.goal.as_ref()?.resolve(endpoints).ok()).collect()
+    events.filter_map(|event| event.value.goal.as_ref()?.resolve(endpoints).ok()).collect()
+}
+
+/// `listed` with each of `more` at its time, after those that are due by then. All come with their `at_ms`.
+pub(super) fn with_more_events<T>(
+    listed: impl Iterator<Item = (T, Option<u64>)>,
+    more: impl Iterator<Item = (T, u64)>,
+) -> Vec<(T, Option<u64>)> {
+    let mut events = Vec::from_iter(listed);
+    for (event, at_ms) in more {
+        let place = events.iter().rposition(|(_, other)| other.is_some_and(|other| other <= at_ms));
+        events.insert(place.map_or(0, |place| place + 1), (event, Some(at_ms)));
+    }
+    events
 }
 
 /// An input, and the place in the file that asks for it.
@@ -81,19 +95,20 @@ pub(super) struct Stimuli {
 }
 
 impl Stimuli {
+    /// Each event comes with its `at_ms`.
     pub fn new(
-        events: &[Spanned<TimedEvent>],
+        events: &[(&Spanned<TimedEvent>, Option<u64>)],
         endpoints: &[Endpoint],
         origin: &ScenarioOrigin,
     ) -> Result<Stimuli, LoadError> {
         let (mut stimuli, mut goals) = (Stimuli::default(), 0);
-        for event in events {
+        for &(event, at_ms) in events {
             let made = event
                 .value
                 .stimuli(endpoints, &mut goals)
                 .map_err(|cause| origin.error(event, cause))?;
             let placed = made.into_iter().map(|input| (input, origin.place(event)));
-            match (event.value.at_ms, event.value.before_tick) {
+            match (at_ms, event.value.before_tick) {
                 (Some(at), None) => {
                     stimuli.by_time.extend(placed.map(|placed| (Duration::from_millis(at), placed)))
                 }
@@ -132,7 +147,52 @@ impl Stimuli {
     }
 }
 
+/// As a clause of a story.
+impl fmt::Display for TimedEvent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let sets =
+            self.set.iter().map(|(key, value)| format!("`{key}` becomes {}", value.abridged()));
+        let with = |message: &Option<Value>| {
+            message.as_ref().map_or("a message".into(), |it| it.abridged().to_string())
+        };
+        let publish =
+            self.publish.iter().map(|it| format!("{} comes on `{}`", with(&it.message), it.topic));
+        let goal = self.goal.iter().map(|goal| format!("a goal comes on `{}`", goal.action));
+        let operations = [
+            (self.cancel, "the goal is cancelled"),
+            (self.halt, "the tree is halted"),
+            (self.start, "the tree is started"),
+            (self.pause, "the tree is paused"),
+            (self.resume, "the tree is resumed"),
+        ];
+        let operations =
+            operations.into_iter().filter(|(is_given, _)| *is_given).map(|(_, words)| words.into());
+        f.write_str(
+            &Vec::from_iter(sets.chain(publish).chain(goal).chain(operations)).join(" and "),
+        )
+    }
+}
+
 impl TimedEvent {
+    pub fn has_goal(&self) -> bool {
+        self.goal.is_some()
+    }
+
+    /// Whether an earlier event must have brought one.
+    pub fn needs_goal(&self) -> bool {
+        self.cancel && !self.has_goal()
+    }
+
+    /// Refuses it as one of those that exploration tries.
+    pub fn check_untimed(&self, endpoints: &[Endpoint]) -> Result<(), ScenarioError> {
+        if self.at_ms.or(self.before_tick).is_some() {
+            return Err(
+                "exploration chooses the time, so this has no `at_ms` or `before_tick`".into()
+            );
+        }
+        self.stimuli(endpoints, &mut 1).map(drop)
+    }
+
     /// `goals` counts the served goals so far.
     fn stimuli(
         &self,

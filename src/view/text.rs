@@ -16,7 +16,7 @@ pub(crate) fn status(word: &str, width: usize) -> String {
     let style = match word {
         "SUCCESS" | "ok" => AnsiColor::Green.on_default(),
         "FAILURE" | "ERROR" | "FAILED" => AnsiColor::Red.on_default().bold(),
-        "RUNNING" => AnsiColor::Yellow.on_default(),
+        "RUNNING" | "UNFINISHED" => AnsiColor::Yellow.on_default(),
         "HALTED" | "PAUSED" => AnsiColor::Magenta.on_default(),
         _ => DIM,
     };

@@ -106,3 +106,14 @@ fn from_kilted_on_each_waypoint_has_a_status() {
         [&completed, &failed]
     );
 }
+
+#[test]
+fn a_goal_whose_own_tree_lacks_a_server_moves_nothing() {
+    let own = Workspace::with_tree(&format!("<Sequence>{PLAN}{FOLLOW}<BackUp/></Sequence>"));
+    let mut named = goal(100, pose(4.0, 0.0));
+    named["goal"]["message"]["behavior_tree"] = json!(own.path().join("tree.xml"));
+    let run =
+        navigate("jazzy", "<AlwaysSuccess/>", &[named, goal(2000, pose(4.0, 0.0))], json!([{}]));
+    assert_eq!(results(&run)[0].1["error_msg"], "no server was found for `backup`");
+    assert_eq!(run.sent("follow_path").len(), 0);
+}

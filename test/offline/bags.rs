@@ -254,3 +254,68 @@ fn two_runs_print_the_same() {
         assert_eq!(run().gives(0, &["cancel", "dock", "SUCCESS"]), &run());
     }
 }
+
+fn hidden(name: &'static str, type_name: &'static str, messages: &[(u64, Vec<u8>)]) -> Topic {
+    let messages = messages.iter().map(|(time, body)| (*time, [&[0, 1, 0, 0], &body[..]].concat()));
+    Topic { name, type_name, definition: "", is_latched: false, messages: messages.collect() }
+}
+
+/// Of goals whose IDs repeat one byte, each with its status.
+fn statuses(goals: &[(u8, u8)]) -> Vec<u8> {
+    let goal = |&(id, status): &(u8, u8)| [&[id; 16][..], &[0; 8], &[status, 0, 0, 0]].concat();
+    [(goals.len() as u32).to_le_bytes().into(), goals.iter().flat_map(goal).collect::<Vec<_>>()]
+        .concat()
+}
+
+#[test]
+fn an_action_answers_from_its_status_and_feedback_topics() {
+    let (executing, succeeded, aborted) = (2, 4, 6);
+    let status = [
+        (0, statuses(&[(1, succeeded)])),
+        (1000, statuses(&[(1, succeeded), (2, executing)])),
+        (1700, statuses(&[(2, aborted)])),
+        (2000, statuses(&[(3, executing)])),
+        (2400, statuses(&[(3, succeeded)])),
+    ];
+    let feedback = [(1200, [&[2; 16][..], &40_i32.to_le_bytes()].concat())];
+    let again = format!(
+        r#"<RetryUntilSuccessful num_attempts="2">{}</RetryUntilSuccessful>"#,
+        work(r#"feedback.percent="{percent}""#)
+    );
+    let folder = Folder::new(&again);
+    record(
+        &folder,
+        &[
+            Topic {
+                definition: "GoalStatus[] status_list",
+                ..hidden("/work/_action/status", "action_msgs/msg/GoalStatusArray", &status)
+            },
+            hidden("/work/_action/feedback", "demo/action/Work_FeedbackMessage", &feedback),
+        ],
+    );
+    let run = folder.simulate("bag: run\nservers: {work: bag}");
+    assert_eq!(
+        (run.traffic(), run.end()),
+        (vec!["0 goal work".into(), "700 goal work".into()], "1100 SUCCESS".into())
+    );
+    let heard = run.ticks().into_iter().find(|tick| tick["blackboard"]["percent"] == 40).unwrap();
+    assert_eq!(heard["time_ms"], 200);
+}
+
+#[test]
+fn a_service_answers_from_its_events_and_a_bag_without_them_says_what_to_do() {
+    let info = |kind: u8| {
+        [&[kind, 0, 0, 0][..], &[0; 8], &[7; 16], &[0; 4], &1_i64.to_le_bytes()].concat()
+    };
+    let (none, one) = (0_u32.to_le_bytes(), 1_u32.to_le_bytes());
+    let events = [
+        (500, [&info(1)[..], &none, &none].concat()),
+        (530, [&info(2)[..], &none, &one, &[1]].concat()),
+    ];
+    let folder = Folder::new(&sequence(&[ASK, r#"<ScriptCondition code="yes"/>"#]));
+    record(&folder, &[hidden("/ask/_service_event", "demo/srv/Ask_Event", &events)]);
+    assert_eq!(folder.simulate("bag: run\nservers: {ask: bag}").end(), "30 SUCCESS");
+    folder.simulate("servers: {ask: bag}").is_refused(&["a.yaml:1", "no `bag`"]);
+    record(&folder, &[levels("/level", &[(0, 1.0)])]);
+    folder.simulate("bag: run\nservers: {ask: bag}").is_refused(&["a.yaml:2", "introspection"]);
+}

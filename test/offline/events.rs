@@ -129,9 +129,15 @@ fn with_update_a_new_goal_takes_over_the_running_tree() {
 #[test]
 fn a_goal_can_name_its_tree_and_its_result_has_the_reason_of_a_failure() {
     let folder = Folder::new("<AlwaysSuccess/>");
+    let own = r#"<BehaviorTree ID="Main"><AlwaysSuccess/></BehaviorTree>
+        <BehaviorTree ID="Second"><AlwaysFailure/></BehaviorTree>"#;
     let other =
         r#"<BehaviorTree ID="Other"><ScriptCondition name="gate" code="false"/></BehaviorTree>"#;
     folder
+        .write(
+            "tree.xml",
+            format!(r#"<root BTCPP_format="4" main_tree_to_execute="Main">{own}</root>"#),
+        )
         .write("other.xml", format!(r#"<root BTCPP_format="4">{other}</root>"#))
         .write("types/demo/action/Run.action", "string plan\n---\nstring error_msg\n---")
         .write("config.yaml", "serve: {job: {type: demo/action/Run, tree: Main, tree_from: plan}}");
@@ -139,6 +145,7 @@ fn a_goal_can_name_its_tree_and_its_result_has_the_reason_of_a_failure() {
     for (plan, outcome, reason) in [
         ("", "succeeded", ""),
         ("Main", "succeeded", ""),
+        ("Second", "aborted", "AlwaysFailure"),
         (&other, "aborted", "gate"),
         ("Gone", "aborted", "Gone"),
     ] {

@@ -135,7 +135,7 @@ fn what_could_never_happen_is_refused_with_its_line() {
     ] {
         expect(expected).is_refused(&["a.test.yaml:2:", cause]);
     }
-    expect("").is_refused(&["this test expects nothing"]);
+    expect("never: []").is_refused(&["this test expects nothing"]);
 }
 
 #[test]

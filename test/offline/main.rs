@@ -6,6 +6,7 @@ mod config_fuzz;
 mod declared_scripts;
 mod events;
 mod expectations;
+mod exploration;
 mod files;
 mod harness;
 mod names;

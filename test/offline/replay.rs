@@ -213,3 +213,28 @@ fn an_export_replaces_an_earlier_one_but_not_a_link_to_the_recording() {
         assert_eq!(export().gives(0, &[]), &export());
     }
 }
+
+#[test]
+fn a_test_made_of_each_sample_passes_with_no_other_file() {
+    for name in ["version_1.mcap", "version_2.mcap"] {
+        let folder = folder();
+        folder.write("run.mcap", sample(name));
+        folder
+            .run(&["replay", "run.mcap", "--test", "made/run.test.yaml"])
+            .gives(0, &["which passes\n"]);
+        folder.run(&["test", "made"]).gives(0, &["1 passed"]);
+    }
+}
+
+#[test]
+fn a_test_made_of_a_run_outlasts_a_new_name_but_not_a_lost_goal() {
+    let (folder, tree) = (folder(), String::from_utf8(sample("job.xml")).unwrap());
+    folder.write("job.xml", tree.replace(r#"name="first""#, r#"name="renamed""#));
+    folder
+        .run(&["replay", "run.mcap", "--tree", "job.xml", "--test", "a.test.yaml"])
+        .gives(0, &["passes"]);
+    let idle =
+        r#"<root BTCPP_format="4"><BehaviorTree ID="Main"><AlwaysSuccess/></BehaviorTree></root>"#;
+    assert_ne!(folder.write("job.xml", idle).run(&["test", "a.test.yaml"]).code, Some(0));
+    folder.run(&["replay", "run.mcap", "--test", "job.xml"]).is_refused(&["would overwrite"]);
+}

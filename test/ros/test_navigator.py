@@ -69,6 +69,14 @@ def test_it_stays_inactive_without_a_server_or_a_tree_and_says_which(ros):
     assert not navigator.heartbeats
 
 
+def test_a_tree_that_lacked_a_server_is_read_again_at_the_next_activation(ros):
+    navigator = Navigator(ros, navigators=["navigate_to_pose"], wait_for_service_timeout=100)
+    assert navigator.ask("configure")
+    assert not navigator.ask("activate")
+    write_tree(ros, "<AlwaysSuccess/>", "to_pose.xml")
+    assert navigator.ask("activate")
+
+
 def test_a_parameter_counts_from_the_next_configure_and_a_wrong_one_fails_it(ros, servers):
     navigator = Navigator(ros, to_pose=ONCE, transform_tolerance="soon")
     assert not navigator.ask("configure")
@@ -188,7 +196,9 @@ def test_no_drive_outlives_the_navigator(ros, servers, number):
 
 
 def test_a_recording_replays_with_its_trees_deleted(ros, servers):
-    navigator = Navigator(ros, record=str(ros.folder / "run.mcap")).start()
+    navigator = Navigator(ros, record=str(ros.folder / "run.mcap"))
+    assert navigator.ask("configure", "activate", "deactivate", "cleanup")
+    navigator.start()
     own = write_tree(ros, TO_POSE, "own.xml")
     navigator.go(1, 0, "base_link", own)
     servers.wait_for_drive()

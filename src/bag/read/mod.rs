@@ -30,7 +30,7 @@ use crate::engine::nearest;
 use crate::message::Interfaces;
 
 /// An opened bag. Nothing is ever written into it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Bag {
     path: PathBuf,
     parts: Arc<[BagFile]>,

@@ -91,6 +91,7 @@ fn adaptation(
         adapter: Arc::new(navigator),
         goal_topic: is_to_pose.then(|| endpoints.declare("goal_pose", poses)).transpose()?,
         start_wait: parameters.seconds("transform_tolerance")?,
+        server_wait: parameters.get("wait_for_service_timeout")?,
         abort_wait: parameters.get::<Duration>("default_cancel_timeout")?.max(LEAST_ABORT_WAIT),
         always_reads: parameters.get("always_reload_bt_xml")?,
         on_other_goal: match parameters.optional("allow_navigator_preemption")? {

@@ -1,7 +1,12 @@
 //! A test's `expect`, judged as the run goes, so that a long run needs no more memory.
 
 mod active_paths;
+mod condition;
+mod livelock;
 mod pattern;
+mod rules;
+mod unmet;
+mod whenever;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
@@ -11,14 +16,16 @@ use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 use super::origin::ScenarioOrigin;
-use super::{Moment, Scenario, ScenarioError, Simulation, full_name};
+use super::{End, Moment, Scenario, Simulation, full_name};
 use crate::config::yaml;
 use crate::engine::{Status, Value, listed};
 use crate::load::LoadError;
 use crate::mission::{Mission, NamedChange, RootState};
-use crate::script::Script;
-use active_paths::{ActivePaths, origin_of_failure, path_of};
+use active_paths::{origin_of_failure, path_of};
 use pattern::{Happening, Pattern, WrittenPattern, fits};
+use rules::Rules;
+pub(crate) use unmet::{Unmet, UnmetKind};
+use whenever::WrittenWhenever;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -33,11 +40,19 @@ pub(super) struct Expectations {
     never: Vec<Spanned<WrittenPattern>>,
     #[serde(deserialize_with = "yaml::given")]
     always: Option<Spanned<String>>,
+    #[serde(deserialize_with = "yaml::or_empty")]
+    whenever: Vec<Spanned<WrittenWhenever>>,
+    #[serde(deserialize_with = "yaml::given")]
+    ends: Option<Spanned<bool>>,
 }
 
 impl Expectations {
     pub fn is_empty(&self) -> bool {
-        self.asks_for_nothing() && self.never.is_empty() && self.always.is_none()
+        self.asks_for_nothing()
+            && self.never.is_empty()
+            && self.always.is_none()
+            && self.whenever.is_empty()
+            && self.ends.is_none()
     }
 
     /// Whether it at most forbids things.
@@ -46,46 +61,49 @@ impl Expectations {
     }
 }
 
-/// An expectation that did not hold.
-#[derive(Debug)]
-pub(crate) struct Unmet {
-    /// `file:line`, or empty for what every test expects.
-    pub place: String,
-    pub expected: String,
-    /// What happened instead, a line each.
-    pub instead: Vec<String>,
-    pub time: Duration,
-    /// Where the tree was then: a path from the root down for each running branch.
-    pub active: Vec<String>,
-}
-
 /// How many near misses of an `in_order` item are kept to show.
 const NEAR_MISSES: usize = 5;
 
 pub(crate) struct Judge<'a> {
     expect: &'a Expectations,
     origin: &'a ScenarioOrigin,
+    rules: Rules<'a>,
+    /// Whether the run is the scripted one. Any other is judged by the rules alone, up to its first failure.
+    is_scripted: bool,
     in_order: VecDeque<Pattern>,
     /// What was like the next item of `in_order`, but not it.
     near_misses: VecDeque<String>,
-    /// Each is dropped once it has happened.
-    never: Vec<Pattern>,
-    /// With the generation of the tree that it is compiled for.
-    always: Option<(Script, u64)>,
-    active_paths: ActivePaths,
     /// The time of the last step.
     time: Duration,
     /// When it became too late for the next item of `in_order`, and where the tree was.
     overdue: Option<(Duration, Vec<String>)>,
     /// Where the root's failure began.
     failure: Option<NamedChange>,
-    unmet: Vec<Unmet>,
 }
 
 impl<'a> Judge<'a> {
     /// It is an error to name what the tree does not have, since that could never happen.
-    pub fn new(scenario: &'a Scenario, mission: &mut Mission) -> Result<Judge<'a>, LoadError> {
-        let (expect, origin) = (&scenario.expect, &scenario.origin);
+    pub fn new(
+        scenario: &'a Scenario,
+        simulation: &mut Simulation,
+    ) -> Result<Judge<'a>, LoadError> {
+        Judge::of(scenario, true, simulation)
+    }
+
+    pub(super) fn of_any_run(
+        scenario: &'a Scenario,
+        simulation: &mut Simulation,
+    ) -> Result<Judge<'a>, LoadError> {
+        Judge::of(scenario, false, simulation)
+    }
+
+    fn of(
+        scenario: &'a Scenario,
+        is_scripted: bool,
+        simulation: &mut Simulation,
+    ) -> Result<Judge<'a>, LoadError> {
+        let (expect, origin, mission) =
+            (&scenario.expect, &scenario.origin, &mut simulation.mission);
         const STATES: [&str; 8] =
             ["SUCCESS", "FAILURE", "SKIPPED", "RUNNING", "PAUSED", "HALTED", "ERROR", "IDLE"];
         if let Some(status) =
@@ -102,56 +120,70 @@ impl<'a> Judge<'a> {
             };
             written.iter().map(compile).collect::<Result<Vec<_>, _>>()
         };
-        let (in_order, never) = (patterns(&expect.in_order)?, patterns(&expect.never)?);
+        let in_order = if is_scripted { patterns(&expect.in_order)? } else { Vec::new() };
+        let never = patterns(&expect.never)?;
         check_servers_are_there(scenario)?;
-        if expect.status.is_some() || in_order.iter().chain(&never).any(Pattern::is_about_a_node) {
+        if is_scripted && expect.status.is_some()
+            || in_order.iter().chain(&never).any(Pattern::is_about_a_node)
+        {
             mission.watch_transitions(true);
         }
-        let compile = |text: &Spanned<String>| {
-            compile_always(&text.value, mission).map_err(|cause| origin.error(text, cause))
-        };
-        let always = expect.always.as_ref().map(compile).transpose()?;
-        let (near_misses, active_paths, time, overdue, failure, unmet) = Default::default();
+        let (rules, in_order) = (Rules::new(scenario, never, simulation)?, in_order.into());
+        let (near_misses, time, overdue, failure) = Default::default();
         Ok(Judge {
             expect,
             origin,
-            in_order: in_order.into(),
+            rules,
+            is_scripted,
+            in_order,
             near_misses,
-            never,
-            always,
-            active_paths,
             time,
             overdue,
             failure,
-            unmet,
         })
     }
 
-    pub fn observe(&mut self, moment: &Moment, mission: &mut Mission) {
-        if let Some(next) = self.in_order.front().filter(|next| next.deadline() < moment.time) {
-            let time = next.deadline().max(self.time);
-            self.overdue.get_or_insert_with(|| (time, self.active_paths.active.clone()));
-        }
-        self.time = moment.time;
-        self.active_paths.follow(mission);
-        if mission.state() == RootState::Done(Status::Failure) && moment.tick.is_some() {
-            self.failure = origin_of_failure(&moment.changes, mission).cloned();
-        }
-        // The host acts on a tick's commands after the tick.
-        let happenings = moment
-            .changes
-            .iter()
-            .map(Happening::Node)
-            .chain(moment.traffic.iter().map(Happening::Traffic));
-        for happening in happenings {
-            self.note(happening, moment.time, mission);
-        }
-        if moment.tick.is_some() {
-            self.check_always(moment.time, mission);
+    /// The times at which an item of `never` begins or ceases to count.
+    pub(super) fn window_ends(&self) -> impl Iterator<Item = Duration> {
+        let ends = self.rules.never.iter().flat_map(|never| [never.opening(), never.deadline()]);
+        ends.filter(|time| *time != Duration::MAX)
+    }
+
+    /// Runs to the end, with `watch` seeing each step.
+    pub fn play<E: From<LoadError>>(
+        &mut self,
+        simulation: &mut Simulation,
+        mut watch: impl FnMut(&Moment, &Mission) -> Result<(), E>,
+    ) -> Result<End, E> {
+        loop {
+            let goes_on = match () {
+                () if self.rules.is_livelocked() => Err(End::Livelock),
+                () if !self.is_scripted && !self.rules.unmet.is_empty() => Err(End::Root),
+                () => simulation.advance(),
+            };
+            if let Err(end) = goes_on {
+                return Ok(end);
+            }
+            let moment = simulation.step()?;
+            self.observe(&moment, simulation);
+            watch(&moment, &simulation.mission)?;
         }
     }
 
-    fn note(&mut self, happening: Happening, time: Duration, mission: &Mission) {
+    fn observe(&mut self, moment: &Moment, simulation: &mut Simulation) {
+        if let Some(next) = self.in_order.front().filter(|next| next.deadline() < moment.time) {
+            let time = next.deadline().max(self.time);
+            self.overdue.get_or_insert_with(|| (time, self.rules.active_paths.active.clone()));
+        }
+        self.time = moment.time;
+        if simulation.mission.state() == RootState::Done(Status::Failure) && moment.tick.is_some() {
+            self.failure = origin_of_failure(&moment.changes, &simulation.mission).cloned();
+        }
+        Happening::all_of(moment).for_each(|happening| self.follow_order(happening, moment.time));
+        self.rules.observe(moment, simulation);
+    }
+
+    fn follow_order(&mut self, happening: Happening, time: Duration) {
         match self
             .in_order
             .front()
@@ -170,90 +202,52 @@ impl<'a> Judge<'a> {
             }
             None => {}
         }
-        let happened = self.never.extract_if(.., |pattern| {
-            pattern.is_about(happening) && pattern.mismatch(happening, time).is_none()
-        });
-        for pattern in happened.collect::<Vec<_>>() {
-            let (expected, instead) = (format!("never {pattern}"), vec![happening.to_string()]);
-            let unmet = self.fail(pattern.place, expected, instead, time);
-            if let Happening::Node(named) = happening {
-                unmet.active = Vec::from_iter(path_of(named, mission));
-            }
+    }
+
+    /// Shuts the run down, and gives all that did not hold, the earliest first.
+    pub fn verdict(mut self, end: End, simulation: &mut Simulation) -> Vec<Unmet> {
+        if self.is_scripted {
+            self.conclude(simulation, end.why());
         }
-    }
-
-    fn check_always(&mut self, time: Duration, mission: &mut Mission) {
-        let (Some(text), Some(compiled)) = (&self.expect.always, &mut self.always) else { return };
-        if compiled.1 != mission.tree_generation() {
-            *compiled = compile_always(&text.value, mission).unwrap_or_default();
+        if self.is_scripted || self.rules.unmet.is_empty() {
+            self.rules.conclude(end, simulation);
         }
-        let instead = match mission.holds(&compiled.0) {
-            Ok(true) => return,
-            Ok(false) => {
-                let words = text.value.split(|character: char| {
-                    !character.is_alphanumeric() && !"_.".contains(character)
-                });
-                let entry = |key| {
-                    Some(format!(
-                        "{key} was {}",
-                        mission.tree().blackboard().get::<Value>(key).ok()?.abridged()
-                    ))
-                };
-                std::iter::once("it was false".into()).chain(words.filter_map(entry)).collect()
-            }
-            Err(error) => vec![error.to_string()],
-        };
-        self.always = None;
-        self.fail(self.origin.place(text), format!("always {}", text.value), instead, time);
+        self.rules.unmet.sort_by_key(|unmet| unmet.time);
+        self.rules.unmet
     }
 
-    fn fail(
-        &mut self,
-        place: String,
-        expected: String,
-        instead: Vec<String>,
-        time: Duration,
-    ) -> &mut Unmet {
-        let active = self.active_paths.active.clone();
-        self.unmet.push_mut(Unmet { place, expected, instead, time, active })
-    }
-
-    /// Judges how the run ended. `why` says what stopped it.
-    pub fn conclude(&mut self, simulation: &Simulation, why: &str) {
+    /// Judges how the scripted run ended. `why` says what stopped it.
+    fn conclude(&mut self, simulation: &Simulation, why: &str) {
         let (mission, time) = (&simulation.mission, simulation.now);
         let (state, origin) = (mission.state(), self.origin);
         let instead = || vec![format!("{}: {why}", state.as_str())];
-        match &self.expect.status {
-            Some(status) if status.value != state.as_str() => {
-                let failure =
-                    self.failure.take().filter(|_| state == RootState::Done(Status::Failure));
-                let unmet = self.fail(
-                    origin.place(status),
-                    format!("status {}", status.value),
-                    instead(),
-                    time,
-                );
-                if let Some(named) = &failure {
-                    unmet.instead.push(format!("it began with {}", Happening::Node(named)));
-                    unmet.active = Vec::from_iter(path_of(named, mission));
-                }
+        if let Some(status) = self.expect.status.as_ref().filter(|it| it.value != state.as_str()) {
+            let is_last_error =
+                |unmet: &Unmet| matches!(unmet.kind, UnmetKind::Error(_)) && unmet.time == time;
+            self.rules.unmet.retain(|unmet| !is_last_error(unmet));
+            let failure = self.failure.take().filter(|_| state == RootState::Done(Status::Failure));
+            let unmet = self.rules.fail(
+                origin.place(status),
+                format!("status {}", status.value),
+                instead(),
+                time,
+            );
+            if let Some(named) = &failure {
+                unmet.instead.push(format!("it began with {}", Happening::Node(named)));
+                unmet.active = Vec::from_iter(path_of(named, mission));
             }
-            None if state == RootState::Error => {
-                self.fail(String::new(), "no error in a tick".into(), instead(), time);
-            }
-            _ => {}
         }
         // `never` and `always` would hold of any tree that did not run.
         if !self.expect.is_empty() && mission.tick_count() == 0 && state != RootState::Idle {
             let instead = vec![format!("{why} while it waited for the config file's `topics`")];
-            self.fail(String::new(), "the tree to be ticked".into(), instead, time);
+            self.rules.fail(String::new(), "the tree to be ticked".into(), instead, time);
         }
         // Or of one that never heard what it waits for.
         let missing = simulation.missing_topics();
         if !self.expect.is_empty() && self.expect.asks_for_nothing() && !missing.is_empty() {
             let topics = listed(missing.iter().map(String::as_str));
             let instead = "it has none; if that is meant, expect a `status` too".into();
-            self.fail(
+            self.rules.fail(
                 String::new(),
                 format!("the bag to have messages on {topics}"),
                 vec![instead],
@@ -262,9 +256,9 @@ impl<'a> Judge<'a> {
         }
         // Nor does a run that was cut short tell what the tree would not have done later.
         let is_untried = |never: &mut Pattern| state.is_under_way() && never.opening() > time;
-        for never in self.never.extract_if(.., is_untried).collect::<Vec<_>>() {
+        for never in self.rules.never.extract_if(.., is_untried).collect::<Vec<_>>() {
             let expected = format!("the run to last long enough to judge never {never}");
-            self.fail(never.place, expected, instead(), time);
+            self.rules.fail(never.place, expected, instead(), time);
         }
         for (key, expected) in &self.expect.blackboard {
             let instead = match mission.tree().blackboard().get::<Value>(key) {
@@ -272,7 +266,7 @@ impl<'a> Judge<'a> {
                 Ok(found) => format!("it is {}", found.abridged()),
                 Err(error) => error.to_string(),
             };
-            self.fail(
+            self.rules.fail(
                 origin.place(expected),
                 format!("{key} to be {}", expected.value.abridged()),
                 vec![instead],
@@ -293,22 +287,11 @@ impl<'a> Judge<'a> {
                 );
             }
             let overdue = self.overdue.take();
-            let unmet = self.fail(next.place.clone(), next.to_string(), instead, time);
+            let unmet = self.rules.fail(next.place.clone(), next.to_string(), instead, time);
             if let Some(then) = overdue {
                 (unmet.time, unmet.active) = then;
             }
         }
-    }
-
-    /// All that did not hold, once the run has shut down with goals left on `servers`.
-    pub fn verdict(mut self, servers: &[String], time: Duration) -> Vec<Unmet> {
-        if !servers.is_empty() {
-            let instead =
-                servers.iter().map(|server| format!("`{server}` still has a goal")).collect();
-            self.fail(String::new(), "no goal to be left active".into(), instead, time);
-        }
-        self.unmet.sort_by_key(|unmet| unmet.time);
-        self.unmet
     }
 }
 
@@ -323,14 +306,4 @@ fn check_servers_are_there(scenario: &Scenario) -> Result<(), LoadError> {
         }
     }
     Ok(())
-}
-
-fn compile_always(text: &str, mission: &mut Mission) -> Result<(Script, u64), ScenarioError> {
-    let script = mission.compile_condition(text).map_err(ScenarioError::Script)?;
-    // Of several statements only the last would count, and only one fits between brackets.
-    let bracketed = format!("({})", text.trim_end().trim_end_matches(';'));
-    mission
-        .compile_condition(&bracketed)
-        .map_err(|_| "`always` is one condition; join several with `&&`")?;
-    Ok((script, mission.tree_generation()))
 }

@@ -15,7 +15,7 @@ use crate::message::Schema;
 use crate::mission::{Mission, NamedChange};
 use crate::protocol::{EndpointKind, GoalEnd};
 use crate::sim::{
-    Occurrence, ScenarioError, Traffic, find_endpoints, fitting_endpoints, full_name,
+    Moment, Occurrence, ScenarioError, Traffic, find_endpoints, fitting_endpoints, full_name,
 };
 
 /// Reals this close are the same. A share of their size would be metres of a longitude, and half an
@@ -54,6 +54,17 @@ pub(super) struct WrittenPattern {
 pub(super) enum Happening<'a> {
     Node(&'a NamedChange),
     Traffic(&'a Occurrence),
+}
+
+impl Happening<'_> {
+    /// The host acts on a tick's commands after the tick.
+    pub fn all_of(moment: &Moment) -> impl Iterator<Item = Happening<'_>> {
+        moment
+            .changes
+            .iter()
+            .map(Happening::Node)
+            .chain(moment.traffic.iter().map(Happening::Traffic))
+    }
 }
 
 impl fmt::Display for Happening<'_> {
@@ -113,7 +124,19 @@ fn as_held(schema: &Arc<Schema>, path: &str, value: &Value) -> Value {
     }
 }
 
-/// Whether `name` is the path, or its last parts.
+/// Whether `name` is a node's ID, its path, or the last parts of that.
+pub(super) fn names_node(name: &str, path: &str, id: &str) -> bool {
+    ends_in(path, name) || id == name
+}
+
+/// `names` has the paths and IDs of all nodes.
+pub(super) fn check_node(name: &str, names: &[String]) -> Result<(), ScenarioError> {
+    if names.iter().any(|path| ends_in(path, name)) {
+        return Ok(());
+    }
+    Err(ScenarioError::unknown("node", name, nearest(name, names.iter().map(String::as_str))))
+}
+
 fn ends_in(path: &str, name: &str) -> bool {
     path.strip_suffix(name).is_some_and(|outer| outer.is_empty() || outer.ends_with('/'))
 }
@@ -184,10 +207,7 @@ impl WrittenPattern {
                 "a node's `status` is one of `RUNNING`, `SUCCESS`, `FAILURE` and `HALTED`".into()
             );
         }
-        if !names.iter().any(|path| ends_in(path, name)) {
-            let similar = nearest(name, names.iter().map(String::as_str));
-            return Err(ScenarioError::unknown("node", name, similar));
-        }
+        check_node(name, names)?;
         Ok(PatternSubject::Node(self.status.clone()))
     }
 
@@ -229,7 +249,7 @@ impl Pattern {
     pub fn is_about(&self, happening: Happening) -> bool {
         match (&self.subject, happening) {
             (PatternSubject::Node(_), Happening::Node(NamedChange { path, id, change })) => {
-                (ends_in(path, &self.name) || **id == self.name) && change.word() != "IDLE"
+                names_node(&self.name, path, id) && change.word() != "IDLE"
             }
             (PatternSubject::Traffic(kind, _), Happening::Traffic(occurrence)) => {
                 *kind == occurrence.kind && full_name(&occurrence.name) == full_name(&self.name)
