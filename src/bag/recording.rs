@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
+use std::time::Duration;
 
 use super::entry_reader::EntryReader;
 use super::format::{FORMAT_VERSION, RUN_TOPIC, VERSION_TOPIC, holds_payloads};
@@ -18,6 +19,8 @@ pub(crate) struct Recording {
     interfaces: Interfaces,
     /// The messages since the last entry, which belong to the next.
     waiting: VecDeque<read::Entry>,
+    /// Of the last entry that is stored whole: its time from the bag's start, and its steady time.
+    last_times: (Duration, Duration),
 }
 
 impl Recording {
@@ -55,7 +58,14 @@ impl Recording {
             messages,
             interfaces,
             waiting: VecDeque::new(),
+            last_times: Default::default(),
         })
+    }
+
+    /// The time of the entry that was read last, as one who plays the file as a bag counts it.
+    pub fn time_in_bag(&self, entry: &JournalEntry) -> Duration {
+        let (time, steady) = self.last_times;
+        time + entry.clocks.steady.saturating_sub(steady)
     }
 
     pub fn next_entry(&mut self) -> Result<Option<JournalEntry>> {
@@ -69,8 +79,10 @@ impl Recording {
                 self.waiting.push_back(stored);
                 continue;
             }
+            let time = stored.time.saturating_sub(self.bag.start);
             let json = text(decode(&self.bag, &self.interfaces, stored)?)?;
             let Some(mut entry) = self.entries.read(&json).map_err(damaged)? else { continue };
+            self.last_times = (time, entry.clocks.steady);
             let loaded = match &entry.input {
                 Input::Load { read, .. } | Input::Reload(Some(read)) => Some(read),
                 _ => None,

@@ -53,7 +53,7 @@ impl ReplayCommand {
         let mut exports = self.exports.create(&replay.mission)?;
         let mut trace = Trace::new(self.format, &mut replay.mission);
         let mut play = || -> Result<(), Failure> {
-            while let Some(moment) = replay.step(|_| ())? {
+            while let Some(moment) = replay.step(|_, _| ())? {
                 exports.add(&replay, &moment.changes)?;
                 trace.show(&moment, &replay.mission)?;
             }

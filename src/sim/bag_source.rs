@@ -34,7 +34,7 @@ impl BagSource {
             let (mut recording, mut servers) =
                 (Recording::of(bag.clone(), interfaces.clone())?, RecordedServers::default());
             while let Some(entry) = recording.next_entry()? {
-                servers.add(&entry);
+                servers.add(&entry, recording.time_in_bag(&entry));
             }
             Ok(servers)
         };

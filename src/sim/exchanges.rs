@@ -89,14 +89,10 @@ pub(super) struct RecordedServers {
     /// Those of all the endpoints so far.
     pub names: Vec<String>,
     places: BTreeMap<GoalOrCall, (String, usize)>,
-    origin: Option<Duration>,
 }
 
 impl RecordedServers {
-    /// Gives the entry's time.
-    pub fn add(&mut self, entry: &JournalEntry) -> Duration {
-        let now =
-            entry.clocks.steady.saturating_sub(*self.origin.get_or_insert(entry.clocks.steady));
+    pub fn add(&mut self, entry: &JournalEntry, now: Duration) {
         self.names.extend(entry.endpoints.iter().map(|endpoint| endpoint.name.clone()));
         if let Input::Event(event) = &entry.input {
             self.hear(event, now);
@@ -117,7 +113,6 @@ impl RecordedServers {
             let is_call = matches!(id, GoalOrCall::Call(_));
             exchanges.push(SeenExchange { sent: now, is_call, ..SeenExchange::default() });
         }
-        now
     }
 
     fn find(&mut self, id: GoalOrCall) -> Option<&mut SeenExchange> {

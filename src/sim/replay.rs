@@ -121,8 +121,12 @@ impl Replay {
         damaged(&self.path, cause)
     }
 
-    /// Applies the next input, whose entry `watch` sees. `None` once there is none, or a command has differed.
-    pub fn step(&mut self, watch: impl FnOnce(&JournalEntry)) -> Result<Option<Moment>, LoadError> {
+    /// Applies the next input, whose entry and time in the bag `watch` sees.
+    /// `None` once there is none, or a command has differed.
+    pub fn step(
+        &mut self,
+        watch: impl FnOnce(&JournalEntry, Duration),
+    ) -> Result<Option<Moment>, LoadError> {
         if self.first_command.is_some() {
             return Ok(None);
         }
@@ -131,7 +135,7 @@ impl Replay {
         else {
             return Ok(None);
         };
-        watch(&entry);
+        watch(&entry, self.recording.time_in_bag(&entry));
         let (ticks, is_checkpoint) =
             (self.mission.tick_count(), matches!(entry.input, Input::Checkpoint(_)));
         self.now = entry.clocks.steady;

@@ -45,8 +45,9 @@ impl RecordedRun {
 
     pub fn read(path: &str, registry: Registry) -> Result<RecordedRun, LoadError> {
         let mut servers = RecordedServers::default();
-        let mut replay =
-            Replay::open(path, registry, &Scenario::default(), |entry| _ = servers.add(entry))?;
+        let mut replay = Replay::open(path, registry, &Scenario::default(), |entry| {
+            servers.add(entry, Duration::ZERO)
+        })?;
         let (sources, files, events, sent, end) = Default::default();
         let (path, tick_period, state) = (path.into(), Duration::ZERO, RootState::Idle);
         let interfaces = replay.mission.endpoints().interfaces.clone();
@@ -66,8 +67,9 @@ impl RecordedRun {
         // To the end, since a goal's fate may come after its tree's.
         loop {
             let (mut now, serves) = (run.end, replay.mission.serves());
-            let watch = |entry: &JournalEntry| {
-                now = run.servers.add(entry);
+            let watch = |entry: &JournalEntry, time| {
+                now = time;
+                run.servers.add(entry, now);
                 is_over |= has_ticked && matches!(entry.input, Input::Reload(Some(_)));
                 if !is_over {
                     run.add(entry, now, has_ticked || serves);

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Explores Nav2's default tree on one core and on two. Exits with 1 if a figure misses its target."""
+"""Explores Nav2's default tree on one core and on two. Exits with 1 if it misses a target."""
 
 import argparse
 import os

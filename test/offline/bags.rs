@@ -262,9 +262,14 @@ fn hidden(name: &'static str, type_name: &'static str, messages: &[(u64, Vec<u8>
 
 /// Of goals whose IDs repeat one byte, each with its status.
 fn statuses(goals: &[(u8, u8)]) -> Vec<u8> {
-    let goal = |&(id, status): &(u8, u8)| [&[id; 16][..], &[0; 8], &[status, 0, 0, 0]].concat();
-    [(goals.len() as u32).to_le_bytes().into(), goals.iter().flat_map(goal).collect::<Vec<_>>()]
-        .concat()
+    let mut bytes = Vec::from((goals.len() as u32).to_le_bytes());
+    for &(id, status) in goals {
+        bytes.extend([id; 16]);
+        let stamp = 8;
+        bytes.resize(bytes.len().next_multiple_of(4) + stamp, 0);
+        bytes.push(status);
+    }
+    bytes
 }
 
 #[test]

@@ -209,6 +209,7 @@ def test_a_recording_replays_with_its_trees_deleted(ros, servers):
     assert navigator.ask("cleanup")
     navigator.process.signal(signal.SIGINT)
     assert navigator.process.wait() == 0
+    ros.run(PROGRAMS / "tickwood", "replay", "run.mcap", "--test", "run.test.yaml")
     for tree in ros.folder.glob("*.xml"):
         tree.unlink()
 
