@@ -15,6 +15,7 @@ DEFAULTS = {
     "groot2_port": 0,
     "guardian": True,
     "main_tree": "",
+    "managed": False,
     "on_finish": "exit",
     "record": "",
     "record_max_mb": 0,

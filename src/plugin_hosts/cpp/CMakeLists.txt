@@ -14,6 +14,8 @@ if(NOT CMAKE_CXX_COMPILER)
 endif()
 enable_language(C CXX)
 set(CMAKE_CXX_STANDARD 17)
+# A build of BehaviorTree.CPP 3 registers its build folder there, which is no usable package.
+set(CMAKE_FIND_USE_PACKAGE_REGISTRY OFF)
 # The installed program finds its libraries where they were, unless the library path has others.
 set(CMAKE_EXE_LINKER_FLAGS "${CMAKE_EXE_LINKER_FLAGS} -Wl,--enable-new-dtags")
 find_package(Threads REQUIRED)

@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.16)
 project(sample_nodes LANGUAGES C CXX)
 set(CMAKE_CXX_STANDARD 17)
+# A build of BehaviorTree.CPP 3 registers its build folder there, which is no usable package.
+set(CMAKE_FIND_USE_PACKAGE_REGISTRY OFF)
 
 find_package(behaviortree_cpp QUIET)
 if(behaviortree_cpp_FOUND)
