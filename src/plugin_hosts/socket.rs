@@ -14,6 +14,10 @@ use crate::robot::Robot;
 /// How often a wait looks up.
 const ATTENTION: Duration = Duration::from_millis(10);
 
+/// An answer is polled for this long before the thread sleeps, since a short call takes less than a
+/// sleep and its wake-up do.
+const POLLING: Duration = Duration::from_micros(60);
+
 /// A call that ends this soon is not interrupted, since that costs the plugin its process.
 const SHORT_CALL: Duration = Duration::from_millis(100);
 
@@ -103,13 +107,14 @@ impl<'a> Wait<'a> {
 pub(super) struct FrameSocket {
     stream: UnixStream,
     buffer: Vec<u8>,
+    is_blocking: bool,
 }
 
 impl FrameSocket {
     pub fn new(stream: UnixStream) -> io::Result<Self> {
         stream.set_read_timeout(Some(ATTENTION))?;
         stream.set_write_timeout(Some(ATTENTION))?;
-        Ok(FrameSocket { stream, buffer: Vec::new() })
+        Ok(FrameSocket { stream, buffer: Vec::new(), is_blocking: true })
     }
 
     /// An [`io::Error`] means that the host has gone.
@@ -129,9 +134,11 @@ impl FrameSocket {
     }
 
     fn exchange_buffer(&mut self, wait: &mut Wait) -> Result<HostAnswer> {
+        self.set_blocking(false)?;
         let mut sent = 0;
         while sent < self.buffer.len() {
-            sent += wait.moved(self.stream.write(&self.buffer[sent..]))?;
+            let written = self.stream.write(&self.buffer[sent..]);
+            sent += self.moved(written, wait)?;
         }
         // One read brings the header and all of a small answer.
         self.buffer.resize(512, 0);
@@ -145,9 +152,27 @@ impl FrameSocket {
 
     fn fill(&mut self, mut filled: usize, least: usize, wait: &mut Wait) -> Result<usize> {
         while filled < least {
-            filled += wait.moved(self.stream.read(&mut self.buffer[filled..]))?;
+            let read = self.stream.read(&mut self.buffer[filled..]);
+            filled += self.moved(read, wait)?;
         }
         Ok(filled)
+    }
+
+    fn moved(&mut self, transfer: io::Result<usize>, wait: &mut Wait) -> Result<usize> {
+        if self.is_blocking
+            || !transfer.as_ref().is_err_and(|it| it.kind() == ErrorKind::WouldBlock)
+        {
+            return wait.moved(transfer);
+        }
+        // The host may be waiting for this very core.
+        std::thread::yield_now();
+        self.set_blocking(wait.since.elapsed() > POLLING)?;
+        Ok(0)
+    }
+
+    fn set_blocking(&mut self, is_blocking: bool) -> io::Result<()> {
+        let is_new = std::mem::replace(&mut self.is_blocking, is_blocking) != is_blocking;
+        if is_new { self.stream.set_nonblocking(!is_blocking) } else { Ok(()) }
     }
 }
 

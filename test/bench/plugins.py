@@ -28,7 +28,8 @@ def simulation(folder: Path, plugin: str, node: str) -> Callable[[int], Command]
         main = f'<Repeat num_cycles="{calls}">{node}</Repeat>'
         tree.write_text(f"<root BTCPP_format='4'><BehaviorTree>{main}</BehaviorTree></root>")
         config.write_text(f"plugins: [{plugin}]\nblackboard: {{n: 2}}")
-        return [PROGRAMS / "tickwood", "simulate", tree, "--config", config, "--format", "quiet"]
+        files: Command = [tree, "--config", config, "--scenario", folder / "fast.yaml"]
+        return [PROGRAMS / "tickwood", "simulate", *files, "--format", "quiet"]
 
     return command
 
@@ -69,6 +70,7 @@ def main() -> int:
     report = Report()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        (folder / "fast.yaml").write_text("tick_ms: 1")
         compare(
             report,
             folder,
