@@ -78,6 +78,16 @@ impl Mission {
         self.clock.readings_at(due.min(self.topics.next_expiry(robot, tree.blackboard())), steady)
     }
 
+    /// Whether a message on that topic can wait for the next tick. As Nav2's, the navigator reads tf
+    /// and odometry at its own pace, since a tick for each message would double its work.
+    pub fn only_samples(&self, topic: EndpointId) -> bool {
+        const LONGEST_WAIT: Duration = Duration::from_millis(20);
+        self.settings.sources.navigator.is_some()
+            && self.state() == RootState::Running
+            && self.schedule.period <= LONGEST_WAIT
+            && self.endpoints().is_stream(topic)
+    }
+
     /// The code to exit with, once the run is over and halted goals have ended or had their time.
     pub fn exit_code(&self) -> Option<u8> {
         self.exit_code.filter(|_| !self.is_stopping())

@@ -113,6 +113,11 @@ impl Endpoints {
         }
     }
 
+    /// Whether it is `/tf`, or a stream such as odometry of which nodes want the last messages.
+    pub fn is_stream(&self, id: EndpointId) -> bool {
+        self.tf.is_some_and(|[moving, _]| moving == id) || self.messages_kept(id) > 0
+    }
+
     /// The endpoint of that name and kind, added unless a node or an earlier tree has it already.
     pub fn declare(&mut self, name: &str, kind: EndpointKind) -> Result<EndpointId, EndpointError> {
         check_name(name).map_err(|cause| EndpointError::BadName { name: name.into(), cause })?;

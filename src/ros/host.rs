@@ -319,6 +319,7 @@ impl Host {
         }
         self.status.publish(&mut self.mission, transitions, now);
         let endpoints = &mut lock(&self.traffic).endpoints;
+        endpoints.set_sampled(|topic| self.mission.only_samples(topic));
         if let Some(state_file) = &mut self.state_file {
             state_file.follow(&self.mission, &endpoints.ledger);
         }

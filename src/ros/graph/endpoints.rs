@@ -261,6 +261,14 @@ impl LiveEndpoints {
         }
     }
 
+    pub fn set_sampled(&mut self, is_sampled: impl Fn(EndpointId) -> bool) {
+        for (id, LiveEndpoint { live, .. }) in &mut self.all {
+            if let Live::Subscription(subscription) = live {
+                subscription.set_sampled(is_sampled(*id));
+            }
+        }
+    }
+
     pub fn receive_all_but_topics(&mut self, now: Duration) {
         self.orphans.attend(now).into_iter().for_each(|goal| self.ledger.remove(goal));
         for LiveEndpoint { live, .. } in self.all.values_mut() {

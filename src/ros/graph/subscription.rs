@@ -74,6 +74,7 @@ pub(super) struct LiveSubscription {
     full_name: String,
     schema: Arc<Schema>,
     is_auto: bool,
+    is_sampled: bool,
     /// Those of `current`, which under `auto` is never latched.
     policies: Policies,
     current: RclSubscription,
@@ -112,6 +113,7 @@ impl LiveSubscription {
             full_name: node.resolve(name)?,
             schema: schema.clone(),
             is_auto: qos == Qos::Auto,
+            is_sampled: false,
             policies,
             current: policies.subscribe(node, name, schema)?,
             previous: None,
@@ -134,10 +136,20 @@ impl LiveSubscription {
             Some(event) => events.push(event),
             None => self.take(now, events),
         }
+        while self.is_sampled && self.current.pending().has_any() && events.len() < count + TF_DEPTH
+        {
+            self.take(now, events);
+        }
         let may_be_latched = self.policies.latched || self.latched_since.is_some();
         if defers && (!may_be_latched || self.has_deferred()) {
             self.deferred.extend(events.drain(count..));
         }
+    }
+
+    /// Messages that are only sampled wake nobody, and are taken together.
+    pub fn set_sampled(&mut self, is_sampled: bool) {
+        self.is_sampled = is_sampled;
+        self.current.pending().set_quiet(is_sampled);
     }
 
     pub fn has_deferred(&self) -> bool {

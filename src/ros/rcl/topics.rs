@@ -10,6 +10,7 @@ use super::entity::Entity;
 use super::error::{RclError, check};
 use super::node::RclNode;
 use super::type_support::{CdrBuffer, MessageSupport, borrowed};
+use super::wakeup::Pending;
 
 /// Reliable, and the last message is kept for those who come late.
 pub(crate) const LATCHED_QOS: QosProfile = QosProfile::default().keep_last(1).transient_local();
@@ -85,6 +86,10 @@ impl RclSubscription {
     }
 
     /// The oldest message that has come. A backlog stays in the middleware, which drops the oldest.
+    pub fn pending(&self) -> &Pending {
+        &self.entity.pending
+    }
+
     pub fn take(&mut self) -> Option<ReceivedMessage> {
         let (handle, buffer) = (&self.entity.handle, &mut self.buffer);
         self.entity.pending.take_one(|| {

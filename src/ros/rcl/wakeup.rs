@@ -1,6 +1,6 @@
 //! How other threads, the middleware's among them, tell the host that it has work.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::task::Wake;
 use std::time::Duration;
@@ -36,18 +36,36 @@ const MAX_PENDING: usize = 1024;
 /// How many things one source has for the host.
 pub(crate) struct Pending {
     count: AtomicUsize,
+    /// Whether they wait until something else wakes the host.
+    is_quiet: AtomicBool,
     wakeup: Arc<Wakeup>,
 }
 
 impl Pending {
     pub fn new(wakeup: &Arc<Wakeup>) -> Arc<Self> {
-        Arc::new(Pending { count: AtomicUsize::new(0), wakeup: wakeup.clone() })
+        Arc::new(Pending {
+            count: AtomicUsize::new(0),
+            is_quiet: false.into(),
+            wakeup: wakeup.clone(),
+        })
     }
 
     pub fn add(&self, count: usize) {
         let add = |known: usize| Some(known.saturating_add(count).min(MAX_PENDING));
         let _ = self.count.fetch_update(Ordering::Release, Ordering::Relaxed, add);
-        self.wakeup.notify();
+        self.notify();
+    }
+
+    fn notify(&self) {
+        if !self.is_quiet.load(Ordering::SeqCst) {
+            self.wakeup.notify();
+        }
+    }
+
+    pub fn set_quiet(&self, is_quiet: bool) {
+        if self.is_quiet.swap(is_quiet, Ordering::SeqCst) && !is_quiet {
+            self.wakeup.notify();
+        }
     }
 
     pub fn has_any(&self) -> bool {
@@ -65,7 +83,7 @@ impl Pending {
         while self.count.load(Ordering::Acquire) > 0 {
             if let Some(taken) = take() {
                 // It stays counted, which brings the host back until nothing is left.
-                self.wakeup.notify();
+                self.notify();
                 return Some(taken);
             }
             self.count.fetch_sub(1, Ordering::AcqRel);
