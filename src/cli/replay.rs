@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::console::CapturedLog;
-use super::exports::{ExportOptions, is_another_kind_of_file};
+use super::exports::ExportOptions;
 use super::options::LoadOptions;
 use super::test::{unusable, write_file};
 use super::test_run::{TestRun, Verdict};
@@ -104,11 +104,20 @@ fn write_test(
     changes: &Scenario,
     registry: &Registry,
 ) -> Result<u8, Failure> {
-    if is_another_kind_of_file(file, RecordedRun::DESCRIPTION.to_lowercase().as_str()) {
-        return Err(unusable(file, "it would overwrite a file that `--test` did not write").into());
-    }
     let _quiet = CapturedLog::start();
     let (run, name) = (RecordedRun::read(recording, registry.clone())?, file.display().to_string());
+    let is_own = |text: Vec<u8>| {
+        [true, false]
+            .into_iter()
+            .any(|is_exact| run.test_files(file, changes, is_exact)[0].1.as_bytes() == text)
+    };
+    if std::fs::read(file).is_ok_and(|text| !text.is_empty() && !is_own(text)) {
+        return Err(unusable(
+            file,
+            "it would overwrite this file; remove it, or give another name",
+        )
+        .into());
+    }
     let attempt = |is_exact| -> Result<TestRun, Failure> {
         run.test_files(file, changes, is_exact)
             .iter()
@@ -120,7 +129,7 @@ fn write_test(
     let (code, words) = if passes(true)? {
         (0, "which passes\n".into())
     } else if passes(false)? {
-        (0, "which passes; it leaves out the goals' fields, since some differ from those recorded\n".into())
+        (0, "which passes; it leaves out calls and the goals' fields, since some differ from those recorded\n".into())
     } else {
         (1, format!("which fails:\n{}", attempt(true)?.account))
     };

@@ -1,6 +1,5 @@
 //! `tickwood test`.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -73,18 +72,20 @@ impl Test {
                 return Err(unusable(path, cause).into());
             }
         }
+        if let Some(path) = self.junit.as_ref().filter(|_| self.junit == self.coverage) {
+            return Err(unusable(path, "--junit and --coverage need a file each").into());
+        }
         let files =
             self.paths.iter().map(|path| find_tests(path)).collect::<Result<Vec<_>, _>>()?.concat();
         if let Some(folder) = &self.counterexamples {
             std::fs::create_dir_all(folder)
                 .map_err(|cause| unusable(folder, &format!("cannot make this folder: {cause}")))?;
         }
-        let (mut outcomes, mut coverage, mut names) =
-            (Vec::new(), Coverage::default(), BTreeSet::new());
+        let (mut outcomes, mut coverage) = (Vec::new(), Coverage::default());
         let mut output = console::text_output();
         for file in files {
             let started = Instant::now();
-            let (verdict, account) = (self.judge(&file, registry, &mut coverage, &mut names))
+            let (verdict, account) = (self.judge(&file, registry, &mut coverage))
                 .unwrap_or_else(|failure| (Verdict::Broken, failure.to_string()));
             let word = match verdict {
                 Verdict::Passed => "ok",
@@ -122,13 +123,11 @@ impl Test {
         })
     }
 
-    /// `taken` has the counterexamples' files so far.
     fn judge(
         &self,
         file: &str,
         registry: &Registry,
         coverage: &mut Coverage,
-        taken: &mut BTreeSet<PathBuf>,
     ) -> Result<(Verdict, String), Failure> {
         let mut scenario = self.load.applied_to(Scenario::read(file)?);
         self.explore.inspect(|faults| scenario.explore_with(*faults));
@@ -140,8 +139,12 @@ impl Test {
                 SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(&name);
             let mut paths =
                 (1..).map(|number| folder.join(format!("{stem}_{number}{}", SUFFIXES[0])));
-            let path = paths.find(|path| taken.insert(path.clone())).unwrap_or_default();
-            write_file(&path, &finding.counterexample(&scenario, folder))?;
+            let text = finding.counterexample(&scenario, folder);
+            // One that is there may have been kept as a test.
+            let is_free =
+                |path: &PathBuf| !std::fs::read(path).is_ok_and(|old| old != text.as_bytes());
+            let path = paths.find(is_free).unwrap_or_default();
+            write_file(&path, &text)?;
             run.account += &format!("wrote {}\n", plain(&path.display().to_string()));
         }
         Ok((run.verdict, run.account))

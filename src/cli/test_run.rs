@@ -59,8 +59,15 @@ impl TestRun {
                 account += &format!("{}\n{}", plain(story), explain(std::slice::from_ref(unmet)));
             }
             account += &extent(&exploration);
-            Exploration { findings, is_whole, coverage, .. } = exploration;
-            let unreached = never_run(&of_files(coverage.clone())).filter(|_| first.is_none());
+            // The script is the first of its runs.
+            if !exploration.runs.is_empty() {
+                coverage = exploration.coverage;
+            }
+            Exploration { findings, is_whole, .. } = exploration;
+            // The script's own error may be what it expects.
+            findings.retain(|finding| finding.departure_count() > 0 || !unmet.is_empty());
+            let unreached =
+                never_run(&of_files(coverage.clone())).filter(|_| first.is_none() && is_whole);
             account.extend(unreached.map(|names| format!("no run reached {names}\n")));
         }
         if first.is_some() {
@@ -95,6 +102,7 @@ fn run_script(
     let log = captured.take().into_iter().map(|line| line.text + "\n").collect();
     drop(captured);
     simulation.warn_of_unused_events(time);
+    simulation.warn_of_unused_departures(scenario);
     coverage.add(simulation.mission.take_coverage());
     Ok((unmet, log, coverage))
 }

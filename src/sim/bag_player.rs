@@ -28,6 +28,12 @@ fn check_remap(bag: &Bag, usage: &BagUse, endpoints: &[Endpoint]) -> Result<(), 
     let error = |cause: &dyn Display| bag_error(&usage.path, format_args!("`remap`: {cause}"));
     let mut taken = BTreeMap::new();
     for (from, to) in &usage.remap {
+        if ["_action/status", "_service_event"]
+            .iter()
+            .any(|part| bag.topic(&format!("{from}/{part}")).is_ok())
+        {
+            continue;
+        }
         bag.topic(from).map_err(|cause| error(&cause))?;
         if let Some(other) = taken.insert(full_name(to), from) {
             return Err(error(&format_args!("both `{other}` and `{from}` become `{to}`")));

@@ -45,7 +45,8 @@ impl BagSource {
 
     /// How the server of that name answered the goals or calls that were sent within the window.
     pub fn replies(&self, name: &str, kind: &EndpointKind) -> Result<Vec<WrittenReply>> {
-        let name = full_name(name);
+        let remapped = self.usage.remap.iter().find(|(_, to)| full_name(to) == full_name(name));
+        let name = full_name(remapped.map_or(name, |(from, _)| from));
         let seen = match &self.recorded {
             Some(Err(cause)) => return Err(cause.to_string().into()),
             Some(Ok(_)) => Vec::new(),

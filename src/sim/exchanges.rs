@@ -11,8 +11,8 @@ use crate::message::{ActionType, Interfaces, Message};
 use crate::mission::{Input, JournalEntry};
 use crate::protocol::{CallId, Command, EndpointKind, Event, GoalEnd, GoalId};
 
-/// A goal that was cancelled, or never ended, would have run on for an unknown time.
-const RUNS_ON: Duration = Duration::from_secs(3600);
+/// A goal that was cancelled, or never ended, would have run on for an unknown time. This outlasts any test.
+const RUNS_ON: Duration = Duration::from_secs(10_000_000);
 
 /// One goal or call. Its times are from the bag's first message.
 #[derive(Default)]

@@ -81,7 +81,7 @@ pub(super) struct MockHistory {
     pub calls: Vec<Call>,
     pub turns: Vec<Turn>,
     /// By ID, how often its nodes have ended.
-    turn_counts: BTreeMap<Arc<str>, usize>,
+    pub turn_counts: BTreeMap<Arc<str>, usize>,
     /// The IDs and turns that give the opposite result.
     pub departures: BTreeSet<(Arc<str>, usize)>,
 }

@@ -100,6 +100,9 @@ pub(super) struct Departure {
     pub mock: Option<String>,
     /// Counted from 1.
     pub turn: usize,
+    /// In place of the script's.
+    #[serde(deserialize_with = "yaml::given")]
+    pub run_ms: Option<u64>,
     #[serde(deserialize_with = "yaml::given")]
     pub outcome: Option<ScriptedOutcome>,
     pub result: Option<Value>,
@@ -172,7 +175,7 @@ impl ScriptedReply {
         })
     }
 
-    /// It keeps its times. Its answer is the departure's, or else the type's defaults.
+    /// Its answer is the departure's, or else the type's defaults.
     pub fn departing(
         &self,
         departure: &Departure,
@@ -181,6 +184,7 @@ impl ScriptedReply {
         let Departure { outcome, result, response, .. } = departure.clone();
         let other = WrittenReply { outcome, result, response, ..WrittenReply::default() };
         let ScriptedReply { outcome, answer, .. } = ScriptedReply::new(&other, kind)?;
-        Ok(ScriptedReply { outcome, answer, ..self.clone() })
+        let run = departure.run_ms.map_or(self.run, Duration::from_millis);
+        Ok(ScriptedReply { outcome, answer, run, ..self.clone() })
     }
 }

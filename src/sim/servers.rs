@@ -279,6 +279,11 @@ impl Servers {
         self.goals.values().map(|goal| self.servers[&goal.client].name.to_string()).collect()
     }
 
+    pub fn turn_count(&self, name: &str) -> usize {
+        let named = self.turn_counts.iter().filter(|(own, _)| full_name(own) == full_name(name));
+        named.map(|(_, count)| count).sum()
+    }
+
     /// How many goals the server of that name has, unless it is absent.
     pub fn goal_count(&self, name: &str) -> Option<usize> {
         let name = full_name(name);

@@ -331,6 +331,19 @@ impl Simulation {
         }
     }
 
+    /// So has one that is kept as a test, once the tree has changed.
+    pub fn warn_of_unused_departures(&self, scenario: &Scenario) {
+        for departure in &scenario.departures {
+            let Departure { server, mock, turn, .. } = &departure.value;
+            let of_mock = || self.start.calls.lock().turn_counts.get(mock.as_deref()?).copied();
+            if server.as_ref().map(|name| self.servers.turn_count(name)).or_else(of_mock)
+                < Some(*turn)
+            {
+                log::warn!("{}: the run ended before this turn", scenario.origin.place(departure));
+            }
+        }
+    }
+
     /// Stops as the node does on a signal, and gives the server of each goal that is still active.
     /// `watch` sees each step.
     pub(super) fn shut_down(&mut self, mut watch: impl FnMut(&mut Simulation)) -> Vec<String> {

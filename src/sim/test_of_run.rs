@@ -23,6 +23,7 @@ const MOST_VALUES: usize = 400;
 enum Sent {
     Goal(String, Message),
     Cancel(String, GoalId),
+    Call(String),
     Other(Yaml),
 }
 
@@ -41,8 +42,6 @@ pub(crate) struct RecordedRun {
 }
 
 impl RecordedRun {
-    pub const DESCRIPTION: &str = "The tree does again what it did in the recording.";
-
     pub fn read(path: &str, registry: Registry) -> Result<RecordedRun, LoadError> {
         let mut servers = RecordedServers::default();
         let mut replay = Replay::open(path, registry, &Scenario::default(), |entry| {
@@ -112,6 +111,7 @@ impl RecordedRun {
         let name = |endpoint: EndpointId| names.get(endpoint.0).cloned().unwrap_or_default();
         self.sent.extend(entry.commands.iter().filter_map(|command| match command.clone() {
             Command::SendGoal { client, message, .. } => Some(Sent::Goal(name(client), message)),
+            Command::Call { client, .. } => Some(Sent::Call(name(client))),
             Command::Cancel { client, goal } => Some(Sent::Cancel(name(client), goal)),
             Command::EndGoal { server, end, .. } => {
                 let outcome = Yaml::leaf(format!("{end:?}").to_lowercase());
@@ -156,7 +156,7 @@ impl RecordedRun {
     }
 
     /// The files of the test at `file`, that one first. `changes` names what to run in place of what
-    /// was recorded. It expects the goals' fields if it `is_exact`.
+    /// was recorded. It expects the goals' fields and the calls if it `is_exact`.
     pub fn test_files(
         &self,
         file: &Path,
@@ -165,7 +165,8 @@ impl RecordedRun {
     ) -> Vec<(PathBuf, String)> {
         let folder = file.parent().unwrap_or(Path::new(""));
         let stem = file.file_name().unwrap_or_default().to_string_lossy();
-        let own_folder = format!("{}_files", stem.split('.').next().unwrap_or_default());
+        let own_folder =
+            format!("{}_files", stem.trim_end_matches(".yaml").trim_end_matches(".test"));
         let mut more = Vec::new();
         let Sources {
             tree_file,
@@ -217,7 +218,7 @@ impl RecordedRun {
             .map(|it| it.value)
             .or(dialect.map(|it| if it == Dialect::V3 { 3 } else { 4 }));
         let test = Yaml::map([
-            ("description", Yaml::leaf(Self::DESCRIPTION)),
+            ("description", Yaml::leaf("The tree does again what it did in the recording.")),
             ("tree", tree),
             ("config", config),
             ("params", params.unwrap_or_default()),
@@ -249,21 +250,23 @@ impl RecordedRun {
     }
 
     fn in_order(&self, is_exact: bool) -> Yaml {
-        let mut cancelled = BTreeSet::new();
+        let (mut cancelled, mut called) = (BTreeSet::new(), BTreeSet::new());
         Yaml::list(self.sent.iter().filter_map(|sent| {
             match sent {
                 Sent::Goal(name, message) => {
                     let mut fields = Vec::new();
-                    without_defaults(message.clone())
-                        .iter()
-                        .filter(|_| is_exact)
-                        .for_each(|value| steady_fields("", value, &mut fields));
+                    if is_exact {
+                        steady_fields("", &message.clone().into(), &mut fields);
+                    }
                     Some(Yaml::map([("goal", Yaml::leaf(&**name)), ("with", entries(fields))]))
                 }
                 // A goal that ended by itself just as it was cancelled may end first here.
                 Sent::Cancel(name, goal) => (cancelled.insert(*goal)
                     && self.servers.goal(*goal)?.was_cancelled())
                 .then(|| Yaml::map([("cancel", Yaml::leaf(&**name))])),
+                // How often a service is polled depends on the timing.
+                Sent::Call(name) => (is_exact && called.insert(name))
+                    .then(|| Yaml::map([("call", Yaml::leaf(&**name))])),
                 Sent::Other(item) => Some(item.clone()),
             }
         }))

@@ -46,19 +46,22 @@ pub(super) fn value_count(value: &Value) -> usize {
 
 /// By their paths, the fields that another run would give alike.
 pub(super) fn steady_fields(path: &str, value: &Value, fields: &mut Vec<(String, Value)>) {
-    let below = |step: &dyn std::fmt::Display| {
-        format!("{path}{}{step}", if path.is_empty() { "" } else { "." })
-    };
-    match value {
-        Value::Struct(parts) => {
-            let timeless = parts.iter().filter(|(name, _)| *name != "stamp");
-            timeless.for_each(|(name, part)| steady_fields(&below(name), part, fields));
+    let steps = match (value.item_count(), value.field_names()) {
+        (Some(count), _) => {
+            Vec::from_iter((0..count).filter(|_| count <= LONGEST_LIST).map(Step::Index))
         }
-        Value::List(items) if items.len() > LONGEST_LIST => {}
-        Value::List(items) => items
-            .iter()
-            .zip(0..)
-            .for_each(|(item, index)| steady_fields(&below(&index), item, fields)),
-        _ => fields.push((path.into(), value.clone())),
+        (_, Some(names)) => {
+            names.into_iter().filter(|name| *name != "stamp").map(Step::from).collect()
+        }
+        _ => return fields.push((path.into(), value.clone())),
+    };
+    for step in steps {
+        let name = match &step {
+            Step::Index(index) => index.to_string(),
+            Step::Field(name) => name.to_string(),
+        };
+        if let Ok(part) = value.get(&[step]) {
+            steady_fields(format!("{path}.{name}").trim_start_matches('.'), &part, fields);
+        }
     }
 }

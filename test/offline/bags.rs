@@ -320,6 +320,9 @@ fn a_service_answers_from_its_events_and_a_bag_without_them_says_what_to_do() {
     let folder = Folder::new(&sequence(&[ASK, r#"<ScriptCondition code="yes"/>"#]));
     record(&folder, &[hidden("/ask/_service_event", "demo/srv/Ask_Event", &events)]);
     assert_eq!(folder.simulate("bag: run\nservers: {ask: bag}").end(), "30 SUCCESS");
+    record(&folder, &[hidden("/r1/ask/_service_event", "demo/srv/Ask_Event", &events)]);
+    let remapped = "bag: {path: run, remap: {/r1/ask: ask}}\nservers: {ask: bag}";
+    assert_eq!(folder.simulate(remapped).end(), "30 SUCCESS");
     folder.simulate("servers: {ask: bag}").is_refused(&["a.yaml:1", "no `bag`"]);
     record(&folder, &[levels("/level", &[(0, 1.0)])]);
     folder.simulate("bag: run\nservers: {ask: bag}").is_refused(&["a.yaml:2", "introspection"]);

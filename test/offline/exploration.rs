@@ -234,3 +234,53 @@ fn coverage_counts_starts_and_results_over_all_tests_and_runs() {
     );
     folder.run(&["test", "--coverage", "a.test.yaml", "b.test.yaml"]).is_refused(&["not a test"]);
 }
+
+#[test]
+fn a_loop_of_cancels_that_ends_or_is_meant_is_no_livelock() {
+    let folder = Folder::new(&format!(
+        r#"<Repeat num_cycles="120"><ForceSuccess><Timeout msec="50">{BACKUP}</Timeout></ForceSuccess></Repeat>"#
+    ));
+    let run = |more| {
+        folder.test(&format!(
+            "servers: {{backup: [{{run_ms: 900}}]}}\nexplore: {{faults: 0}}\n{more}"
+        ))
+    };
+    run("expect: {ends: true}").passes();
+    run("limit_ms: 1000").fails(&["`ends: false`"]);
+    run("limit_ms: 1000\nexpect: {ends: false}").passes();
+}
+
+#[test]
+fn a_goal_that_the_script_cancels_can_be_aborted_sooner() {
+    let last = r#"<Script name="report" code="x := y"/>"#;
+    let folder = Folder::new(&format!(
+        r#"<Timeout msec="500"><Fallback>{BACKUP}{last}</Fallback></Timeout>"#
+    ));
+    let yaml = "servers: {backup: [{run_ms: 900}]}
+        explore: {faults: 1, outcomes: [aborted, {server: backup, outcome: aborted, run_ms: 100}]}";
+    finds(&folder, yaml, &["`backup` is aborted at 0.1 s"]);
+}
+
+#[test]
+fn an_expected_error_excuses_no_other() {
+    let folder = Folder::new(&format!(
+        r#"<IfThenElse>{BACKUP}<Script code="a := b"/><Script name="other" code="c := d"/></IfThenElse>"#
+    ));
+    finds(&folder, "servers: {backup: [{}]}\nexpect: {status: ERROR}", &["`other` has an error"]);
+}
+
+#[test]
+fn a_counterexample_that_was_kept_stays_and_warns_once_it_tests_nothing() {
+    let folder = forgetful();
+    folder.write_test("a.test.yaml", TWO_SERVERS).write("found/a_1.test.yaml", "kept");
+    for _ in 0..2 {
+        let arguments = ["test", "a.test.yaml", "--explore", "2", "--counterexamples", "found"];
+        folder.run(&arguments).fails(&["wrote found/a_2.test.yaml"]);
+    }
+    assert_eq!(fs::read_to_string(folder.path("found/a_1.test.yaml")).unwrap(), "kept");
+    folder.write(
+        "tree.xml",
+        fs::read(Folder::new(&sequence(&[&work(""), BACKUP])).path("tree.xml")).unwrap(),
+    );
+    folder.run(&["test", "found/a_2.test.yaml"]).gives(0, &["the run ended before this turn"]);
+}

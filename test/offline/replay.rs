@@ -233,6 +233,9 @@ fn a_test_made_of_a_run_outlasts_a_new_name_but_not_a_lost_goal() {
     folder
         .run(&["replay", "run.mcap", "--tree", "job.xml", "--test", "a.test.yaml"])
         .gives(0, &["passes"]);
+    assert!(
+        fs::read_to_string(folder.path("a.test.yaml")).unwrap().contains("{call: worker/books}")
+    );
     let idle =
         r#"<root BTCPP_format="4"><BehaviorTree ID="Main"><AlwaysSuccess/></BehaviorTree></root>"#;
     assert_ne!(folder.write("job.xml", idle).run(&["test", "a.test.yaml"]).code, Some(0));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::sim::{Moment, Traffic};
 
 /// So many cancelled goals in a row end the run.
-const ENDLESS: usize = 100;
+const ENDLESS: usize = 1000;
 /// So many are enough if the time runs out while it goes on.
 const AT_THE_LIMIT: usize = 5;
 

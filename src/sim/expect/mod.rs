@@ -128,7 +128,8 @@ impl<'a> Judge<'a> {
         {
             mission.watch_transitions(true);
         }
-        let (rules, in_order) = (Rules::new(scenario, never, simulation)?, in_order.into());
+        let (rules, in_order) =
+            (Rules::new(scenario, never, is_scripted, simulation)?, in_order.into());
         let (near_misses, time, overdue, failure) = Default::default();
         Ok(Judge {
             expect,
@@ -238,7 +239,7 @@ impl<'a> Judge<'a> {
             }
         }
         // `never` and `always` would hold of any tree that did not run.
-        if !self.expect.is_empty() && mission.tick_count() == 0 && state != RootState::Idle {
+        if !self.expect.is_empty() && mission.tick_count() == 0 && state == RootState::Running {
             let instead = vec![format!("{why} while it waited for the config file's `topics`")];
             self.rules.fail(String::new(), "the tree to be ticked".into(), instead, time);
         }

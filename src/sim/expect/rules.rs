@@ -29,6 +29,7 @@ impl<'a> Rules<'a> {
     pub fn new(
         scenario: &'a Scenario,
         never: Vec<Pattern>,
+        is_scripted: bool,
         simulation: &mut Simulation,
     ) -> Result<Self, LoadError> {
         let (expect, origin) = (&scenario.expect, &scenario.origin);
@@ -46,9 +47,14 @@ impl<'a> Rules<'a> {
             never,
             always: always.transpose()?,
             whenever: whenever.collect::<Result<_, _>>()?,
-            livelocks: (ends.is_some() || scenario.explore.is_some()).then(Livelocks::default),
+            livelocks: expect
+                .ends
+                .as_ref()
+                .map_or(scenario.explore.is_some(), |ends| ends.value)
+                .then(Livelocks::default),
             ends,
-            minds_errors: expect.status.as_ref().is_none_or(|status| status.value != "ERROR"),
+            minds_errors: !is_scripted
+                || expect.status.as_ref().is_none_or(|status| status.value != "ERROR"),
             active_paths: ActivePaths::default(),
             unmet: Vec::new(),
         })
@@ -144,7 +150,12 @@ impl<'a> Rules<'a> {
                 "{} goals in a row on `{server}` were cancelled, with no end in sight",
                 streak.count
             );
-            let unmet = self.fail(String::new(), "no livelock".into(), vec![instead], streak.since);
+            let unmet = self.fail(
+                String::new(),
+                "no livelock".into(),
+                vec![instead, "if it is meant to go on so, expect `ends: false`".into()],
+                streak.since,
+            );
             unmet.kind = UnmetKind::Livelock(server.clone());
         } else if let Some(place) = self.ends.take().filter(|_| state.is_under_way()) {
             let instead = format!("{}: {}", state.as_str(), end.why());
@@ -153,7 +164,7 @@ impl<'a> Rules<'a> {
         let left = simulation.shut_down(|simulation| {
             self.check_whenever(|whenever| whenever.observe(false, simulation));
         });
-        self.check_whenever(|whenever| whenever.breach(time));
+        self.check_whenever(|whenever| whenever.breach_at_end(time));
         if let Some(first) = left.first() {
             let instead =
                 left.iter().map(|server| format!("`{server}` still has a goal")).collect();

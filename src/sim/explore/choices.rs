@@ -146,13 +146,13 @@ fn other_turns(turn: &Turn, section: &ExploreSection) -> Vec<(Chosen, Duration)>
         let outcome = other.outcome.unwrap_or_default();
         other.server.as_ref().is_none_or(|server| full_name(server) == full_name(&turn.name))
             && (outcome.is_for_services() || !is_service)
-            && (outcome != script.outcome || other.answer().is_some())
+            && (outcome != script.outcome || other.answer().is_some() || other.run_ms.is_some())
     });
     let chosen = |other: &Departure| {
         let run = if other.outcome == Some(ScriptedOutcome::Rejected) {
             Duration::ZERO
         } else {
-            script.run
+            other.run_ms.map_or(script.run, Duration::from_millis)
         };
         (
             Chosen::Turn(Departure { server: name.clone(), turn: number, ..other.clone() }, None),

@@ -84,11 +84,12 @@ fn clause_of(departure: &Departure) -> String {
 }
 
 fn document_of(departure: &Departure) -> Yaml {
-    let Departure { server, mock, turn, outcome, result, response } = departure.clone();
+    let Departure { server, mock, turn, run_ms, outcome, result, response } = departure.clone();
     Yaml::map([
         ("server", Yaml::given(server)),
         ("mock", Yaml::given(mock)),
         ("turn", Yaml::leaf(turn as u64)),
+        ("run_ms", Yaml::given(run_ms)),
         ("outcome", Yaml::given(outcome.map(ScriptedOutcome::word))),
         ("result", Yaml::given(result)),
         ("response", Yaml::given(response)),
