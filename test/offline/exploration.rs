@@ -56,10 +56,10 @@ fn a_goal_left_active_is_found_where_only_a_halt_leaves_it() {
 #[test]
 fn a_livelock_is_found_with_or_without_a_limit() {
     let again = format!(
-        r#"<RetryUntilSuccessful num_attempts="-1"><Timeout msec="700">{BACKUP}</Timeout></RetryUntilSuccessful>"#
+        r#"<RetryUntilSuccessful num_attempts="-1"><Timeout msec="10">{BACKUP}</Timeout></RetryUntilSuccessful>"#
     );
     let folder = Folder::new(&format!("<Fallback>{}{again}</Fallback>", work("")));
-    for limit in ["", "limit_ms: 9000"] {
+    for limit in ["", "limit_ms: 1500"] {
         let parts =
             ["goals on `backup` are sent and cancelled without end", "expected no livelock"];
         finds(&folder, &format!("{TWO_SERVERS}\n{limit}"), &parts);

@@ -52,10 +52,19 @@ def unpack(data: bytes, at: int = 0) -> tuple[Any, int]:
     if kind is Message:
         name_end, end = data.index(0, at + 1), at + 1 + size
         return Message(data[at + 1 : name_end].decode(), data[name_end + 1 : end]), end
-    items = []
+    items: list[Any] = []
     for _ in range(size if kind is list else 2 * size):
-        item, at = unpack(data, at)
-        items.append(item)
+        # Most items of a tick are these, and a call for each would take a tenth of its time.
+        tag = data[at]
+        if tag < 0x80 or tag in _CONSTANTS:
+            items.append(_CONSTANTS.get(tag, tag))
+            at += 1
+        elif 0xA0 <= tag < 0xC0:
+            start, at = at + 1, at + 1 + tag - 0xA0
+            items.append(data[start:at].decode())
+        else:
+            item, at = unpack(data, at)
+            items.append(item)
     return (items if kind is list else dict(zip(items[::2], items[1::2], strict=True))), at
 
 
