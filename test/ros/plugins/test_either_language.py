@@ -284,6 +284,11 @@ def test_a_run_with_a_5_mb_message_replays_with_the_plugin_deleted(plugin, ros):
     )
     ros.wait_until(lambda: heard, "the marked map")
     assert heard[0].data == cells[:-1] + array.array("b", [100])
+    # An exit waits only briefly for the recorder, which is slow in a debug build.
+    ros.wait_until(
+        lambda: "RUNNING forever" in tickwood("replay", ros.folder / "run.mcap").stdout,
+        "the recording to have the run",
+    )
     node.signal(signal.SIGINT)
     assert node.wait() == 0
     plugin.file.unlink()
