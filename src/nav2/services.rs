@@ -141,6 +141,11 @@ impl IsPathValid {
         if !self.streak.goes_on(cx) {
             self.on_halted(cx);
         }
+        // Nav2's planner says so too. It is how a new run finds the last one's path.
+        if path.is_empty() {
+            self.on_halted(cx);
+            return Ok(Status::Failure);
+        }
         self.listen(cx)?;
         // That another path was blocked says nothing of this one.
         self.answer.take_if(|answer| answer.fault.is_some() && answer.path != path);

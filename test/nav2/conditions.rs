@@ -221,3 +221,11 @@ fn a_new_run_does_not_start_its_work_on_the_last_runs_answer() {
     let run = run(tree, scenario);
     assert_eq!(run.statuses(), "RRSRRF");
 }
+
+#[test]
+fn a_path_with_no_poses_is_invalid_whatever_the_planner_would_say() {
+    let mut scenario = validity(&[true]);
+    scenario["blackboard"]["path"] = crate::harness::path(&[]);
+    let run = run("<IsPathValid path='{path}'/>", scenario);
+    assert_eq!((run.status(), run.traffic().len()), ("FAILURE", 0));
+}
