@@ -52,20 +52,31 @@ def unpack(data: bytes, at: int = 0) -> tuple[Any, int]:
     if kind is Message:
         name_end, end = data.index(0, at + 1), at + 1 + size
         return Message(data[at + 1 : name_end].decode(), data[name_end + 1 : end]), end
-    items: list[Any] = []
-    for _ in range(size if kind is list else 2 * size):
-        # Most items of a tick are these, and a call for each would take a tenth of its time.
-        tag = data[at]
-        if tag < 0x80 or tag in _CONSTANTS:
-            items.append(_CONSTANTS.get(tag, tag))
-            at += 1
-        elif 0xA0 <= tag < 0xC0:
-            start, at = at + 1, at + 1 + tag - 0xA0
-            items.append(data[start:at].decode())
-        else:
-            item, at = unpack(data, at)
-            items.append(item)
+    items, at = _unpack_items(data, at, size if kind is list else 2 * size)
     return (items if kind is list else dict(zip(items[::2], items[1::2], strict=True))), at
+
+
+def _unpack_items(data: bytes, at: int, count: int) -> tuple[list[Any], int]:
+    """What a tick is made of is read in place, since `unpack` would be much of its cost."""
+    items: list[Any] = []
+    while len(items) < count:
+        tag = data[at]
+        at += 1
+        item: Any
+        if tag < 0x80:
+            item = tag
+        elif 0x90 <= tag < 0xA0:
+            item, at = _unpack_items(data, at, tag - 0x90) if tag > 0x90 else ([], at)
+        elif 0xA0 <= tag < 0xC0:
+            item, at = data[at : at + tag - 0xA0].decode(), at + tag - 0xA0
+        elif tag in _CONSTANTS:
+            item = _CONSTANTS[tag]
+        elif number := _NUMBERS.get(tag):
+            item, at = number.unpack_from(data, at)[0], at + number.size
+        else:
+            item, at = unpack(data, at - 1)
+        items.append(item)
+    return items, at
 
 
 def pack(value: Any) -> bytes:
