@@ -70,8 +70,10 @@ pub(super) fn install_logger() {
     }
 }
 
-/// Keeps the log from standard error until this is dropped.
-pub(super) struct CapturedLog(());
+/// Keeps the log from standard error until this is dropped, when the capture before it goes on.
+pub(super) struct CapturedLog {
+    outer: Option<Capture>,
+}
 
 impl CapturedLog {
     /// Keeps only the last lines.
@@ -85,8 +87,7 @@ impl CapturedLog {
     }
 
     fn keeping(limit: usize) -> Self {
-        *capture() = Some(Capture { lines: VecDeque::new(), limit });
-        CapturedLog(())
+        CapturedLog { outer: capture().replace(Capture { lines: VecDeque::new(), limit }) }
     }
 
     /// The lines since the last call.
@@ -97,7 +98,7 @@ impl CapturedLog {
 
 impl Drop for CapturedLog {
     fn drop(&mut self) {
-        *capture() = None;
+        *capture() = self.outer.take();
     }
 }
 
@@ -121,4 +122,21 @@ pub(super) fn data_output() -> impl Write {
 pub(super) fn write_json(output: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *output, value)?;
     writeln!(output)
+}
+
+#[test]
+fn a_capture_goes_on_after_one_within_it() {
+    let say = |text| Logger.log(&Record::builder().args(format_args!("{text}")).build());
+    // Other tests' threads may log too.
+    let own = |log: &CapturedLog| {
+        Vec::from_iter(log.take().into_iter().map(|it| it.text).filter(|it| it.contains("said")))
+    };
+    let outer = CapturedLog::whole();
+    say("said before");
+    let inner = CapturedLog::whole();
+    say("said within");
+    assert_eq!(own(&inner), ["log: said within"]);
+    drop(inner);
+    say("said after");
+    assert_eq!(own(&outer), ["log: said before", "log: said after"]);
 }
