@@ -106,32 +106,31 @@ fn write_test(
 ) -> Result<u8, Failure> {
     let _quiet = CapturedLog::start();
     let (run, name) = (RecordedRun::read(recording, registry.clone())?, file.display().to_string());
-    let is_own = |text: Vec<u8>| {
-        [true, false]
-            .into_iter()
-            .any(|is_exact| run.test_files(file, changes, is_exact)[0].1.as_bytes() == text)
-    };
-    if std::fs::read(file).is_ok_and(|text| !text.is_empty() && !is_own(text)) {
+    let [exact, loose] = [true, false].map(|is_exact| run.test_files(file, changes, is_exact));
+    let is_own = |text: &[u8]| [&exact, &loose].iter().any(|files| files[0].1.as_bytes() == text);
+    if std::fs::read(file).is_ok_and(|text| !text.is_empty() && !is_own(&text)) {
         return Err(unusable(
             file,
             "it would overwrite this file; remove it, or give another name",
         )
         .into());
     }
-    let attempt = |is_exact| -> Result<TestRun, Failure> {
-        run.test_files(file, changes, is_exact)
-            .iter()
-            .try_for_each(|(path, text)| write_file(path, text))?;
-        let _quiet = CapturedLog::start();
+    let write = |files: &[(PathBuf, String)]| {
+        files.iter().try_for_each(|(path, text)| write_file(path, text))
+    };
+    let attempt = |files: &[(PathBuf, String)]| -> Result<TestRun, Failure> {
+        write(files)?;
         TestRun::of(&Scenario::read(&name)?, registry, false, None)
     };
-    let passes = |is_exact| attempt(is_exact).map(|run| matches!(run.verdict, Verdict::Passed));
-    let (code, words) = if passes(true)? {
+    let passes = |run: &TestRun| matches!(run.verdict, Verdict::Passed);
+    let exact_run = attempt(&exact)?;
+    let (code, words) = if passes(&exact_run) {
         (0, "which passes\n".into())
-    } else if passes(false)? {
+    } else if passes(&attempt(&loose)?) {
         (0, "which passes; it leaves out calls and the goals' fields, since some differ from those recorded\n".into())
     } else {
-        (1, format!("which fails:\n{}", attempt(true)?.account))
+        write(&exact)?;
+        (1, format!("which fails:\n{}", exact_run.account))
     };
     write!(console::text_output(), "wrote {}, {words}", plain(&name))?;
     Ok(code)
