@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::options::LoadOptions;
 use super::{BAD_INPUT, Failure, console};
-use crate::load::{Diagnostic, LoadError, Registry, Report, Severity};
+use crate::load::{Diagnostic, LoadError, Registry, Report, Severity, TreeFiles};
 use crate::mission::{Project, Sources};
 use crate::sim::Scenario;
 
@@ -16,9 +16,9 @@ use crate::sim::Scenario;
 #[command(after_help = "\
 Examples:
   tickwood check mission.xml --config mission.yaml
-  tickwood check trees/*.xml --models nodes.xml --format json")]
+  tickwood check trees/ --models nodes.xml --format json")]
 pub(super) struct Check {
-    /// Tree files or Groot2 projects
+    /// Tree files, Groot2 projects, or folders to search for both
     #[arg(required = true, value_name = "FILE")]
     files: Vec<String>,
     /// A file whose TreeNodesModel describes more nodes
@@ -51,7 +51,8 @@ struct Findings<'a> {
 
 impl Check {
     pub fn run(self, registry: &Registry) -> Result<u8, Failure> {
-        let diagnostics = self.diagnose(registry).unwrap_or_else(|error| error.0);
+        let files = TreeFiles::find(&self.files);
+        let diagnostics = self.diagnose(&files, registry).unwrap_or_else(|error| error.0);
         let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
         let warnings = diagnostics.len() - errors;
         if self.format == CheckFormat::Json {
@@ -66,7 +67,7 @@ impl Check {
             let counted =
                 |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
             let (files, errors, warnings) = (
-                counted(self.files.len(), "file"),
+                counted(files.count, "file"),
                 counted(errors, "error"),
                 counted(warnings, "warning"),
             );
@@ -75,11 +76,16 @@ impl Check {
         Ok(if errors == 0 { 0 } else { BAD_INPUT })
     }
 
-    fn diagnose(&self, registry: &Registry) -> Result<Vec<Diagnostic>, LoadError> {
+    fn diagnose(
+        &self,
+        files: &TreeFiles,
+        registry: &Registry,
+    ) -> Result<Vec<Diagnostic>, LoadError> {
         let settings = self.load.applied_to(Scenario::default());
         let ((sources, _), interfaces) = (settings.sources()?, settings.interfaces()?);
         let mut report = Report::default();
-        for file in &self.files {
+        files.errors.iter().for_each(|error| report.add(error.clone()));
+        for file in &files.to_load {
             let sources = Sources {
                 tree_file: file.clone(),
                 model_files: self.models.clone(),

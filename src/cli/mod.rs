@@ -13,6 +13,7 @@ mod plugin_host;
 mod program;
 mod render;
 mod replay;
+mod schema;
 mod simulate;
 mod test;
 mod test_run;

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
-    BAD_INPUT, Failure, check, completions, console, model, plugin_host, render, replay, simulate,
-    test,
+    BAD_INPUT, Failure, check, completions, console, model, plugin_host, render, replay, schema,
+    simulate, test,
 };
 use crate::load::Registry;
 use crate::plugin_hosts::HostLauncher;
@@ -33,6 +33,7 @@ enum CliCommand {
     Replay(replay::ReplayCommand),
     Render(render::Render),
     Model(model::ModelCommand),
+    Schema(schema::SchemaCommand),
     PluginHost(plugin_host::PluginHost),
     Completions(completions::Completions),
 }
@@ -61,6 +62,7 @@ pub fn main(mut registry: Registry) -> ExitCode {
         CliCommand::Replay(replay) => replay.run(registry),
         CliCommand::Render(render) => render.run(&registry),
         CliCommand::Model(model) => model.run(&registry),
+        CliCommand::Schema(schema) => schema.run(),
         CliCommand::PluginHost(host) => host.run(),
         CliCommand::Completions(completions) => completions.run(CommandLine::command()),
     };

@@ -10,12 +10,16 @@ use serde_saphyr::{Location, Spanned};
 
 use super::declaration::NodeDeclaration;
 use super::declared::register_all;
+use super::field_types::field_types;
 use super::libraries::EnabledLibrary;
 use super::plugins::{PluginSection, load_plugins};
 use super::port_types::PortTypes;
+#[cfg(feature = "cli")]
+use super::schema;
 use super::yaml;
 use crate::engine::Value;
 use crate::load::{Diagnostic, Files, Registry, Report, Subject};
+use crate::message::Interfaces;
 use crate::plugin::Plugins;
 use crate::protocol::Qos;
 use crate::robot::{Distribution, Library};
@@ -23,45 +27,73 @@ use crate::ros_nodes;
 use crate::xml::Source;
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 struct Sections {
+    /// Sets of nodes to add, such as `nav2`.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<String>"))]
     libraries: Vec<Spanned<String>>,
+    /// What each of your node IDs means.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[cfg_attr(feature = "cli", schemars(with = "BTreeMap<String, NodeDeclaration>"))]
     nodes: BTreeMap<String, Spanned<NodeDeclaration>>,
+    /// Root entries that each hold a topic's newest message.
     #[serde(deserialize_with = "yaml::or_empty")]
     topics: BTreeMap<String, TopicSection>,
+    /// First values of root entries. Parameters win over them.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[cfg_attr(feature = "cli", schemars(with = "BTreeMap<String, schema::AnyValue>"))]
     blackboard: BTreeMap<String, Spanned<Value>>,
+    /// Trees to serve as actions, by the action's name.
     #[serde(deserialize_with = "yaml::or_empty")]
     serve: BTreeMap<String, ServeSection>,
+    /// The root entries that the node's `state_file` keeps.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<String>"))]
     keep: Vec<Spanned<String>>,
+    /// Files or folders whose trees can each be a `SubTree`, with no `<include>`.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<String>"))]
     trees: Vec<Spanned<String>>,
+    /// Names of whole numbers, for scripts and ports.
     #[serde(deserialize_with = "yaml::or_empty")]
     enums: BTreeMap<String, i64>,
+    /// Python modules and C++ libraries that have more nodes.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<PluginSection>"))]
     plugins: Vec<Spanned<PluginSection>>,
+    /// The release of ROS 2 that a library's nodes follow.
     #[serde(deserialize_with = "yaml::given")]
+    #[cfg_attr(feature = "cli", schemars(with = "schema::WordOf<Distribution>"))]
     distribution: Option<Distribution>,
 }
 
 /// A topic whose newest message is a root entry.
 #[derive(Clone, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TopicSection {
+    /// The topic's name.
+    #[cfg_attr(feature = "cli", schemars(with = "String"))]
     pub topic: Spanned<String>,
+    /// Its type, such as `sensor_msgs/msg/BatteryState`.
     #[serde(rename = "type")]
+    #[cfg_attr(feature = "cli", schemars(with = "String"))]
     pub type_name: Spanned<String>,
+    /// The quality of service. `auto` matches the publishers.
     #[serde(default)]
+    #[cfg_attr(feature = "cli", schemars(with = "schema::WordOf<Qos>"))]
     pub qos: Qos,
-    /// 0 is no limit.
+    /// The entry is unset once its message is older. 0 is no limit.
     #[serde(default)]
     pub max_age_ms: u64,
+    /// How long the first tick waits for a first message.
     #[serde(default = "default_wait_ms")]
     pub wait_ms: u64,
+    /// A script that runs for every `message`, in order, on the root blackboard.
     #[serde(default, deserialize_with = "yaml::given")]
+    #[cfg_attr(feature = "cli", schemars(with = "schema::ScriptText"))]
     pub on_message: Option<Spanned<String>>,
 }
 
@@ -71,20 +103,29 @@ fn default_wait_ms() -> u64 {
 
 /// A tree as an action server.
 #[derive(Clone, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ServeSection {
+    /// The action's type, such as `nav2_msgs/action/NavigateToPose`.
     #[serde(rename = "type")]
+    #[cfg_attr(feature = "cli", schemars(with = "String"))]
     pub type_name: Spanned<String>,
+    /// The ID of the tree that each goal runs.
     #[serde(default, deserialize_with = "yaml::given")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<String>"))]
     pub tree: Option<Spanned<String>>,
+    /// What becomes of a goal that comes while a tree runs.
     #[serde(default, deserialize_with = "yaml::given")]
     pub on_busy: Option<OnBusy>,
+    /// The text field of the goal that names the tree, by its ID or its file.
     #[serde(default, deserialize_with = "yaml::given")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<String>"))]
     pub tree_from: Option<Spanned<String>>,
 }
 
 /// What becomes of a goal that comes while a tree runs.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum OnBusy {
     Reject,
@@ -116,6 +157,11 @@ pub(crate) struct Config {
 }
 
 impl Config {
+    #[cfg(feature = "cli")]
+    pub fn schema() -> schemars::Schema {
+        schema::of_file::<Sections>("tickwood's config file")
+    }
+
     /// Parses the file, if there is one, and loads its plugins. `registry` has the libraries that
     /// are on offer.
     pub fn read(
@@ -179,6 +225,16 @@ impl Config {
                 .for_each(|library| library.register(&port_types, registry, report));
             ros_nodes::register(registry);
         });
+    }
+
+    /// Shows the type of each port that stands for a message's field, where `interfaces` has it.
+    pub fn show_field_types(&self, registry: &mut Registry, interfaces: &Interfaces) {
+        let of_libraries = self.libraries.iter().flat_map(EnabledLibrary::declarations);
+        for (id, node) in self.nodes.iter().chain(of_libraries) {
+            for (port, type_name) in field_types(&node.value, interfaces) {
+                registry.show_port_type(id, port, type_name);
+            }
+        }
     }
 
     /// The files that `trees` stands for, each with whether it is named there itself.

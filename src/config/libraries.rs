@@ -65,6 +65,10 @@ impl EnabledLibrary {
         Ok(EnabledLibrary { library: library.clone(), declarations: yaml::parse(&source)?, source })
     }
 
+    pub fn declarations(&self) -> &BTreeMap<String, Spanned<NodeDeclaration>> {
+        &self.declarations.nodes
+    }
+
     /// Adds the library's nodes, but for the IDs that `registry` has.
     pub fn register(&self, port_types: &PortTypes, registry: &mut Registry, report: &mut Report) {
         let mut own = Registry::new();

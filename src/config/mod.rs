@@ -6,12 +6,15 @@ mod declaration_reader;
 mod declared;
 mod declared_ros;
 mod declared_tree;
+mod field_types;
 mod file;
 mod libraries;
 mod parameter_file;
 mod parameter_value;
 mod plugins;
 mod port_types;
+#[cfg(feature = "cli")]
+pub(crate) mod schema;
 pub(crate) mod yaml;
 mod yaml_events;
 

@@ -13,17 +13,22 @@ use crate::plugin::{Language, ModuleError, PluginSpec, Plugins};
 use crate::xml::Source;
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct PluginSection {
+    /// A Python file or module.
     #[serde(deserialize_with = "yaml::given")]
     python: Option<String>,
+    /// The Python that runs it.
     #[serde(deserialize_with = "yaml::given")]
     interpreter: Option<String>,
+    /// A BehaviorTree.CPP plugin: a path, or a name on the library path.
     #[serde(deserialize_with = "yaml::given")]
     cpp: Option<String>,
+    /// A folder that `tickwood plugin-host` has built.
     #[serde(deserialize_with = "yaml::given")]
     host: Option<String>,
-    /// 0 is no limit.
+    /// How long one call may take. 0 is no limit.
     timeout_ms: u64,
 }
 

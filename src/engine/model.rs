@@ -104,6 +104,15 @@ pub struct Model {
     pub ports: Vec<Port>,
     /// How many children it takes.
     pub children: RangeInclusive<usize>,
+    pub(crate) unlisted_ports: UnlistedPorts,
+}
+
+/// The attributes that a node's builder takes, and its model does not list. A schema must allow them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum UnlistedPorts {
+    Named(&'static [&'static str]),
+    /// Such as the fields of a message.
+    Any,
 }
 
 impl Model {
@@ -114,7 +123,14 @@ impl Model {
             NodeKind::Decorator => 1..=1,
             NodeKind::Action | NodeKind::Condition | NodeKind::SubTree => 0..=0,
         };
-        Model { id: id.into(), kind, description: String::new(), ports: Vec::new(), children }
+        Model {
+            id: id.into(),
+            kind,
+            description: String::new(),
+            ports: Vec::new(),
+            children,
+            unlisted_ports: UnlistedPorts::Named(&[]),
+        }
     }
 
     /// A node with the ports and the description of `P`, a struct made by [`ports!`](crate::ports).

@@ -109,6 +109,13 @@ impl Blueprint {
                 Err(_) if !more.is_empty() && options.main_tree.is_none() => None,
                 // A Groot2 project may hold several missions, and `main_tree` picks one to run.
                 Err(error) if error.code == "no-main-tree" && checks.is_check && is_project => None,
+                Err(error)
+                    if error.code == "no-main-tree"
+                        && checks.is_offered
+                        && definitions.ids().next().is_some() =>
+                {
+                    None
+                }
                 Err(error) => {
                     // A file of subtrees for others to include is fine to check, but cannot be run.
                     let is_for_others =

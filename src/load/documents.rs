@@ -28,11 +28,7 @@ impl Documents {
         report: &mut Report,
     ) -> Option<Documents> {
         let group = Some(read_group(subject.source(files, report)?, files, report)?);
-        let model_files = model_files.iter().filter_map(|name| {
-            let source = Subject::File(name).source(files, report)?;
-            parse_document(source).map_err(|error| report.add(*error)).ok()
-        });
-        Some(Documents { group, model_files: model_files.collect(), offered: Vec::new() })
+        Some(Documents { group, ..Documents::of_models(model_files, files, report) })
     }
 
     /// Puts the trees of these files on offer. `is_named` says of each that it is no mere part of a
@@ -53,6 +49,15 @@ impl Documents {
             errors.into_iter().for_each(|error| report.add(error));
             self.offered.push((group, doubts));
         }
+    }
+
+    /// Files that only describe nodes, with no tree to load.
+    pub fn of_models(model_files: &[String], files: &mut Files, report: &mut Report) -> Documents {
+        let model_files = model_files.iter().filter_map(|name| {
+            let source = Subject::File(name).source(files, report)?;
+            parse_document(source).map_err(|error| report.add(*error)).ok()
+        });
+        Documents { model_files: model_files.collect(), ..Documents::default() }
     }
 
     /// The nodes that the files describe. Of two with one ID, the later counts.
@@ -105,7 +110,11 @@ fn parse_document(source: Arc<Source>) -> Result<Document, Box<Diagnostic>> {
 }
 
 /// Reads `top` and what it includes. `None` if `top` itself cannot be read.
-fn read_group(top: Arc<Source>, files: &mut Files, report: &mut Report) -> Option<Group> {
+pub(super) fn read_group(
+    top: Arc<Source>,
+    files: &mut Files,
+    report: &mut Report,
+) -> Option<Group> {
     let mut reader = GroupReader {
         files,
         report,

@@ -1,4 +1,4 @@
-//! The tree files that a name in the config file's `trees` stands for.
+//! The XML files that a folder stands for, in the config file's `trees` and on the command line.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -35,12 +35,24 @@ impl Files {
 }
 
 fn find_files(name: &str) -> Result<Vec<String>> {
-    let (top, mut found) = (locate(name)?, Vec::new());
-    if !top.metadata()?.is_dir() {
+    if !locate(name)?.metadata()?.is_dir() {
         return Ok(vec![name.into()]);
     }
+    files_below(name, &["xml"], |_| true)
+}
+
+/// The files with those extensions below the folder `name`, in the order of their names. Hidden
+/// ones are left out, and so are the folders that are not `is_searched`.
+pub(super) fn files_below(
+    name: &str,
+    extensions: &[&str],
+    mut is_searched: impl FnMut(&Path) -> bool,
+) -> Result<Vec<String>> {
+    let (top, mut found) = (locate(name)?, Vec::new());
     let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        entry.depth() == 0
+            || !entry.file_name().as_encoded_bytes().starts_with(b".")
+                && (!entry.file_type().is_dir() || is_searched(entry.path()))
     };
     for (count, entry) in WalkDir::new(&top)
         .follow_links(true)
@@ -54,13 +66,18 @@ fn find_files(name: &str) -> Result<Vec<String>> {
             Err(error) if error.path().is_some_and(|it| it.is_symlink() && !it.exists()) => {
                 continue;
             }
+            // All that a loop leads to is found without it.
+            Err(error) if error.loop_ancestor().is_some() => continue,
             entry => entry?,
         };
         if count == MAX_ENTRIES {
             return Err("it holds more than 100,000 files".into());
         }
         if entry.file_type().is_file()
-            && entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("xml"))
+            && entry
+                .path()
+                .extension()
+                .is_some_and(|it| extensions.iter().any(|wanted| it.eq_ignore_ascii_case(wanted)))
         {
             found
                 .push(Path::new(name).join(entry.path().strip_prefix(&top)?).display().to_string());

@@ -22,8 +22,10 @@ mod reachability;
 mod register;
 mod registry;
 mod subtree;
+mod tree_files;
 mod tree_node;
 mod tree_size;
+mod xsd;
 
 pub(crate) use blueprint::{Blueprint, BlueprintOptions, MoreTrees, TreeSetup};
 pub(crate) use diagnostic::Report;
@@ -33,4 +35,5 @@ pub(crate) use files::{Files, Subject, locate};
 pub use loader::Loader;
 pub(crate) use plan::Checks;
 pub use registry::{RegisterError, Registry};
+pub(crate) use tree_files::TreeFiles;
 pub(crate) use tree_node::TreeNodeBody;

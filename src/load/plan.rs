@@ -33,6 +33,8 @@ pub(crate) struct Checks {
     pub lints: bool,
     /// Whether to warn of a node that only a model describes, and that a run would refuse.
     pub wants_meanings: bool,
+    /// The file is among the config file's `trees`, so it needs no main tree.
+    pub is_offered: bool,
 }
 
 pub(super) enum ElementKind {
@@ -444,7 +446,7 @@ impl<'a> Planner<'a> {
 }
 
 /// Whether a model in the file is of `factory`, and not of the user's own node with the same ID.
-fn describes(model: &Model, factory: &Factory, dialect: Dialect) -> bool {
+pub(super) fn describes(model: &Model, factory: &Factory, dialect: Dialect) -> bool {
     match factory.origin {
         None | Some(Origin::Both | Origin::Misspelt(_)) => true,
         Some(Origin::V4) => dialect == Dialect::V4,

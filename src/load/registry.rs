@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::documents::Group;
 use super::{Documents, Files, LoadError, Report, Subject, TreeNodeBody};
-use crate::engine::{Behavior, Constants, Model, NodeKind, Result, Setup, Value};
+use crate::engine::{Behavior, Constants, Model, NodeKind, PortValue, Result, Setup, Value};
 use crate::nodes::{Origin, PassThrough, built_ins};
 
 type Build = dyn Fn(&mut Setup) -> Result<Behavior> + Send + Sync;
@@ -175,6 +175,15 @@ impl Registry {
         self.builder(model, |_| Ok(Behavior::decorator(PassThrough)))?;
         self.factories.entry(id).and_modify(|factory| factory.body = Some(Arc::new(body)));
         Ok(())
+    }
+
+    /// Changes the type that a port shows to people, if that is `any`. What it takes stays the same.
+    pub(crate) fn show_port_type(&mut self, id: &str, name: &str, type_name: String) {
+        let Some(factory) = self.factories.get_mut(id) else { return };
+        let mut ports = Arc::make_mut(&mut factory.model).ports.iter_mut();
+        if let Some(port) = ports.find(|it| it.name == name && it.type_name == Value::TYPE_NAME) {
+            port.type_name = type_name;
+        }
     }
 
     pub(crate) fn remove(&mut self, id: &str) {

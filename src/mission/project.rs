@@ -76,8 +76,10 @@ impl Project {
         report: &mut Report,
     ) {
         let wants_meanings = sources.config_file.is_some() && !allow_unknown;
-        let checks = Checks { is_check: true, allow_unknown, wants_meanings, ..Checks::default() };
         if let Some(files) = ProjectFiles::read(base, sources, Files::default(), report) {
+            let is_offered = files.offers(&sources.tree_file);
+            let checks =
+                Checks { is_check: true, allow_unknown, wants_meanings, is_offered, lints: false };
             Project::load(base, sources, files, None, checks, Endpoints::new(interfaces), report);
         }
     }

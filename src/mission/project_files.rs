@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{BuiltInServer, NavigatorParameters, ServerPreset, Sources, entries};
 use crate::config::Config;
 use crate::engine::{Blackboard, Model, NodeKind};
-use crate::load::{Diagnostic, Documents, Files, LoadError, Registry, Report, Subject};
+use crate::load::{Diagnostic, Documents, Files, Registry, Report, Subject};
 use crate::message::Interfaces;
 use crate::ros_nodes;
 
@@ -76,14 +76,24 @@ impl ProjectFiles {
         Some(ProjectFiles { files, config, documents, offered, preset, replaced_ids: Vec::new() })
     }
 
-    /// `base` with the nodes that talk to ROS, and those of the config file if there is one.
-    pub fn registry_of(base: &Registry, config_file: Option<&str>) -> Result<Registry, LoadError> {
-        let mut report = Report::default();
-        let config = config_file.and_then(|name| {
-            Config::read(Some(name), None, base, &mut Files::default(), &mut report)
-        });
-        let registry = registry(base, config.as_ref(), &[], &mut report);
-        Ok(report.into_result(Some(registry))?.0)
+    /// `base` with the nodes that talk to ROS, and those of the config file if there is one. Ports
+    /// show the types of their fields, as far as `interfaces` has them.
+    pub fn registry_of(
+        base: &Registry,
+        config: Option<&Config>,
+        interfaces: &Interfaces,
+        report: &mut Report,
+    ) -> Registry {
+        let mut registry = registry(base, config, &[], report);
+        config.inspect(|config| config.show_field_types(&mut registry, interfaces));
+        registry
+    }
+
+    /// Whether the config file's `trees` stands for that file, under any name.
+    pub(super) fn offers(&self, file: &str) -> bool {
+        let identity = |name: &str| self.files.sources.get(name).map(|source| &source.identity);
+        identity(file)
+            .is_some_and(|own| self.offered.iter().any(|(it, _)| identity(it) == Some(own)))
     }
 
     pub(super) fn registry(&self, base: &Registry, report: &mut Report) -> Registry {

@@ -3,11 +3,12 @@
 use super::built_in::{BuiltIn, Origin};
 use crate::engine::{
     Behavior, Children, Context, Control, Dialect, In, NodeKind, Result, Setup, Status,
+    UnlistedPorts,
 };
 use crate::ports;
 
 pub(super) fn all() -> Vec<BuiltIn> {
-    vec![
+    let mut parallel =
         BuiltIn::new::<ParallelPorts>("Parallel", NodeKind::Control, Origin::Both, |setup| {
             let ports = ParallelPorts {
                 success_count: count_port(setup, "success_count", "success_threshold"),
@@ -19,7 +20,11 @@ pub(super) fn all() -> Vec<BuiltIn> {
                     Behavior::control(Parallel { ports, tally: ResultCounts::default() })
                 }
             }
-        }),
+        });
+    parallel.model.unlisted_ports =
+        UnlistedPorts::Named(&["success_threshold", "failure_threshold", "threshold"]);
+    vec![
+        parallel,
         BuiltIn::new::<ParallelAll>("ParallelAll", NodeKind::Control, Origin::V4, |setup| {
             Behavior::control(ParallelAll { max_failures: checked_count(setup, "max_failures") })
         }),

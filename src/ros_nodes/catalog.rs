@@ -4,7 +4,7 @@ use super::{
     Binding, Bindings, DeclaredScripts, RosNode, action, logging, publish, service, subscribe,
     transform,
 };
-use crate::engine::{Behavior, Model, NodeKind};
+use crate::engine::{Behavior, Model, NodeKind, UnlistedPorts};
 use crate::load::Registry;
 
 pub(crate) const ACTION: RosNode = RosNode {
@@ -37,7 +37,11 @@ pub(crate) fn writes_field(id: &str, port: &str) -> bool {
 
 pub(crate) fn register(registry: &mut Registry) {
     for node in [ACTION, SERVICE, SUBSCRIBE, PUBLISH, LOG] {
-        registry.add_own((node.model)(), move |setup| {
+        let mut model = (node.model)();
+        if !node.messages.is_empty() {
+            model.unlisted_ports = UnlistedPorts::Any;
+        }
+        registry.add_own(model, move |setup| {
             let (model, bindings) = (setup.model(), Binding::from_attributes(setup));
             Bindings::build(setup, node, model, bindings, DeclaredScripts::default())
         });

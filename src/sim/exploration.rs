@@ -1,20 +1,26 @@
 //! A test file's section `explore`.
 
+use schemars::JsonSchema;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::{Location, Spanned};
 
 use super::replies::{Departure, ScriptedOutcome};
 use super::stimuli::TimedEvent;
-use crate::config::yaml;
+use crate::config::{schema, yaml};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ExploreSection {
+    /// The most departures from the script in one run. 0 is the script alone.
     pub faults: usize,
+    /// What any goal or call may give instead: each a word, or a mapping for one `server`.
     #[serde(default = "usual_outcomes", deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "Vec<schema::OneOf<Departure, schema::WordOf<ScriptedOutcome>>>")]
     pub outcomes: Vec<Spanned<OtherOutcome>>,
+    /// Events with no time. Each may happen once, at any moment.
     #[serde(default, deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "Vec<TimedEvent>")]
     pub events: Vec<Spanned<TimedEvent>>,
 }
 

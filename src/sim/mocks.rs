@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Turn, TurnTaker};
-use crate::config::{PortFlow, yaml};
+use crate::config::{PortFlow, schema, yaml};
 use crate::engine::{
     Action, Behavior, Child, Children, Context, Control, Decorator, Direction, In, Model, NodeKind,
     Out, Port, PortValue, Result, Setup, Status, SyncAction, Value, convert,
@@ -14,17 +15,22 @@ use crate::engine::{
 use crate::load::Registry;
 use crate::nodes::{PassThrough, sequence};
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Mock {
+    /// Only an `action` may return RUNNING. A `decorator` or `control` runs its children as a
+    /// Sequence.
     #[serde(deserialize_with = "yaml::given")]
     kind: Option<MockKind>,
+    /// The statuses that each instance gives in turn, going round. With none, SUCCESS.
+    #[schemars(with = "Vec<schema::WordOf<Status>>")]
     returns: Vec<Status>,
+    /// Its ports, beside those that the config file or a `TreeNodesModel` gives its ID.
     #[serde(deserialize_with = "yaml::or_empty")]
     ports: BTreeMap<String, MockPort>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum MockKind {
     #[default]
@@ -35,20 +41,26 @@ enum MockKind {
     Control,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct MockPort {
+    /// Which way the value flows.
     #[serde(deserialize_with = "yaml::given")]
     direction: Option<PortFlow>,
+    /// What the text is read as.
     #[serde(rename = "type", deserialize_with = "yaml::given")]
     port_type: Option<MockType>,
+    /// Its value where the XML gives none.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "Option<schema::AnyValue>")]
     default: Option<Value>,
+    /// What SUCCESS writes to it.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "Option<schema::AnyValue>")]
     writes: Option<Value>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum MockType {
     #[default]

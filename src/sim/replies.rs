@@ -1,15 +1,17 @@
 //! How a scripted server treats one goal or request, and how a run may depart from that.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::time::Duration;
 
+use schemars::{JsonSchema, SchemaGenerator, json_schema};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::Spanned;
 
 use super::{ScenarioError, message_of};
-use crate::config::yaml;
+use crate::config::{schema, yaml};
 use crate::engine::Value;
 use crate::message::Message;
 use crate::protocol::EndpointKind;
@@ -49,22 +51,43 @@ impl<'de> Deserialize<'de> for Replies {
     }
 }
 
-#[derive(Default, Deserialize)]
+impl JsonSchema for Replies {
+    fn schema_name() -> Cow<'static, str> {
+        "Replies".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> schemars::Schema {
+        json_schema!({"anyOf": [generator.subschema_for::<Vec<WrittenReply>>(), {"const": "bag"}]})
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct WrittenReply {
+    /// The time until the goal is accepted or rejected.
     pub accept_ms: u64,
-    /// From acceptance, or from the request.
+    /// The time until the end, from acceptance or from the request.
     pub run_ms: u64,
+    /// How it ends. With `server_lost`, the server dies and a new one takes its place.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "schema::WordOf<ScriptedOutcome>")]
     pub outcome: Option<ScriptedOutcome>,
+    /// The fields to set in an action's result.
+    #[schemars(with = "Option<schema::AnyValue>")]
     pub result: Option<Value>,
+    /// The fields to set in a service's response.
+    #[schemars(with = "Option<schema::AnyValue>")]
     pub response: Option<Value>,
+    /// The feedback messages.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "Vec<schema::AnyValue>")]
     pub feedback: Vec<Value>,
-    /// For each feedback, from acceptance. With none, it is spread evenly over `run_ms`.
+    /// A time for each feedback, from acceptance. With none, they are spread over `run_ms`.
     #[serde(deserialize_with = "yaml::or_empty")]
     pub feedback_ms: Vec<u64>,
+    /// The time from a cancel until the goal has ended.
     pub cancel_ms: u64,
+    /// Whether the goal runs on after a cancel.
     pub refuses_cancel: bool,
 }
 
@@ -91,21 +114,29 @@ impl ScriptedOutcome {
 }
 
 /// One turn of a server or a mock that goes otherwise than its script says.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Departure {
+    /// The action's or service's name.
     #[serde(deserialize_with = "yaml::given")]
     pub server: Option<String>,
+    /// The ID of a mock, which gives the opposite result.
     #[serde(deserialize_with = "yaml::given")]
     pub mock: Option<String>,
-    /// Counted from 1.
+    /// Which of its goals, calls or runs, counted from 1.
     pub turn: usize,
-    /// In place of the script's.
+    /// The time until the end, in place of the script's.
     #[serde(deserialize_with = "yaml::given")]
     pub run_ms: Option<u64>,
+    /// How it ends instead.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "schema::WordOf<ScriptedOutcome>")]
     pub outcome: Option<ScriptedOutcome>,
+    /// The fields to set in an action's result.
+    #[schemars(with = "Option<schema::AnyValue>")]
     pub result: Option<Value>,
+    /// The fields to set in a service's response.
+    #[schemars(with = "Option<schema::AnyValue>")]
     pub response: Option<Value>,
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::Spanned;
 
@@ -15,65 +16,95 @@ use super::origin::ScenarioOrigin;
 use super::parameters::OfflineParameters;
 use super::replies::{Departure, Replies};
 use super::stimuli::TimedEvent;
-use crate::config::yaml;
+use crate::config::{schema, yaml};
 use crate::engine::{Dialect, Value, did_you_mean, nearest};
 use crate::load::{Diagnostic, LoadError};
 use crate::message::Interfaces;
 use crate::mission::{Mission, NavigatorParameters, Sources};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Scenario {
     #[serde(skip)]
     pub(super) origin: ScenarioOrigin,
+    /// Shown when the test fails.
     pub description: Option<String>,
+    /// The tree file. Paths are relative to this file.
     #[serde(deserialize_with = "yaml::given")]
     pub tree: Option<String>,
+    /// The config file.
     #[serde(deserialize_with = "yaml::given")]
     pub config: Option<String>,
+    /// A ROS parameter file, for `blackboard`, `tick_hz`, `main_tree` and `dialect`.
     #[serde(deserialize_with = "yaml::given")]
     pub params: Option<String>,
+    /// The tree to run, whichever the tree file names.
     #[serde(deserialize_with = "yaml::given")]
     pub main_tree: Option<String>,
+    /// The version of BehaviorTree.CPP that a file with no `BTCPP_format` is for: 3 or 4.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "Option<u8>")]
     pub dialect: Option<Spanned<u8>>,
     /// Whether the tree runs as in Nav2's navigator.
     pub(super) navigator: bool,
+    /// A folder of packages with `msg/`, `srv/` or `action/` files, or a list of them.
     #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "schema::OneOf<String, Vec<String>>")]
     pub interfaces: Vec<String>,
+    /// The run stops here at the latest.
     #[serde(deserialize_with = "yaml::given")]
     pub limit_ms: Option<u64>,
+    /// Exactly this many ticks, starting over when the root ends.
     #[serde(deserialize_with = "yaml::given")]
     pub ticks: Option<u64>,
+    /// The time between ticks.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "Option<u64>")]
     pub tick_ms: Option<Spanned<u64>>,
+    /// First values. They win over `params` and `config`.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "BTreeMap<String, schema::AnyValue>")]
     pub(super) blackboard: BTreeMap<String, Value>,
+    /// Names of whole numbers, for scripts and ports.
     #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) enums: BTreeMap<String, i64>,
+    /// Stand-ins for nodes, by ID.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "BTreeMap<String, Mock>")]
     pub(super) mocks: BTreeMap<String, Spanned<Mock>>,
+    /// A bag whose topics the tree reads: its path, or a mapping.
     #[serde(deserialize_with = "bag")]
+    #[schemars(with = "schema::OneOf<BagUse, String>")]
     pub bag: Option<BagUse>,
+    /// By each action's or service's name, its replies in turn, or `bag` for the bag's.
     #[serde(deserialize_with = "even_if_empty")]
+    #[schemars(with = "BTreeMap<String, Replies>")]
     pub(super) servers: Option<BTreeMap<String, Spanned<Replies>>>,
+    /// What the world and the operator do, and when.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "Vec<TimedEvent>")]
     pub(super) events: Vec<Spanned<TimedEvent>>,
+    /// Turns of servers and mocks that go otherwise than their scripts say.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "Vec<Departure>")]
     pub(super) departures: Vec<Spanned<Departure>>,
+    /// Also runs the test with faults, to find the tree's bugs.
     #[serde(deserialize_with = "yaml::given")]
     pub(super) explore: Option<ExploreSection>,
+    /// What must hold.
     #[serde(deserialize_with = "yaml::or_empty")]
     pub(super) expect: Expectations,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BagUse {
+    /// The bag's folder or file.
     pub path: String,
-    /// From the bag's first message. The virtual clock reads 0 here.
+    /// Where to start, from the bag's first message. The virtual clock reads 0 here.
     #[serde(default)]
     pub start_ms: u64,
+    /// Where to end, from the bag's first message.
     #[serde(default, deserialize_with = "yaml::given")]
     pub end_ms: Option<u64>,
     /// From the bag's names to the tree's.
@@ -116,6 +147,10 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>
 }
 
 impl Scenario {
+    pub fn schema() -> schemars::Schema {
+        schema::of_file::<Scenario>("tickwood's test or scenario file")
+    }
+
     /// Reads a file, and makes the paths in it relative to where the program runs.
     pub fn read(file: &str) -> Result<Scenario, LoadError> {
         let (mut scenario, source) = yaml::read::<Scenario>(file)?;

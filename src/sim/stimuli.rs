@@ -4,51 +4,67 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 use super::origin::ScenarioOrigin;
 use super::{ScenarioError, find_endpoints, find_subscriptions, message_of};
-use crate::config::yaml;
+use crate::config::{schema, yaml};
 use crate::engine::Value;
 use crate::load::LoadError;
 use crate::message::Message;
 use crate::mission::{Input, Operation};
 use crate::protocol::{Endpoint, EndpointId, EndpointKind, Event, GoalId};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct TimedEvent {
+    /// The time at which it happens.
     #[serde(deserialize_with = "yaml::given")]
     pub at_ms: Option<u64>,
+    /// The tick before which it happens, counted from 1.
     #[serde(deserialize_with = "yaml::given")]
     before_tick: Option<u64>,
+    /// Writes root entries, or with a dotted key their fields.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "BTreeMap<String, schema::AnyValue>")]
     pub set: BTreeMap<String, Value>,
+    /// A message on a topic that the tree reads.
     #[serde(deserialize_with = "yaml::given")]
     pub publish: Option<Publication>,
     /// A goal for a served tree.
     #[serde(deserialize_with = "yaml::given")]
     goal: Option<ServedGoal>,
-    /// Cancels the last such goal.
+    /// Cancels the last goal for a served tree.
     cancel: bool,
+    /// As the service `~/start`.
     start: bool,
+    /// As the service `~/halt`.
     halt: bool,
+    /// As the service `~/pause`.
     pause: bool,
+    /// As the service `~/resume`.
     resume: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Publication {
+    /// The topic's name.
     pub topic: String,
+    /// The fields to set.
+    #[schemars(with = "Option<schema::AnyValue>")]
     message: Option<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ServedGoal {
+    /// The served action's name.
     action: String,
+    /// The fields to set.
+    #[schemars(with = "Option<schema::AnyValue>")]
     message: Option<Value>,
 }
 

@@ -8,6 +8,7 @@ mod element;
 mod embedded;
 mod error;
 mod escape;
+mod names;
 mod read;
 mod source;
 #[cfg(test)]
@@ -16,5 +17,6 @@ mod write;
 
 pub(crate) use document::Document;
 pub(crate) use element::{Attribute, Element};
-pub(crate) use read::MAX_NESTING;
+pub(crate) use names::is_plain_name;
+pub(crate) use read::{MAX_NESTING, opening_tags};
 pub(crate) use source::{Source, SourceError, Span};

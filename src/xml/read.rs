@@ -33,10 +33,7 @@ pub(super) fn elements(
     }
     // The reader would skip a second byte-order mark, and its positions would be off.
     let start = text.len() - text.trim_start_matches('\u{feff}').len();
-    let mut reader = Reader::from_str(&text[start..]);
-    let config = reader.config_mut();
-    (config.allow_dangling_amp, config.check_end_names, config.allow_unmatched_ends) =
-        (true, false, true);
+    let mut reader = lenient_reader(&text[start..]);
     let mut document = Element::default();
     let mut open: Vec<Element> = Vec::new();
     loop {
@@ -80,6 +77,28 @@ pub(super) fn elements(
         }
         None => Ok(document.children),
     }
+}
+
+fn lenient_reader(text: &str) -> Reader<&[u8]> {
+    let mut reader = Reader::from_str(text);
+    let config = reader.config_mut();
+    (config.allow_dangling_amp, config.check_end_names, config.allow_unmatched_ends) =
+        (true, false, true);
+    reader
+}
+
+/// The names of the elements in their order, up to the first mistake that stops the reader.
+pub(crate) fn opening_tags(text: &str) -> impl Iterator<Item = String> {
+    let mut reader = lenient_reader(text);
+    std::iter::from_fn(move || {
+        loop {
+            match reader.read_event().ok()? {
+                Event::Start(tag) | Event::Empty(tag) => return Some(tag.name().0.into()),
+                Event::Eof => return None,
+                _ => {}
+            }
+        }
+    })
 }
 
 fn add_text(element: Option<&mut Element>, raw: &str, read: fn(&str) -> CompactString) {

@@ -2,6 +2,7 @@
 
 mod advice;
 mod check;
+mod check_folders;
 mod completions;
 // The examples use ROS's own message types.
 #[cfg(feature = "ros")]

@@ -2,8 +2,10 @@
 //!
 //! A line may be added to one. A line that changes or goes breaks someone's robot.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use serde_json::{Map, Value};
 use tickwood::{Model, Registry};
 
 use crate::folder::Folder;
@@ -77,43 +79,68 @@ fn nav2_nodes() {
     assert_listing("nav2_nodes", &listing);
 }
 
-/// The error for an unknown key lists the known ones.
+/// Each mapping with fixed keys at or below `schema`, by its place: `nodes.NAME` or `events.0`.
+fn mappings<'a>(
+    schema: &'a Value,
+    place: &str,
+    found: &mut BTreeMap<String, &'a Map<String, Value>>,
+) {
+    let below = |step: &str| format!("{place}.{step}").trim_start_matches('.').to_owned();
+    if let Some(keys) = schema["properties"].as_object() {
+        assert_eq!(schema["additionalProperties"], false, "`{place}` takes any key");
+        found.insert(place.into(), keys);
+        keys.iter().for_each(|(key, inner)| mappings(inner, &below(key), found));
+    }
+    for (keyword, step) in [("additionalProperties", "NAME"), ("items", "0")] {
+        schema.get(keyword).inspect(|inner| mappings(inner, &below(step), found));
+    }
+    schema["anyOf"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .for_each(|inner| mappings(inner, place, found));
+}
+
+/// The keys that the reader knows at a place, which its error for an unknown one lists.
+fn keys_read_at(file: &str, place: &str) -> Vec<String> {
+    let wrap = |inner, key| match key {
+        "" => inner,
+        "0" => format!("[{inner}]"),
+        key => format!("{{{key}: {inner}}}"),
+    };
+    let folder = Folder::with_tree("<AlwaysSuccess/>");
+    folder.write("file.yaml", &place.rsplit('.').fold("{q0q0q0: 1}".into(), wrap));
+    let refusal = folder.run(&format!("simulate tree.xml --{file} file.yaml"));
+    let message = &refusal.exits(2).complains("the keys are").stderr;
+    let (_, known) = message.split_once("the keys are").unwrap();
+    let mut keys = Vec::from_iter(known.split('`').skip(1).step_by(2).map(String::from));
+    keys.sort_unstable();
+    keys
+}
+
+/// The keys are the schemas', which must be the reader's too.
 #[test]
 fn yaml_keys() {
-    let places = [
-        ("config", ""),
-        ("config", "nodes.ID"),
-        ("config", "nodes.ID.ports.NAME"),
-        ("config", "topics.KEY"),
-        ("config", "serve.NAME"),
-        ("config", "plugins.0"),
-        ("scenario", ""),
-        ("scenario", "bag"),
-        ("scenario", "mocks.ID"),
-        ("scenario", "mocks.ID.ports.NAME"),
-        ("scenario", "servers.NAME.0"),
-        ("scenario", "events.0"),
-        ("scenario", "events.0.publish"),
-        ("scenario", "events.0.goal"),
-        ("scenario", "expect"),
-        ("scenario", "expect.in_order.0"),
-    ];
-    let folder = Folder::with_tree("<AlwaysSuccess/>");
     let mut listing = String::new();
-    for (file, place) in places {
-        let wrap = |inner, key| match key {
-            "" => inner,
-            "0" => format!("[{inner}]"),
-            key => format!("{{{key}: {inner}}}"),
-        };
-        folder.write("file.yaml", &place.rsplit('.').fold("{q0q0q0: 1}".into(), wrap));
-        let refusal = folder.run(&format!("simulate tree.xml --{file} file.yaml"));
-        let message = &refusal.exits(2).complains("the keys are").stderr;
-        let (_, known) = message.split_once("the keys are").unwrap();
-        let mut keys: Vec<_> = known.split('`').skip(1).step_by(2).collect();
-        keys.sort_unstable();
-        writeln!(listing, "{file} {place}").unwrap();
-        listing.extend(keys.iter().map(|key| format!("    {key}\n")));
+    for (kind, file) in [("config", "config"), ("test", "scenario")] {
+        let schema = Folder::new().run(&format!("schema {kind}")).exits(0).json().remove(0);
+        let mut found = BTreeMap::new();
+        mappings(&schema, "", &mut found);
+        for (place, keys) in found {
+            assert_eq!(
+                Vec::from_iter(keys.keys().cloned()),
+                keys_read_at(file, &place),
+                "at `{place}`"
+            );
+            writeln!(listing, "{file} {place}").unwrap();
+            for (key, about) in keys {
+                assert!(
+                    about["description"].is_string(),
+                    "`{key}` at `{place}` needs a doc comment"
+                );
+                writeln!(listing, "    {key}").unwrap();
+            }
+        }
     }
     assert_listing("yaml_keys", &listing);
 }

@@ -12,12 +12,13 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 use super::origin::ScenarioOrigin;
 use super::{End, Moment, Scenario, Simulation, full_name};
-use crate::config::yaml;
+use crate::config::{schema, yaml};
 use crate::engine::{Status, Value, listed};
 use crate::load::LoadError;
 use crate::mission::{Mission, NamedChange, RootState};
@@ -27,22 +28,39 @@ use rules::Rules;
 pub(crate) use unmet::{Unmet, UnmetKind};
 use whenever::WrittenWhenever;
 
-#[derive(Default, Deserialize)]
+const STATES: [&str; 8] =
+    ["SUCCESS", "FAILURE", "SKIPPED", "RUNNING", "PAUSED", "HALTED", "ERROR", "IDLE"];
+
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Expectations {
+    /// How the root ends. It is RUNNING if the bag or the time ran out.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "String", extend("enum" = STATES))]
     status: Option<Spanned<String>>,
+    /// The values of entries or fields at the end.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "BTreeMap<String, schema::AnyValue>")]
     blackboard: BTreeMap<String, Spanned<Value>>,
+    /// These happen in this order. Other things may come between.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "Vec<WrittenPattern>")]
     in_order: Vec<Spanned<WrittenPattern>>,
+    /// None of these happens.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "Vec<WrittenPattern>")]
     never: Vec<Spanned<WrittenPattern>>,
+    /// A script condition that is true after every tick.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "schema::ScriptText")]
     always: Option<Spanned<String>>,
+    /// Conditions that must follow others.
     #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "Vec<WrittenWhenever>")]
     whenever: Vec<Spanned<WrittenWhenever>>,
+    /// Whether the root has ended or been halted when the run stops.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "bool")]
     ends: Option<Spanned<bool>>,
 }
 
@@ -104,8 +122,6 @@ impl<'a> Judge<'a> {
     ) -> Result<Judge<'a>, LoadError> {
         let (expect, origin, mission) =
             (&scenario.expect, &scenario.origin, &mut simulation.mission);
-        const STATES: [&str; 8] =
-            ["SUCCESS", "FAILURE", "SKIPPED", "RUNNING", "PAUSED", "HALTED", "ERROR", "IDLE"];
         if let Some(status) =
             expect.status.as_ref().filter(|status| !STATES.contains(&&*status.value))
         {

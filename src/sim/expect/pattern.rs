@@ -7,9 +7,10 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::config::yaml;
+use crate::config::{schema, yaml};
 use crate::engine::{FieldPath, Step, Value, nearest};
 use crate::message::Schema;
 use crate::mission::{Mission, NamedChange};
@@ -22,30 +23,47 @@ use crate::sim::{
 /// hour of a time stamp.
 const TOLERANCE: f64 = 1e-6;
 
-#[derive(Default, Deserialize)]
+const NODE_STATUSES: [&str; 4] = ["RUNNING", "SUCCESS", "FAILURE", "HALTED"];
+
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct WrittenPattern {
+    /// The tree sends a goal to this action.
     #[serde(deserialize_with = "yaml::given")]
     goal: Option<String>,
+    /// The tree first asks to cancel a goal of this action.
     #[serde(deserialize_with = "yaml::given")]
     cancel: Option<String>,
+    /// The tree calls this service.
     #[serde(deserialize_with = "yaml::given")]
     call: Option<String>,
+    /// The tree publishes on this topic.
     #[serde(deserialize_with = "yaml::given")]
     publish: Option<String>,
+    /// The tree that serves this action gives feedback.
     #[serde(deserialize_with = "yaml::given")]
     feedback: Option<String>,
+    /// The tree that serves this action gives its result.
     #[serde(deserialize_with = "yaml::given")]
     result: Option<String>,
+    /// The status of this node changes: a name, the end of a path, or an ID.
     #[serde(deserialize_with = "yaml::given")]
     node: Option<String>,
+    /// The node's new status.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(extend("enum" = NODE_STATUSES))]
     status: Option<String>,
+    /// How the served goal ends.
     #[serde(deserialize_with = "yaml::given")]
+    #[schemars(with = "schema::WordOf<GoalEnd>")]
     outcome: Option<GoalEnd>,
+    /// Fields that the message has.
+    #[schemars(with = "BTreeMap<String, schema::AnyValue>")]
     with: BTreeMap<String, Value>,
+    /// It happens at this time or later.
     #[serde(deserialize_with = "yaml::given")]
     after_ms: Option<u64>,
+    /// It happens at this time or earlier.
     #[serde(deserialize_with = "yaml::given")]
     before_ms: Option<u64>,
 }
@@ -201,8 +219,7 @@ impl WrittenPattern {
     }
 
     fn node_subject(&self, name: &str, names: &[String]) -> Result<PatternSubject, ScenarioError> {
-        const WORDS: [&str; 4] = ["RUNNING", "SUCCESS", "FAILURE", "HALTED"];
-        if self.status.as_deref().is_some_and(|status| !WORDS.contains(&status)) {
+        if self.status.as_deref().is_some_and(|status| !NODE_STATUSES.contains(&status)) {
             return Err(
                 "a node's `status` is one of `RUNNING`, `SUCCESS`, `FAILURE` and `HALTED`".into()
             );

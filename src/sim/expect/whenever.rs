@@ -2,18 +2,24 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::condition::RunCondition;
-use crate::config::yaml;
+use crate::config::{schema, yaml};
 use crate::sim::{ScenarioError, Simulation};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct WrittenWhenever {
+    /// A script condition.
     #[serde(rename = "if")]
+    #[schemars(with = "schema::ScriptText")]
     cause: String,
+    /// The script condition that must follow it.
+    #[schemars(with = "schema::ScriptText")]
     then: String,
+    /// How soon. With none, any later time will do.
     #[serde(default, deserialize_with = "yaml::given")]
     within_ms: Option<u64>,
 }
