@@ -198,6 +198,19 @@ impl Event {
 }
 
 impl Command {
+    /// Whether it answers a client of one of the mission's own servers.
+    pub fn is_for_a_client(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            AnswerGoal { .. }
+                | ExecuteGoal { .. }
+                | SendFeedback { .. }
+                | EndGoal { .. }
+                | Respond { .. }
+        )
+    }
+
     pub fn endpoint_mut(&mut self) -> &mut EndpointId {
         match self {
             Command::SendGoal { client, .. }

@@ -45,19 +45,16 @@ impl GraphTraffic {
     /// Carries out all that the mission holds, but for those that have gone out already.
     pub fn execute_all(&mut self, commands: impl Iterator<Item = Command>, now: Clocks) {
         let mut sent = std::mem::take(&mut self.sent_early);
-        // Goals and cancels do not wait for feedback.
-        let mut feedback = Vec::new();
+        // What goes to the robot does not wait for what our own clients are told.
+        let mut replies = Vec::new();
         for command in commands {
-            if matches!(command, Command::EndGoal { .. }) {
-                feedback.drain(..).for_each(|earlier| self.execute(earlier, now));
-            }
             match sent.iter().position(|early| *early == command) {
                 Some(place) => drop(sent.remove(place)),
-                None if matches!(command, Command::SendFeedback { .. }) => feedback.push(command),
+                None if command.is_for_a_client() => replies.push(command),
                 None => self.execute(command, now),
             }
         }
-        feedback.into_iter().for_each(|command| self.execute(command, now));
+        replies.into_iter().for_each(|command| self.execute(command, now));
     }
 
     fn execute(&mut self, command: Command, now: Clocks) {
