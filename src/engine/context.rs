@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::error::Aborted;
 use super::node::Head;
-use super::observer::TransitionBuffer;
+use super::observer::{StatusChange, TransitionBuffer, TreeAt};
 use super::timers::Timers;
 use super::timing::Timing;
 use super::{
@@ -21,7 +21,7 @@ pub struct Context {
     /// The node being ticked, with its status as the tick began.
     pub(super) current: Head,
     pub(super) node_ticks_left: u32,
-    pub(super) observed: bool,
+    pub(crate) observed: bool,
     pub(super) yielded: bool,
     pub(super) now: Duration,
     pub(super) tick_count: u64,
@@ -155,8 +155,19 @@ impl Context {
     /// Says why this node is about to fail. Observers get it with the transition, and the ROS node
     /// shows it in `~/nodes` and the log. With no observer it is not even formatted.
     pub fn explain(&self, reason: impl fmt::Display) {
+        self.explain_with_values(false, reason, "");
+    }
+
+    /// [`explain`](Self::explain) for a reason that ends with the values which the node read.
+    #[inline]
+    pub(crate) fn explain_with_values(
+        &self,
+        is_condition: bool,
+        reason: impl fmt::Display,
+        values: impl fmt::Display,
+    ) {
         if self.observed {
-            self.transitions.explain(self.current.index, &reason);
+            self.transitions.explain(self.current.index, is_condition, &reason, &values);
         }
     }
 
@@ -196,6 +207,18 @@ impl Context {
 
     pub(crate) fn resource_mut<R: Any>(&mut self) -> Option<&mut R> {
         self.resource.as_mut()?.downcast_mut()
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn note_slowly(&mut self, change: StatusChange) {
+        let Context { transitions, outline, blackboard, now, .. } = self;
+        transitions.note_slowly(change, TreeAt { outline, blackboard, time: now });
+    }
+
+    pub(super) fn flush_transitions(&mut self) {
+        let Context { transitions, outline, blackboard, now, .. } = self;
+        transitions.flush(TreeAt { outline, blackboard, time: now });
     }
 
     /// An error in a method that cannot return one, such as a halt.

@@ -15,6 +15,9 @@ pub(crate) trait Expression: Send {
 
     /// Runs it, and says whether its value is true.
     fn holds(&self, blackboard: &mut Blackboard) -> Result<bool>;
+
+    /// Gives the node that is about to fail this script as its reason, with the values just read.
+    fn explain(&self, prefix: &str, value: bool, cx: &Context);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,6 +88,9 @@ impl Guards {
     fn verdict(&self, core: &Core, cx: &mut Context) -> Result<Option<Status>, Aborted> {
         if core.head.visible_status() == Status::Idle {
             if self.is(Guard::FailureIf, true, core, cx)? {
+                if let Some(script) = &self.0[Guard::FailureIf as usize] {
+                    script.explain("_failureIf ", true, cx);
+                }
                 return Ok(Some(Status::Failure));
             }
             if self.is(Guard::SuccessIf, true, core, cx)? {

@@ -30,6 +30,7 @@ mod traits;
 mod tree;
 mod value;
 mod value_serde;
+mod value_text;
 mod wake;
 
 pub use behavior::Behavior;
@@ -46,6 +47,7 @@ pub(crate) use guards::{Expression, GUARDS, Guard, Guards};
 pub(crate) use model::UnlistedPorts;
 pub use model::{Direction, Model, NodeKind, Port};
 pub(crate) use node::Node;
+pub(crate) use observer::ReasonForm;
 pub use observer::{LogObserver, Observer, Transition};
 pub use outline::NodeInfo;
 pub(crate) use outline::{AttributeInfo, ElementInfo, Outline, Placement};
@@ -65,4 +67,5 @@ pub use traits::{Action, AsyncAction, Condition, Control, Decorator, SyncAction}
 pub use tree::Tree;
 pub use value::Value;
 pub(crate) use value::{MAX_PARTS, whole};
+pub(crate) use value_text::named_scalars;
 pub use wake::WakeHandle;

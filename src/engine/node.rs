@@ -92,7 +92,9 @@ impl Core {
         let status = Head { status, ..self.head }.visible_status();
         if previous != status {
             let change = StatusChange { node: self.head.index, previous, status, halted };
-            cx.transitions.note(change, &cx.outline, &cx.now);
+            if !cx.transitions.note(change) {
+                cx.note_slowly(change);
+            }
         }
     }
 

@@ -117,7 +117,7 @@ impl Tree {
             return self.conclude_with_error();
         }
         if self.cx.observed {
-            self.cx.transitions.flush(&self.cx.outline, self.cx.now);
+            self.cx.flush_transitions();
         }
         Ok(())
     }
@@ -125,7 +125,7 @@ impl Tree {
     #[cold]
     fn conclude_with_error(&mut self) -> Result<(), TickError> {
         self.halt_nodes();
-        self.cx.transitions.flush(&self.cx.outline, self.cx.now);
+        self.cx.flush_transitions();
         self.cx.error.take().map_or(Ok(()), |error| Err(*error))
     }
 
@@ -202,6 +202,12 @@ impl Tree {
     pub fn observe(&mut self, observer: impl Observer) {
         self.cx.transitions.add(observer);
         self.cx.observed = true;
+    }
+
+    /// Adds an observer that reads the blackboard. All then get each change as it happens.
+    pub(crate) fn observe_at_once(&mut self, observer: impl Observer) {
+        self.observe(observer);
+        self.cx.transitions.stop_batching();
     }
 
     /// The first observer of type `O`.

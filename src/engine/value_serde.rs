@@ -100,7 +100,7 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 }
 
-/// Text as it is, and everything else as JSON would have it, but with `inf` and `NaN` spelt out.
+/// Text as it is, a real with `inf` and `NaN` spelt out, and everything else as JSON would have it.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -112,23 +112,5 @@ impl fmt::Display for Value {
                 Err(error) => write!(f, "<{error}>"),
             },
         }
-    }
-}
-
-impl Value {
-    /// As JSON, cut short after a line's worth. The rest of a large message is not even decoded.
-    pub(crate) fn abridged(&self) -> String {
-        self.abridged_to::<200>()
-    }
-
-    pub(crate) fn abridged_to<const BYTES: usize>(&self) -> String {
-        if let Value::Real(_) = self {
-            return self.to_string();
-        }
-        let mut room = [0; BYTES];
-        let mut json = std::io::Cursor::new(&mut room[..]);
-        let ellipsis = if serde_json::to_writer(&mut json, self).is_ok() { "" } else { "…" };
-        let length = json.position() as usize;
-        room[..length].utf8_chunks().map(|chunk| chunk.valid()).chain([ellipsis]).collect()
     }
 }

@@ -11,8 +11,9 @@ use super::registry::Factory;
 use super::subtree::{open_body_scope, open_scope};
 use super::{Checks, Diagnostic, Report};
 use crate::engine::{
-    Access, Behavior, Binder, Dialect, Direction, GUARDS, Guards, Mention, Node, NodeKind, Pace,
-    Place, Placement, Problem, Result, ScopeId, Setup, entry_named, from_panic, listed, nearest,
+    Access, Behavior, Binder, Dialect, Direction, GUARDS, Guard, Guards, Mention, Node, NodeKind,
+    Pace, Place, Placement, Problem, Result, ScopeId, Setup, entry_named, from_panic, listed,
+    nearest,
 };
 use crate::nodes::PassThrough;
 use crate::script::{Locals, Script, Use};
@@ -384,7 +385,8 @@ fn with_guards(setup: &mut Setup, behavior: Behavior) -> Behavior {
             );
             warning.label = Some("this file is of version 3".into());
         }
-        let usage = if guard.is_precondition() { Use::OptionalCondition } else { Use::Effects };
+        let condition = Use::OptionalCondition { can_fail: guard == Guard::FailureIf };
+        let usage = if guard.is_precondition() { condition } else { Use::Effects };
         let script = Script::load_for(usage, setup, name, text, Locals::default());
         if !script.is_empty() {
             guards.get_or_insert_with(Guards::default).set(guard, script);

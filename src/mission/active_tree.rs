@@ -1,14 +1,13 @@
 //! The tree that a mission has now, with the robot lent to it and a tracker watching it.
 
 use std::cell::OnceCell;
-use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
 use super::coverage::{Coverage, NodeCounts};
 use super::tracker::Tracker;
 use super::transition_log::LogPublisher;
-use super::{NamedChange, NodeNames};
+use super::{NamedChange, NodeNames, Reason};
 use crate::engine::{Stopwatch, TickError, Tree};
 use crate::robot::Robot;
 
@@ -101,12 +100,12 @@ impl ActiveTree {
         let (tracker, index) = (self.tracker_mut(), error.uid as usize - 1);
         tracker.counts[index].starts = tracker.counts[index].starts.max(1);
         let state = &mut tracker.states[index];
-        state.reason = Some(error.cause.to_string().into());
+        state.reason = Some(Reason::of_error(&error.cause));
         self.states_version += 1;
     }
 
     /// The uid and the reason of the node that best explains a failure since the last call.
-    pub fn take_last_failure(&mut self) -> Option<(u32, Option<Arc<str>>)> {
+    pub fn take_last_failure(&mut self) -> Option<(u32, Option<Reason>)> {
         self.tracker_mut().last_failure.take()
     }
 

@@ -1,6 +1,6 @@
 //! An item of `~/nodes` or `~/transitions`, the same on the graph and in a recording.
 
-use super::{NamedChange, NodeState};
+use super::{NamedChange, NodeState, Reason};
 use crate::robot::CancelState;
 
 /// The levels of `diagnostic_msgs/DiagnosticStatus`.
@@ -19,11 +19,11 @@ pub(crate) struct DiagnosticItem<'a> {
 
 impl<'a> DiagnosticItem<'a> {
     pub fn of_node(path: &'a str, uid: u32, id: &'a str, state: &'a NodeState) -> Self {
-        Self::new(path, uid, id, state.word, state.reason.as_deref())
+        Self::new(path, uid, id, state.word, state.reason.as_ref())
     }
 
     pub fn of_transition(NamedChange { path, id, change }: &'a NamedChange) -> Self {
-        let mut item = Self::new(path, change.uid, id, change.word(), change.reason.as_deref());
+        let mut item = Self::new(path, change.uid, id, change.word(), change.reason.as_ref());
         item.values.push(("previous", change.previous.as_str()));
         item
     }
@@ -41,12 +41,12 @@ impl<'a> DiagnosticItem<'a> {
         uid: u32,
         id: &'a str,
         message: &'static str,
-        reason: Option<&'a str>,
+        reason: Option<&'a Reason>,
     ) -> Self {
         let mut values = vec![("id", id)];
-        values.extend(reason.map(|reason| ("reason", reason)));
-        // A plain FAILURE is how a tree makes choices. One with a reason is worth a look.
-        let level = if reason.is_some() { WARN } else { OK };
+        values.extend(reason.map(|reason| ("reason", &**reason)));
+        // A plain FAILURE or a false condition is how a tree makes choices. A fault is worth a look.
+        let level = if reason.is_some_and(|reason| !reason.is_condition()) { WARN } else { OK };
         DiagnosticItem { level, name, hardware_id: uid.to_string(), message, values }
     }
 }

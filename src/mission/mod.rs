@@ -20,6 +20,7 @@ mod message_script;
 mod outputs;
 mod project;
 mod project_files;
+mod reason;
 mod refusal;
 mod rerun;
 mod root_state;
@@ -41,6 +42,7 @@ pub(crate) use goal_adapter::{Adaptation, GoalAdapter, GoalRun, OnOtherGoal, Sta
 pub(crate) use journal::{Input, JournalEntry, JournalWish, Operation};
 pub(crate) use project::Project;
 pub(crate) use project_files::ProjectFiles;
+pub(crate) use reason::Reason;
 pub(crate) use refusal::Refusal;
 pub(crate) use rerun::FirstState;
 pub(crate) use root_state::RootState;

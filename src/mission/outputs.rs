@@ -209,6 +209,11 @@ impl Mission {
         self.active.states_version + self.active.robot().goals.cancel_states().version
     }
 
+    /// Changes also when only the values in a node's reason do.
+    pub fn reasons_version(&self) -> u64 {
+        self.active.tracker().reasons_version
+    }
+
     /// Warns, once for each entry, if no tree would see a value of that key.
     pub fn warn_if_unused(&mut self, key: &str) {
         if self.project.knows_all_keys {

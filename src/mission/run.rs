@@ -13,7 +13,9 @@ use super::schedule::Schedule;
 use super::served_actions::{BuiltTree, RunSlots};
 use super::served_goals::ServedGoals;
 use super::server_entries::ServerEntries;
-use super::{OnFinish, Operation, Project, ProjectFiles, Refusal, RootState, Settings};
+use super::{
+    FAILURE_LOG_TARGET, OnFinish, Operation, Project, ProjectFiles, Refusal, RootState, Settings,
+};
 use crate::engine::{Status, TickError, Tree};
 use crate::load::{Checks, Files, LoadError, Registry, Report};
 use crate::message::Interfaces;
@@ -235,7 +237,13 @@ impl Mission {
                 let mut why = format!("Tree finished with status: {status}");
                 if let Some((uid, reason)) = failure.filter(|_| status == Status::Failure) {
                     why += &format!(": `{}` failed", self.active.names()[uid as usize - 1].0);
-                    why.extend(reason.map(|reason| format!(": {reason}")));
+                    why.extend(reason.iter().map(|reason| format!(": {reason}")));
+                    // The log leaves out a condition's repeats, but these values have ended the run.
+                    if self.settings.on_finish != OnFinish::Repeat
+                        && reason.is_some_and(|it| !self.active.tracker().has_logged(uid, &it))
+                    {
+                        log::info!(target: FAILURE_LOG_TARGET, "{why}");
+                    }
                 }
                 self.finish(RootState::Done(status), &why);
             }

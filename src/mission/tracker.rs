@@ -1,28 +1,32 @@
 //! What each node last did, for `~/nodes`, `~/transitions` and the log.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::Reason;
 use super::coverage::NodeCounts;
-use crate::engine::{NodeKind, Observer, Status, Transition};
+use crate::engine::{NodeKind, Observer, ReasonForm, Status, Transition};
 
 /// Marks the log records that only repeat the reason of a transition.
 pub(crate) const FAILURE_LOG_TARGET: &str = "tickwood::failures";
+
+/// A condition that keeps turning false is logged no more often than this.
+const CONDITION_LOG_PERIOD: Duration = Duration::from_secs(1);
 
 /// A node's latest status. A return to IDLE does not show, unless it is a halt.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NodeState {
     /// A status, or `HALTED`.
     pub word: &'static str,
-    pub reason: Option<Arc<str>>,
+    pub reason: Option<Reason>,
 }
 
 impl NodeState {
-    /// The word for people. A reason without a failure is the cause of an error in a tick.
+    /// The word for people.
     pub fn shown_word(&self) -> &'static str {
-        let is_error = self.reason.is_some() && self.word != Status::Failure.as_str();
-        if is_error { "ERROR" } else { self.word }
+        if self.reason.as_ref().is_some_and(Reason::is_error) { "ERROR" } else { self.word }
     }
 }
 
@@ -41,7 +45,7 @@ pub(crate) struct Change {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub halted: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<Arc<str>>,
+    pub reason: Option<Reason>,
 }
 
 impl Change {
@@ -77,8 +81,34 @@ pub(crate) type NodeNames = Arc<[(Arc<str>, Arc<str>)]>;
 struct Tracked {
     is_running: bool,
     is_touched: bool,
+    /// Its latest reason and the one before, whose memory the next takes.
+    reasons: [Option<Reason>; 2],
     /// The last reason that was logged. A node that fails on every tick is logged once.
-    logged: Option<Arc<str>>,
+    logged: Option<Reason>,
+    /// When a false condition may next be logged.
+    quiet_until: Duration,
+}
+
+impl Tracked {
+    /// Says whether it is another text than the last.
+    fn take_reason(&mut self, text: &str, form: ReasonForm) -> bool {
+        let is_new = self.reasons[0].as_deref() != Some(text);
+        if is_new {
+            self.reasons.reverse();
+            self.reasons[0].get_or_insert_default().rewrite(text, form);
+        }
+        is_new
+    }
+
+    fn log(&mut self, reason: &Reason, &Transition { node, time, .. }: &Transition) {
+        if self.logged.as_ref() == Some(reason) || reason.is_condition() && time < self.quiet_until
+        {
+            return;
+        }
+        let level = if reason.is_condition() { log::Level::Info } else { log::Level::Warn };
+        log::log!(target: FAILURE_LOG_TARGET, level, "`{}` failed: {reason}", node.path());
+        (self.logged, self.quiet_until) = (Some(reason.clone()), time + CONDITION_LOG_PERIOD);
+    }
 }
 
 #[derive(Default)]
@@ -87,8 +117,10 @@ pub(super) struct Tracker {
     tracked: Vec<Tracked>,
     /// The nodes that have changed since [`Self::settle`], as they were then.
     touched: Vec<(usize, NodeState)>,
-    /// Since this was taken: the last node that failed with a reason, or else the last leaf that failed.
-    pub last_failure: Option<(u32, Option<Arc<str>>)>,
+    /// Since this was taken: the last node that failed by a fault, or else the last leaf or condition that failed.
+    pub last_failure: Option<(u32, Option<Reason>)>,
+    /// Changes with the text of any reason, be it only in its values.
+    pub reasons_version: u64,
     pub counts: Vec<NodeCounts>,
     pub keeps_changes: bool,
     pub changes: Vec<Change>,
@@ -106,6 +138,11 @@ impl Tracker {
 
     pub fn is_running(&self, uid: u32) -> bool {
         self.tracked.get(uid as usize - 1).is_some_and(|tracked| tracked.is_running)
+    }
+
+    /// Whether the log has that reason of that node, with these very values.
+    pub fn has_logged(&self, uid: u32, reason: &str) -> bool {
+        self.tracked[uid as usize - 1].logged.as_deref() == Some(reason)
     }
 
     /// Whether any node's state differs from what it was at the last call.
@@ -127,19 +164,24 @@ impl Observer for Tracker {
         counts.successes += u64::from(status == Status::Success);
         counts.failures += u64::from(status == Status::Failure);
         tracked.is_running = status == Status::Running;
-        if let Some(reason) =
-            transition.reason.filter(|reason| tracked.logged.as_deref() != Some(reason))
-        {
-            log::warn!(target: FAILURE_LOG_TARGET, "`{}` failed: {reason}", node.path());
-            tracked.logged = Some(reason.into());
+        let reason = transition.reason.and_then(|text| {
+            self.reasons_version += u64::from(tracked.take_reason(text, transition.form));
+            tracked.reasons[0].clone()
+        });
+        if let Some(reason) = &reason {
+            tracked.log(reason, transition);
         } else if status == Status::Success {
             tracked.logged = None;
         }
-        let reason = transition.reason.and_then(|_| tracked.logged.clone());
-        let is_leaf = || matches!(node.kind(), NodeKind::Action | NodeKind::Condition);
-        let is_explained = matches!(self.last_failure, Some((_, Some(_))));
-        if reason.is_some() || status == Status::Failure && !is_explained && is_leaf() {
-            self.last_failure = Some((node.uid(), reason.clone()));
+        if status == Status::Failure {
+            let is_fault =
+                |reason: &Option<Reason>| reason.as_ref().is_some_and(|it| !it.is_condition());
+            let is_origin =
+                reason.is_some() || matches!(node.kind(), NodeKind::Action | NodeKind::Condition);
+            let has_fault = self.last_failure.as_ref().is_some_and(|(_, last)| is_fault(last));
+            if is_fault(&reason) || is_origin && !has_fault {
+                self.last_failure = Some((node.uid(), reason.clone()));
+            }
         }
         let change = Change { uid: node.uid(), previous, status, halted, reason };
         if let Some(state) = change.state() {

@@ -30,7 +30,8 @@ impl LogPublisher {
         let transitions = changes.iter().filter_map(|change| {
             let Change { uid, previous, status, halted, .. } = *change;
             let (node, reason) = (tree.node(uid)?, change.reason.as_deref());
-            Some(Transition { node, previous, status, halted, reason, time: now.tree })
+            let (time, form, blackboard) = (now.tree, Default::default(), tree.blackboard());
+            Some(Transition { node, previous, status, halted, reason, time, form, blackboard })
         });
         let message = (self.log.make)(&self.schema, &transitions.collect::<Vec<_>>(), now.ros);
         let message =

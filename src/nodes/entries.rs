@@ -5,6 +5,7 @@ use super::memory::{MemoryFinder, NodeMemory, memory_if};
 use crate::engine::{
     Access, Behavior, Child, Condition, Context, Decorator, Dialect, Direction, In, NodeKind, Port,
     PortError, PortValue, Result, Setup, Slot, Status, SyncAction, Value, entry_named,
+    named_scalars,
 };
 use crate::ports;
 use crate::script::EPSILON;
@@ -274,6 +275,12 @@ impl<T: Comparable> Decorator for BlackboardCheck<T> {
             return child.tick(cx);
         }
         child.halt(cx);
+        let terms = ["value_A", "value_B"].into_iter().zip(self.values.map(|port| port.0));
+        cx.explain_with_values(
+            true,
+            "value_A == value_B is false",
+            named_scalars(terms, &cx.blackboard),
+        );
         Ok(cx.get(self.on_mismatch).unwrap_or(Status::Failure))
     }
 }

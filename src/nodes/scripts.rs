@@ -66,7 +66,7 @@ ports! {
 struct PortScript {
     script: Script,
     /// For `{key}`: the port, and the text that `script` was compiled from.
-    source: Option<Box<(In<String>, String)>>,
+    source: Option<Box<(In<String>, String, Use)>>,
 }
 
 impl PortScript {
@@ -84,7 +84,7 @@ impl PortScript {
         setup.binder.has_unknown_writes = true;
         PortScript {
             script: Script::default(),
-            source: Some(Box::new((setup.input(port), String::new()))),
+            source: Some(Box::new((setup.input(port), String::new(), usage))),
         }
     }
 
@@ -98,19 +98,19 @@ impl PortScript {
 
     #[inline(never)]
     fn follow_source(&mut self, cx: &mut Context) -> Result<()> {
-        if let Some((port, compiled)) = self.source.as_deref_mut()
+        if let Some((port, compiled, usage)) = self.source.as_deref_mut()
             && *cx.get_ref(*port)? != *compiled
         {
             let text = cx.get(*port)?;
-            self.script.replace(&text, cx)?;
+            self.script.replace(*usage, &text, cx)?;
             *compiled = text;
         }
         Ok(())
     }
 
     #[inline]
-    fn holds(&mut self, cx: &mut Context) -> Result<bool> {
-        self.current(cx)?.holds(&mut cx.blackboard)
+    fn check(&mut self, cx: &mut Context) -> Result<bool> {
+        self.current(cx)?.check(cx)
     }
 }
 
@@ -153,7 +153,7 @@ impl ScriptCondition {
 impl SyncAction for ScriptCondition {
     #[inline]
     fn run(&mut self, cx: &mut Context) -> Result<bool> {
-        self.0.holds(cx)
+        self.0.check(cx)
     }
 }
 
@@ -169,7 +169,7 @@ impl Decorator for Precondition {
 
     #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
-        if child.is_running() || self.condition.holds(cx)? {
+        if child.is_running() || self.condition.check(cx)? {
             child.tick(cx)
         } else {
             Ok(cx.get(self.otherwise)?)

@@ -22,6 +22,8 @@ use crate::protocol::Clocks;
 use crate::robot::CancelState;
 
 const NODES_PERIOD: Duration = Duration::from_millis(50);
+/// What is added to that while only the values in reasons change.
+const VALUES_DELAY: Duration = Duration::from_millis(950);
 
 /// Ticks by which a listener may fall behind. The middleware keeps that many for one that is frozen.
 const TRANSITIONS_KEPT: usize = 200;
@@ -54,6 +56,7 @@ pub(super) struct StatusTopics {
     /// The mission's counters, as last published.
     generation: Option<u64>,
     version: Option<u64>,
+    reasons_version: u64,
     /// Each served goal brings a new tree, mostly with the same description.
     described: String,
     nodes_allowed_at: Duration,
@@ -79,6 +82,7 @@ impl StatusTopics {
             transitions,
             generation: None,
             version: None,
+            reasons_version: 0,
             described: String::new(),
             nodes_allowed_at: Duration::ZERO,
             repeats,
@@ -115,6 +119,7 @@ impl StatusTopics {
             self.next_due(mission).filter(|due| has_ended || *due <= now.steady).map(|_| {
                 self.nodes_allowed_at = now.steady + NODES_PERIOD;
                 self.version = Some(mission.node_states_version());
+                self.reasons_version = mission.reasons_version();
                 let states = mission.node_states().iter().zip(1..);
                 let states =
                     states.map(|(state, uid)| (state.clone(), mission.cancel_state(uid))).collect();
@@ -136,7 +141,11 @@ impl StatusTopics {
 
     /// When `~/nodes` is to show a change that came too soon after the last.
     pub fn next_due(&self, mission: &Mission) -> Option<Duration> {
-        (self.version != Some(mission.node_states_version())).then_some(self.nodes_allowed_at)
+        if self.version != Some(mission.node_states_version()) {
+            return Some(self.nodes_allowed_at);
+        }
+        (self.reasons_version != mission.reasons_version())
+            .then(|| self.nodes_allowed_at + VALUES_DELAY)
     }
 
     /// Whether this is only one more round of a tree that repeats, maybe on every tick.

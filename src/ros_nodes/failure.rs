@@ -20,11 +20,18 @@ pub(super) enum FailureReason {
     #[error("{0}")]
     Ended(String),
     #[error("`{condition}` does not hold")]
-    Unmet { condition: String },
+    Unmet { condition: String, values: String },
     #[error("`{condition}` cannot be judged: {cause}")]
     Unjudged { condition: String, cause: Error },
 }
 
 pub(super) fn status_of(verdict: Result<(), FailureReason>, cx: &Context) -> Status {
-    verdict.map_or_else(|reason| cx.fail(reason), |()| Status::Success)
+    match &verdict {
+        Ok(()) => {}
+        Err(reason @ FailureReason::Unmet { values, .. }) => {
+            cx.explain_with_values(false, reason, values)
+        }
+        Err(reason) => cx.explain(reason),
+    }
+    verdict.is_ok().into()
 }

@@ -31,14 +31,13 @@ pub(crate) fn build_script(setup: &mut Setup, code: &Binding, rules: &PortRules)
 
 impl SyncAction for ScriptNode {
     fn run(&mut self, cx: &mut Context) -> Result<bool> {
-        let blackboard = &mut cx.blackboard;
-        self.ports.read(blackboard, CopiesToRead::All)?;
+        self.ports.read(&mut cx.blackboard, CopiesToRead::All)?;
         let holds = if self.is_condition {
-            self.script.holds(blackboard)?
+            self.script.check(cx)?
         } else {
-            self.script.run(blackboard).map(|()| true)?
+            self.script.run(&mut cx.blackboard).map(|()| true)?
         };
-        self.ports.write(blackboard)?;
+        self.ports.write(&mut cx.blackboard)?;
         Ok(holds)
     }
 }

@@ -207,7 +207,10 @@ impl SucceedIf {
         }
         Ok(match self.script.holds(blackboard) {
             Ok(true) => Ok(()),
-            Ok(false) => Err(FailureReason::Unmet { condition: self.text.clone() }),
+            Ok(false) => Err(FailureReason::Unmet {
+                condition: self.text.clone(),
+                values: self.script.values(blackboard).to_string(),
+            }),
             Err(cause) if cause.is::<PortError>() => {
                 Err(FailureReason::Unjudged { condition: self.text.clone(), cause })
             }

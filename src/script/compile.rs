@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::assign::assignment;
 use super::calls;
 use super::code::{Code, Operand, read};
+use super::explanation::{Terms, kept_in};
 use super::functions::{Function, FunctionKind};
 use super::lists;
 use super::operators::{arithmetic, binary, compare, comparison, unary};
@@ -35,6 +36,8 @@ pub(super) struct Compiler<'a> {
     pub parts: Vec<(Slot, FieldPath, Access, Range<usize>)>,
     /// Whether it assigns to an entry whose name is not known yet.
     pub has_unknown_writes: bool,
+    /// For a condition that is to explain itself.
+    pub terms: Option<Terms<'a>>,
 }
 
 impl<'a> Compiler<'a> {
@@ -53,6 +56,7 @@ impl<'a> Compiler<'a> {
             accesses: Vec::new(),
             parts: Vec::new(),
             has_unknown_writes: false,
+            terms: None,
         }
     }
 
@@ -71,13 +75,27 @@ impl<'a> Compiler<'a> {
         match expression {
             Expr::Literal(value) => self.constant(value.clone()),
             Expr::Variable(place) => self.read(place),
-            Expr::Call(function, arguments) => self.call(*function, arguments),
+            Expr::Call(function, arguments, span) => {
+                self.term(span, |this| this.call(*function, arguments))
+            }
             Expr::List(items) => self.list(items),
             Expr::Unary(operator, operand) => unary(*operator, self.expression(operand)),
             Expr::Chain(first, operations) => self.chain(first, operations),
             Expr::Comparison(first, operations) => self.comparison(first, operations),
             Expr::Choice(parts) => self.choice(parts),
             Expr::Assignment(place, operator, value) => self.assignment(place, *operator, value),
+        }
+    }
+
+    /// Compiles what a condition computes, and may have to show.
+    fn term(&mut self, span: &Range<usize>, compile: impl FnOnce(&mut Self) -> Code) -> Code {
+        let mut terms = self.terms.take();
+        let slot = terms.as_mut().and_then(|terms| terms.add(span, true, || self.scratch()));
+        self.terms = terms;
+        let code = compile(self);
+        match slot {
+            Some(slot) => kept_in(slot, code),
+            None => code,
         }
     }
 
@@ -169,8 +187,10 @@ impl<'a> Compiler<'a> {
 
     fn read(&mut self, place: &Variable) -> Code {
         let Some(name) = place.plain_name() else {
-            let part = self.part(place, Access::Read);
-            return Code::any(move |b| part.read(b));
+            return self.term(&place.span, |this| {
+                let part = this.part(place, Access::Read);
+                Code::any(move |b| part.read(b))
+            });
         };
         if let Some(value) = self.named_constant(name) {
             return self.constant(value);
@@ -182,7 +202,11 @@ impl<'a> Compiler<'a> {
                 if b.exists(slot) { read(slot, b) } else { Ok(Operand::Real(number)) }
             });
         }
-        Code::Slot(self.slot(name, place, Access::Read))
+        let slot = self.slot(name, place, Access::Read);
+        if let Some(terms) = &mut self.terms {
+            terms.add(&place.span, false, || slot);
+        }
+        Code::Slot(slot)
     }
 
     /// The arguments have passed [`Function::check`].

@@ -10,6 +10,7 @@ mod calls;
 mod code;
 mod compile;
 mod error;
+mod explanation;
 mod functions;
 mod lexer;
 mod lists;
@@ -24,6 +25,7 @@ mod syntax;
 mod texts;
 mod values;
 
+use std::fmt;
 use std::rc::Rc;
 
 use crate::engine::{
@@ -34,6 +36,7 @@ use compile::Compiler;
 pub(crate) use compile::Locals;
 pub(crate) use error::Mistake;
 use error::QuestionError;
+use explanation::{Explanation, Terms};
 pub(crate) use names::{NameUse, UsedNames};
 pub(crate) use probes::Probe;
 use syntax::{Assign, Expr};
@@ -45,7 +48,17 @@ pub(crate) enum Use {
     Effects,
     Condition,
     /// A condition that may be left empty.
-    OptionalCondition,
+    OptionalCondition {
+        can_fail: bool,
+    },
+}
+
+impl Use {
+    /// What a script needs if it may have to say why its node fails.
+    fn terms(self, text: &str) -> Option<Terms<'_>> {
+        matches!(self, Use::Condition | Use::OptionalCondition { can_fail: true })
+            .then(|| Terms::of(text))
+    }
 }
 
 const EMPTY_CONDITION: &str = "a condition needs a script, and this one is empty";
@@ -56,6 +69,7 @@ pub(crate) struct Script {
     statements: Box<[Code]>,
     /// The private slots that it uses, for a script that replaces it to use again.
     scratch: Box<[Slot]>,
+    explanation: Option<Box<Explanation>>,
 }
 
 impl Script {
@@ -91,6 +105,7 @@ impl Script {
         };
         let mut compiler =
             Compiler::new(&mut setup.binder.blackboard, setup.scope, locals, Vec::new());
+        compiler.terms = usage.terms(text);
         let script = Script::compile(&statements, &mut compiler);
         let Compiler { accesses, parts, has_unknown_writes, .. } = compiler;
         setup.binder.has_unknown_writes |= has_unknown_writes;
@@ -146,20 +161,43 @@ impl Script {
     }
 
     /// Compiles `text` in this script's place, during a tick.
-    pub fn replace(&mut self, text: &str, cx: &mut Context) -> Result<()> {
+    pub fn replace(&mut self, usage: Use, text: &str, cx: &mut Context) -> Result<()> {
         let statements = parser::parse(text).map_err(|mistake| {
             let script = Value::from(text).describe();
             format!("{script} is no script: {} at byte {}", mistake.message, mistake.span.start)
         })?;
         let (scope, spare) = (cx.node().scope(), std::mem::take(&mut self.scratch).into_vec());
         let mut compiler = Compiler::new(&mut cx.blackboard, scope, Locals::default(), spare);
+        compiler.terms = usage.terms(text);
         *self = Script::compile(&statements, &mut compiler);
         Ok(())
     }
 
     fn compile(statements: &[Expr], compiler: &mut Compiler) -> Script {
-        let statements = statements.iter().map(|one| compiler.expression(one)).collect();
-        Script { statements, scratch: compiler.take_scratch() }
+        let mut statements = Vec::from_iter(statements.iter().map(|one| compiler.expression(one)));
+        let explanation = compiler.terms.take().map(|terms| Box::new(terms.finish()));
+        if let Some(opening) = explanation.as_ref().and_then(|it| it.opening()) {
+            statements.insert(0, opening);
+        }
+        Script { statements: statements.into(), scratch: compiler.take_scratch(), explanation }
+    }
+
+    /// What a condition read in its last run, as the end of a reason.
+    pub fn values(&self, blackboard: &Blackboard) -> impl fmt::Display {
+        let explanations = self.explanation.iter();
+        fmt::from_fn(move |f| {
+            explanations.clone().try_for_each(|it| write!(f, "{}", it.values(blackboard)))
+        })
+    }
+
+    /// Runs a condition, which says why if it is false.
+    #[inline]
+    pub fn check(&self, cx: &mut Context) -> Result<bool> {
+        let holds = self.holds(&mut cx.blackboard)?;
+        if !holds && cx.observed {
+            self.explain("", false, cx);
+        }
+        Ok(holds)
     }
 
     #[inline(never)]
@@ -223,6 +261,14 @@ impl Expression for Script {
         match &*self.statements {
             [Code::Truth(test)] => test(blackboard),
             _ => self.last_holds(blackboard),
+        }
+    }
+
+    #[inline(never)]
+    fn explain(&self, prefix: &str, value: bool, cx: &Context) {
+        if let Some(it) = &self.explanation {
+            let reason = format_args!("{prefix}{} is {value}", it.text());
+            cx.explain_with_values(true, reason, it.values(&cx.blackboard));
         }
     }
 }

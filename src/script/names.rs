@@ -68,7 +68,7 @@ impl UsedNames {
                     ..none
                 },
             )),
-            Expr::Call(function, arguments)
+            Expr::Call(function, arguments, _)
                 if let (FunctionKind::Has | FunctionKind::Age, [only @ Expr::Variable(place)]) =
                     (function.form, &arguments[..]) =>
             {

@@ -241,12 +241,13 @@ impl<'a> Parser<'a> {
             Mistake::new(name_span.clone(), format!("there is no function `{name}`{advice}"))
         })?;
         let mut arguments = self.items(")")?;
+        let span = self.span_from(name_span.start);
         function
             .check(arguments.len(), matches!(*arguments, [Expr::Variable(_)]))
-            .map_err(|error| Mistake::new(self.span_from(name_span.start), error.to_string()))?;
+            .map_err(|error| Mistake::new(span.clone(), error.to_string()))?;
         Ok(match name {
             ENTRY => VariableBase::Entry(Box::new(arguments.remove(0))),
-            _ => VariableBase::Value(Box::new(Expr::Call(function, arguments))),
+            _ => VariableBase::Value(Box::new(Expr::Call(function, arguments, span))),
         })
     }
 

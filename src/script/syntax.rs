@@ -12,7 +12,7 @@ use crate::engine::Value;
 pub(super) enum Expr {
     Literal(Value),
     Variable(Variable),
-    Call(Function, Vec<Expr>),
+    Call(Function, Vec<Expr>, Range<usize>),
     List(Vec<Expr>),
     Unary(Unary, Box<Expr>),
     /// Applied left to right. A list, so that a long sum is not a deep tree.
@@ -102,7 +102,7 @@ impl Expr {
         match self {
             Expr::Literal(_) => Vec::new(),
             Expr::Variable(place) => place.operands().collect(),
-            Expr::Call(_, items) | Expr::List(items) => items.iter().collect(),
+            Expr::Call(_, items, _) | Expr::List(items) => items.iter().collect(),
             Expr::Unary(_, operand) => vec![operand],
             Expr::Chain(first, rest) => {
                 once(&**first).chain(rest.iter().map(|(_, next)| next)).collect()

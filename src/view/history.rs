@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use foldhash::fast::FixedState;
 use serde::Serialize;
 
-use crate::mission::{Mission, NamedChange};
+use crate::mission::{Mission, NamedChange, Reason};
 
 /// A line in the list of transitions.
 #[derive(Clone, Serialize)]
@@ -18,7 +18,7 @@ pub(crate) struct HistoryStep {
     pub path: Arc<str>,
     pub status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<Arc<str>>,
+    pub reason: Option<Reason>,
 }
 
 /// Leaves out resets, and nodes that do just what they did in the tick before, as guards do.

@@ -60,7 +60,7 @@ impl PageOutline {
             scope: entry.scope.number(),
             board: self.boards.get(&entry.scope)?.clone(),
             key: entry.key.clone(),
-            value: entry.held.as_ref().map(|(value, _)| value.abridged_to::<VALUE_BYTES>()),
+            value: entry.held.as_ref().map(|(value, _)| value.abridged_to(VALUE_BYTES).0),
         })
     }
 }
@@ -87,7 +87,7 @@ pub(super) struct Goal {
 
 impl From<LiveGoal> for Goal {
     fn from(LiveGoal { server, progress, id, owner, message }: LiveGoal) -> Self {
-        let message = message.map(|message| Value::from(message).abridged_to::<VALUE_BYTES>());
+        let message = message.map(|message| Value::from(message).abridged_to(VALUE_BYTES).0);
         Goal { server, progress, id: id.map(|id| id.to_string()), uid: owner, message }
     }
 }
@@ -103,7 +103,7 @@ pub(crate) struct Frame<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) tree: Option<&'a PageOutline>,
     pub(super) state: &'static str,
-    pub(super) nodes: Vec<(usize, &'static str, Option<Arc<str>>)>,
+    pub(super) nodes: Vec<(usize, &'static str, Option<crate::mission::Reason>)>,
     pub(super) entries: Vec<EntryRow>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) goals: Option<Vec<Goal>>,

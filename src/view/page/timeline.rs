@@ -99,7 +99,10 @@ impl Timeline {
         if is_first { json } else { format!(",\n{json}") }
     }
 
-    fn changed_nodes(&mut self, mission: &Mission) -> Vec<(usize, &'static str, Option<Arc<str>>)> {
+    fn changed_nodes(
+        &mut self,
+        mission: &Mission,
+    ) -> Vec<(usize, &'static str, Option<crate::mission::Reason>)> {
         let pairs = (1..).zip(self.nodes.iter_mut().zip(mission.node_states()));
         let changed = pairs.filter(|(_, (shown, state))| **shown != **state);
         let changed = changed.map(|(uid, (shown, state))| {
