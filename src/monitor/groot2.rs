@@ -89,8 +89,14 @@ async fn reply(request: &[Vec<u8>], asker: &Asker) -> Result<Vec<Vec<u8>>> {
         (b'r', [_]) => return Err("recording takes `start` or `stop`".into()),
         (b'B' | b'r', _) => return Err("must be 2 parts message".into()),
         (b't', _) => ask(asker, |_, watch| Some(watch.take_recorded())).await?,
-        (b'I' | b'R' | b'U' | b'D' | b'A' | b'X', _) => {
-            return Err("tickwood is read-only: it has no hooks or breakpoints".into());
+        // There are no hooks, so to list, remove or disable them is quickly done.
+        (b'D', _) => ask(asker, |_, _| Some(b"[]".into())).await?,
+        (b'R' | b'A' | b'X', _) => ask(asker, |_, _| None).await?,
+        (b'I' | b'U', _) => {
+            return Err(
+                "tickwood has no hooks, which would block a tick: use its parameter `breakpoints`"
+                    .into(),
+            );
         }
         _ => return Err("Request not recognized".into()),
     };
