@@ -105,9 +105,10 @@ impl Card {
     }
 }
 
-/// One line at least.
+/// One line at least. A script keeps its own lines, but not their indentation.
 pub(super) fn wrapped(role: LineKind, text: &str) -> Vec<Line> {
-    let text = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let lines = text.trim().lines().map(|line| plain(&line.trim().replace('\t', " ")).into_owned());
+    let text = Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n");
     let options = textwrap::Options::new(COLUMNS);
     let all = textwrap::wrap(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation));
     let mut lines: Vec<_> =

@@ -128,10 +128,14 @@ fn text(line: &Line, x: u32, top: u32) -> Element {
             .with("textLength", line.width().to_string())
             .with("lengthAdjust", "spacingAndGlyphs");
     }
+    let holding = |element: Element, words: &str| match words.contains("  ") {
+        true => Element { text: words.into(), ..element }.with("xml:space", "preserve"),
+        false => Element { text: words.into(), ..element },
+    };
     if key.is_empty() {
-        return Element { text: value.into(), ..text };
+        return holding(text, value);
     }
-    let value = Element { text: value.trim_start().into(), ..Element::new("tspan") };
+    let value = holding(Element::new("tspan"), value.trim_start());
     Element { text: key.into(), children: vec![value], ..text }
 }
 
