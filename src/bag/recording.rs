@@ -62,6 +62,10 @@ impl Recording {
         })
     }
 
+    pub fn warnings(&self) -> &[String] {
+        &self.bag.warnings
+    }
+
     /// The time of the entry that was read last, as one who plays the file as a bag counts it.
     pub fn time_in_bag(&self, entry: &JournalEntry) -> Duration {
         let (time, steady) = self.last_times;

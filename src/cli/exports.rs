@@ -1,4 +1,4 @@
-//! The files that a replay writes for viewers: the page, and Groot2's log.
+//! The files that a run writes for viewers: the page, and Groot2's log.
 
 use std::fs::File;
 use std::io::{BufWriter, Read, Write};
@@ -10,9 +10,9 @@ use clap::Args;
 use super::Failure;
 use crate::load::{Diagnostic, LoadError};
 use crate::mission::{Mission, NamedChange};
-use crate::sim::Replay;
+use crate::sim::{Difference, Replay};
 use crate::view::groot2;
-use crate::view::page::{self, Timeline};
+use crate::view::page::{self, RunSummary, Timeline};
 
 #[derive(Args)]
 pub(super) struct ExportOptions {
@@ -25,39 +25,62 @@ pub(super) struct ExportOptions {
 }
 
 impl ExportOptions {
-    pub fn create(self, mission: &Mission) -> Result<Exports, Failure> {
+    pub fn create(self, mission: &mut Mission) -> Result<Exports, Failure> {
         if let Some(path) = self.html.as_ref().filter(|html| Some(*html) == self.btlog.as_ref()) {
             return Err(unwritable(path, "it is given for both --html and --btlog"));
         }
         Ok(Exports {
             btlog: self.btlog.map(|path| Btlog::create(path, mission)).transpose()?,
-            html: self.html.map(|path| Html::create(path, mission)).transpose()?,
+            html: self.html.map(|path| PageFile::create(path, mission)).transpose()?,
         })
     }
 }
 
 pub(super) struct Exports {
-    html: Option<Html>,
+    html: Option<PageFile>,
     btlog: Option<Btlog>,
 }
 
 impl Exports {
     /// After each step of the replay, with that step's transitions.
     pub fn add(&mut self, replay: &Replay, changes: &[NamedChange]) -> Result<(), Failure> {
-        if let Some(Html { output, timeline }) = &mut self.html {
-            output.write(timeline.advance(&replay.mission, changes, replay.now).as_bytes())?;
-        }
+        self.html.iter_mut().try_for_each(|page| page.add(&replay.mission, changes, replay.now))?;
         self.btlog.as_mut().map_or(Ok(()), |btlog| btlog.add(replay, changes))
     }
 
-    pub fn close(self, replay: &Replay) -> Result<(), Failure> {
-        if let Some(Html { mut output, mut timeline }) = self.html {
-            output.write(timeline.finish(&replay.mission, replay.now).as_bytes())?;
-            output.write(page::CLOSING.as_bytes())?;
-            output.close()?;
+    /// `damage` is what ended the replay early.
+    pub fn close(self, replay: &Replay, damage: Option<&Failure>) -> Result<(), Failure> {
+        if let Some(mut page) = self.html {
+            page.end_run(&replay.mission, replay.now)?;
+            page.close(&RunSummary { kind: "Replay", warnings: doubts_about(replay, damage) })?;
         }
         self.btlog.map_or(Ok(()), |btlog| btlog.close(replay))
     }
+}
+
+/// Each way in which the page does not show the whole run as it was, with its time.
+fn doubts_about(replay: &Replay, damage: Option<&Failure>) -> Vec<(f64, String)> {
+    let differences = [
+        ("transition", &replay.first_transition, "From here on, this is not what the robot did."),
+        ("command", &replay.first_command, "The replay ends here."),
+    ];
+    let mut doubts = Vec::from_iter(differences.into_iter().filter_map(|(what, difference, effect)| {
+        let Difference { time, recorded, replayed, note, .. } = difference.as_ref()?;
+        let [recorded, replayed] = [recorded, replayed].map(|it| it.as_deref().unwrap_or("nothing"));
+        let note = note.map(|note| format!(" Note: {note}.")).unwrap_or_default();
+        let words = format!("The replay differs from the recording in a {what}. {effect} Recorded: {recorded}. Replayed: {replayed}.{note}");
+        Some((time.as_secs_f64(), words))
+    }));
+    let is_mid_run = replay.first_command.is_none() && replay.mission.state().is_under_way();
+    let mut causes = Vec::from_iter(damage.map(Failure::to_string));
+    causes.extend_from_slice(replay.warnings());
+    causes.extend(
+        (is_mid_run && causes.is_empty()).then(|| "it ends while the tree is under way".into()),
+    );
+    doubts.extend(causes.iter().map(|cause| {
+        (replay.now.as_secs_f64(), format!("The recording is not whole: {}", cause.trim()))
+    }));
+    doubts
 }
 
 struct Output {
@@ -99,18 +122,41 @@ impl Output {
     }
 }
 
-struct Html {
+/// A run as one web page.
+pub(super) struct PageFile {
     output: Output,
     timeline: Timeline,
 }
 
-impl Html {
-    fn create(path: String, mission: &Mission) -> Result<Self, Failure> {
-        let (mut output, mut timeline) =
-            (Output::create(path, "<!doctype html")?, Timeline::new(mission));
-        output.write(page::OPENING.as_bytes())?;
-        output.write(timeline.advance(mission, &[], Duration::ZERO).as_bytes())?;
-        Ok(Html { output, timeline })
+impl PageFile {
+    pub fn create(path: String, mission: &mut Mission) -> Result<Self, Failure> {
+        mission.inspect();
+        mission.watch_transitions(true);
+        let mut page = PageFile {
+            output: Output::create(path, "<!doctype html")?,
+            timeline: Timeline::default(),
+        };
+        page.output.write(page::OPENING.as_bytes())?;
+        page.add(mission, &[], Duration::ZERO).map(|()| page)
+    }
+
+    /// After each step, with that step's transitions.
+    pub fn add(
+        &mut self,
+        mission: &Mission,
+        changes: &[NamedChange],
+        time: Duration,
+    ) -> Result<(), Failure> {
+        self.output.write(self.timeline.advance(mission, changes, time).as_bytes())
+    }
+
+    pub fn end_run(&mut self, mission: &Mission, time: Duration) -> Result<(), Failure> {
+        self.output.write(self.timeline.finish(mission, time).as_bytes())
+    }
+
+    pub fn close(mut self, summary: &RunSummary) -> Result<(), Failure> {
+        self.output.write([&Timeline::summary(summary), page::CLOSING].concat().as_bytes())?;
+        self.output.close()
     }
 }
 

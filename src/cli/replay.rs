@@ -50,7 +50,7 @@ impl ReplayCommand {
             return write_test(&self.recording, file, &changes, &registry);
         }
         let mut replay = sim::Replay::open(&self.recording, registry, &changes, |_| ())?;
-        let mut exports = self.exports.create(&replay.mission)?;
+        let mut exports = self.exports.create(&mut replay.mission)?;
         let mut trace = Trace::new(self.format, &mut replay.mission);
         let mut play = || -> Result<(), Failure> {
             while let Some(moment) = replay.step(|_, _| ())? {
@@ -60,7 +60,9 @@ impl ReplayCommand {
             Ok(())
         };
         // What came before a damaged part of the recording can still be viewed.
-        play().and(exports.close(&replay))?;
+        let played = play();
+        let closed = exports.close(&replay, played.as_ref().err());
+        played.and(closed)?;
         let is_same = replay.first_transition.is_none() && replay.first_command.is_none();
         let verdict = if is_same {
             "every transition and command is as recorded"

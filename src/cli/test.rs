@@ -10,6 +10,7 @@ use super::coverage::{lcov, of_files, summary};
 use super::exports::is_another_kind_of_file;
 use super::junit::junit;
 use super::options::LoadOptions;
+use super::simulate::write_page;
 use super::test_run::{TestOutcome, TestRun, Verdict};
 use super::{BAD_INPUT, Failure, console};
 use crate::load::{Diagnostic, LoadError, Registry};
@@ -42,6 +43,9 @@ pub(super) struct Test {
     /// Write each failure that exploration finds into this folder, as a plain test
     #[arg(long, value_name = "DIR")]
     counterexamples: Option<PathBuf>,
+    /// Write each failed run into this folder, as a web page with a timeline
+    #[arg(long, value_name = "DIR")]
+    html: Option<PathBuf>,
     /// Write how often each node ran as an lcov file, and print a summary
     #[arg(long, value_name = "FILE")]
     coverage: Option<PathBuf>,
@@ -77,15 +81,15 @@ impl Test {
         }
         let files =
             self.paths.iter().map(|path| find_tests(path)).collect::<Result<Vec<_>, _>>()?.concat();
-        if let Some(folder) = &self.counterexamples {
+        for folder in self.counterexamples.iter().chain(&self.html) {
             std::fs::create_dir_all(folder)
                 .map_err(|cause| unusable(folder, &format!("cannot make this folder: {cause}")))?;
         }
         let (mut outcomes, mut coverage) = (Vec::new(), Coverage::default());
-        let mut output = console::text_output();
+        let (mut output, mut pages) = (console::text_output(), Vec::new());
         for file in files {
             let started = Instant::now();
-            let (verdict, account) = (self.judge(&file, registry, &mut coverage))
+            let (verdict, account) = (self.judge(&file, registry, &mut coverage, &mut pages))
                 .unwrap_or_else(|failure| (Verdict::Broken, failure.to_string()));
             let word = match verdict {
                 Verdict::Passed => "ok",
@@ -123,30 +127,57 @@ impl Test {
         })
     }
 
+    /// `pages` are those that have been written.
     fn judge(
         &self,
         file: &str,
         registry: &Registry,
         coverage: &mut Coverage,
+        pages: &mut Vec<PathBuf>,
     ) -> Result<(Verdict, String), Failure> {
         let mut scenario = self.load.applied_to(Scenario::read(file)?);
         self.explore.inspect(|faults| scenario.explore_with(*faults));
         let mut run = TestRun::of(&scenario, registry, self.coverage.is_some(), self.time_limit)?;
         coverage.add(run.coverage);
-        for (folder, finding) in self.counterexamples.iter().cycle().zip(&run.findings) {
-            let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
-            let stem =
-                SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(&name);
+        let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+        let stem = SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(&name);
+        let mut written = Vec::new();
+        let mut add_page = |folder: &Path, stem: &str, scenario: &Scenario| {
+            // Tests in two folders may have one name.
+            let others = (2..).map(|number| format!("{stem}-{number}"));
             let mut paths =
-                (1..).map(|number| folder.join(format!("{stem}_{number}{}", SUFFIXES[0])));
-            let text = finding.counterexample(&scenario, folder);
-            // One that is there may have been kept as a test.
-            let is_free =
-                |path: &PathBuf| !std::fs::read(path).is_ok_and(|old| old != text.as_bytes());
-            let path = paths.find(is_free).unwrap_or_default();
-            write_file(&path, &text)?;
-            run.account += &format!("wrote {}\n", plain(&path.display().to_string()));
+                [stem.into()].into_iter().chain(others).map(|stem| folder.join(stem + ".html"));
+            let path = paths.find(|path| !pages.contains(path)).unwrap_or_default();
+            write_page(scenario, registry, &path).map(|()| pages.push_mut(path).clone())
+        };
+        if let Some(folder) = self.html.as_ref().filter(|_| run.has_script_failed) {
+            written.push(add_page(folder, stem, &scenario)?);
         }
+        for (finding, mut number) in run.findings.iter().zip(1..) {
+            if let Some(folder) = &self.counterexamples {
+                let text = finding.counterexample(&scenario, folder);
+                let path_of = |number| folder.join(format!("{stem}_{number}{}", SUFFIXES[0]));
+                // One that is there may have been kept as a test.
+                let is_free = |number: &u32| {
+                    !std::fs::read(path_of(*number)).is_ok_and(|old| old != text.as_bytes())
+                };
+                number = (1..).find(is_free).unwrap_or_default();
+                write_file(&path_of(number), &text)?;
+                written.push(path_of(number));
+            }
+            if let Some(folder) = self.html.as_ref().filter(|_| finding.departure_count() > 0) {
+                let stem = format!("{stem}_{number}");
+                let name = folder.join(&stem).display().to_string();
+                written.push(add_page(
+                    folder,
+                    &stem,
+                    &Scenario::parse(&name, &finding.counterexample(&scenario, folder))?,
+                )?);
+            }
+        }
+        run.account.extend(
+            written.iter().map(|path| format!("wrote {}\n", plain(&path.display().to_string()))),
+        );
         Ok((run.verdict, run.account))
     }
 }

@@ -34,6 +34,8 @@ pub(super) struct TestOutcome {
 pub(super) struct TestRun {
     pub verdict: Verdict,
     pub account: String,
+    /// Whether the run with no departure did.
+    pub has_script_failed: bool,
     pub findings: Vec<Finding>,
     pub coverage: Coverage,
 }
@@ -77,7 +79,7 @@ impl TestRun {
         }
         let verdict = first
             .map_or(if is_whole { Verdict::Passed } else { Verdict::Unfinished }, Verdict::Failed);
-        Ok(TestRun { verdict, account, findings, coverage })
+        Ok(TestRun { verdict, account, has_script_failed: !unmet.is_empty(), findings, coverage })
     }
 }
 

@@ -98,10 +98,12 @@ fn refuse_idle(core: &mut Core, cx: &mut Context) -> Ticked {
 
 /// [`call`] outside a tick. An error waits in the context while the rest of the halt goes on.
 fn notify(core: &mut Core, cx: &mut Context, code: impl FnOnce(&mut Core, &mut Context)) {
+    let was_notifying = std::mem::replace(&mut cx.is_notifying, true);
     let _ = call(core, cx, |core, cx| {
         code(core, cx);
         Ok(())
     });
+    cx.is_notifying = was_notifying;
 }
 
 #[inline(always)]

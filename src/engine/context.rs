@@ -6,6 +6,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::error::Aborted;
+use super::forcing::ForcedResults;
 use super::node::Head;
 use super::observer::{StatusChange, TransitionBuffer, TreeAt};
 use super::timers::Timers;
@@ -30,7 +31,10 @@ pub struct Context {
     pub(crate) has_new_item: bool,
     /// Whether the whole tree is being halted, and not one branch.
     pub(crate) is_halting_tree: bool,
+    /// Whether the node is being told of a halt or a timer, and not ticked.
+    pub(crate) is_notifying: bool,
     pub(super) error: Option<Box<TickError>>,
+    pub(super) forced: ForcedResults,
     pub(super) timers: Timers,
     pub(super) timing: Timing,
     pub(super) transitions: TransitionBuffer,
@@ -51,9 +55,11 @@ impl Context {
             is_first_tick: true,
             has_new_item: false,
             is_halting_tree: false,
+            is_notifying: false,
             observed: false,
             yielded: false,
             error: None,
+            forced: ForcedResults::new(),
             timers: Timers::default(),
             timing: Timing::default(),
             transitions: TransitionBuffer::default(),

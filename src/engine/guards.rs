@@ -153,12 +153,8 @@ impl Logic for Guarded {
         }
     }
 
-    fn timer_expired(&mut self, core: &mut Core, cx: &mut Context) {
-        self.inner.timer_expired(core, cx);
-    }
-
-    fn tree_halted(&mut self) {
-        self.inner.tree_halted();
+    fn inner(&mut self) -> Option<&mut Box<dyn Logic>> {
+        Some(&mut self.inner)
     }
 
     fn user(&mut self) -> &mut dyn Any {

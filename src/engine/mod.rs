@@ -8,6 +8,7 @@ mod context;
 mod custom;
 mod encoded;
 mod error;
+mod forcing;
 mod guards;
 mod model;
 mod node;

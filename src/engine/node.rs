@@ -5,7 +5,7 @@ use std::hint::cold_path;
 
 use super::error::Aborted;
 use super::observer::StatusChange;
-use super::{Behavior, Context, Status};
+use super::{Behavior, Condition, Context, Status};
 
 /// Past this many node ticks, a tick is taken never to end.
 pub(super) const MAX_NODE_TICKS: u32 = 10_000_000;
@@ -24,12 +24,37 @@ pub(super) trait Logic: Send {
     /// Stops the work, and ends with [`Core::finish_halt`].
     fn halt(&mut self, core: &mut Core, cx: &mut Context);
 
-    fn timer_expired(&mut self, _core: &mut Core, _cx: &mut Context) {}
+    fn timer_expired(&mut self, core: &mut Core, cx: &mut Context) {
+        self.inner().into_iter().for_each(|inner| inner.timer_expired(core, cx));
+    }
 
-    fn tree_halted(&mut self) {}
+    fn tree_halted(&mut self) {
+        self.inner().into_iter().for_each(|inner| inner.tree_halted());
+    }
+
+    /// What this wraps, if it is no node's own logic.
+    fn inner(&mut self) -> Option<&mut Box<dyn Logic>> {
+        None
+    }
 
     /// The user's own value.
     fn user(&mut self) -> &mut dyn Any;
+}
+
+/// Puts a wrapper in the place of `logic`.
+pub(super) fn wrap<W: Logic + 'static>(
+    logic: &mut Box<dyn Logic>,
+    around: impl FnOnce(Box<dyn Logic>) -> W,
+) {
+    struct Vacant;
+
+    impl Condition for Vacant {
+        fn check(&mut self, _: &Context) -> super::Result<bool> {
+            Ok(false)
+        }
+    }
+    let inner = std::mem::replace(logic, Behavior::condition(Vacant).logic);
+    *logic = Box::new(around(inner));
 }
 
 /// [`Logic::tick`] and [`Logic::tick_observed`], from a method `tick_as`.

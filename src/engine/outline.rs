@@ -143,6 +143,15 @@ impl<'a> NodeInfo<'a> {
         (self.index > 0).then(|| self.outline.node(self.placement().parent))
     }
 
+    pub(crate) fn first_child(self) -> Option<NodeInfo<'a>> {
+        let next = self.outline.nodes.get(self.index as usize + 1)?;
+        (next.parent == self.index).then(|| self.outline.node(self.index + 1))
+    }
+
+    pub(crate) fn dialect(self) -> Dialect {
+        self.element().dialect
+    }
+
     /// The file that it came from.
     pub fn file(self) -> &'a str {
         &self.element().file

@@ -40,6 +40,10 @@ impl Blackboard {
         ScopeId(self.scopes.len() as u32 - 1)
     }
 
+    pub(crate) fn has_scope(&self, scope: ScopeId) -> bool {
+        (scope.0 as usize) < self.scopes.len()
+    }
+
     /// Makes `key` in `scope` another name for `slot`.
     pub(crate) fn remap(&mut self, scope: ScopeId, key: Arc<str>, slot: Slot) {
         self.scopes[scope.0 as usize].slots.insert(key, slot);

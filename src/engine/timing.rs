@@ -3,8 +3,8 @@
 use std::any::Any;
 use std::time::Duration;
 
-use super::node::{Core, Logic, Ticked, both_ticks};
-use super::{Behavior, Condition, Context, Node, Result};
+use super::node::{Core, Logic, Ticked, both_ticks, wrap};
+use super::{Context, Node};
 
 /// A steady clock of the host's. No node sees its readings.
 pub(crate) type Stopwatch = fn() -> Duration;
@@ -40,18 +40,8 @@ impl Timing {
 
 impl Node {
     pub(super) fn time_all(&mut self, stopwatch: Stopwatch) {
-        let stand_in = Behavior::condition(Unused).logic;
-        let inner = std::mem::replace(&mut self.logic, stand_in);
-        self.logic = Box::new(TimedLogic { stopwatch, inner });
+        wrap(&mut self.logic, |inner| TimedLogic { stopwatch, inner });
         self.core.children.iter_mut().for_each(|child| child.time_all(stopwatch));
-    }
-}
-
-struct Unused;
-
-impl Condition for Unused {
-    fn check(&mut self, _: &Context) -> Result<bool> {
-        Ok(false)
     }
 }
 
@@ -89,8 +79,8 @@ impl Logic for TimedLogic {
         self.time(core, cx, Logic::timer_expired);
     }
 
-    fn tree_halted(&mut self) {
-        self.inner.tree_halted();
+    fn inner(&mut self) -> Option<&mut Box<dyn Logic>> {
+        Some(&mut self.inner)
     }
 
     fn user(&mut self) -> &mut dyn Any {

@@ -64,10 +64,20 @@ impl Tree {
     /// Ticks, and ticks again at once while a node has yielded or woken the tree, up to 100 times:
     /// BehaviorTree.CPP's `tickOnce`.
     pub fn tick_through_yields(&mut self, now: Duration) -> Result<Status, TickError> {
+        self.tick_until(now, |_| false)
+    }
+
+    /// [`Self::tick_through_yields`], but it does not tick again once the tree `is_to_stop`.
+    #[inline]
+    pub(crate) fn tick_until(
+        &mut self,
+        now: Duration,
+        is_to_stop: impl Fn(&Tree) -> bool,
+    ) -> Result<Status, TickError> {
         self.take_wake_up();
         let mut status = self.tick(now)?;
         for _ in 0..MAX_EXTRA_TICKS {
-            if status != Status::Running || !self.take_wake_up() {
+            if status != Status::Running || is_to_stop(self) || !self.take_wake_up() {
                 break;
             }
             status = self.tick(now)?;
@@ -248,6 +258,19 @@ impl Tree {
 
     pub(crate) fn may_have_timer_due(&self, now: Duration) -> bool {
         self.cx.timers.may_be_due(now)
+    }
+
+    /// Has a node give `status` when it is next ticked, or with `None` its own result again.
+    pub(crate) fn force(&mut self, uid: u32, status: Option<Status>) {
+        self.root.find(uid - 1).force(status, &mut self.cx);
+    }
+
+    /// The nodes that have yet to give a forced result.
+    pub(crate) fn forced(&self) -> impl Iterator<Item = (NodeInfo<'_>, Status)> {
+        self.cx
+            .forced
+            .iter()
+            .filter_map(|(index, status)| Some((self.cx.outline.node(*index), (*status)?)))
     }
 
     pub(crate) fn time_nodes(&mut self, stopwatch: Stopwatch) {

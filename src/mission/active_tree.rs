@@ -5,6 +5,8 @@ use std::task::Waker;
 use std::time::Duration;
 
 use super::coverage::{Coverage, NodeCounts};
+use super::debugger::ForcedResult;
+use super::failures::FailureLog;
 use super::tracker::Tracker;
 use super::transition_log::LogPublisher;
 use super::{NamedChange, NodeNames, Reason};
@@ -64,6 +66,11 @@ impl ActiveTree {
         tree.observe(Tracker::default());
         self.waker.iter().for_each(|waker| tree.set_waker(waker.clone()));
         self.stopwatch.inspect(|stopwatch| tree.time_nodes(*stopwatch));
+        if let Some(log) = self.failures_mut() {
+            tree.observe_at_once(log.for_another_tree());
+        }
+        // A served goal builds the tree anew, and may be what a result was forced for.
+        ForcedResult::all_in(&self.tree).iter().for_each(|forced| drop(forced.apply(&mut tree)));
         self.tree = tree;
         self.names.take();
         self.generation += 1;
@@ -96,6 +103,7 @@ impl ActiveTree {
         let TickError { file, line, path, cause, .. } = error;
         let (place, path, cause) = (format!("{file}:{line}"), path.clone(), cause.to_string());
         self.error.get_or_insert(NodeError { place, path, cause });
+        FailureLog::add_error(error, &mut self.tree);
         // A node that raises an error as it starts has no transition.
         let (tracker, index) = (self.tracker_mut(), error.uid as usize - 1);
         tracker.counts[index].starts = tracker.counts[index].starts.max(1);
@@ -140,6 +148,19 @@ impl ActiveTree {
 
     fn tracker_mut(&mut self) -> &mut Tracker {
         self.tree.observer_mut().expect("a mission gives its tree a tracker")
+    }
+
+    pub fn failures_mut(&mut self) -> Option<&mut FailureLog> {
+        self.tree.observer_mut()
+    }
+
+    /// With `may_stop`, it notes what a breakpoint needs.
+    pub fn begin_tick(&mut self, number: u64, may_stop: bool) {
+        let tracker = self.tracker_mut();
+        (tracker.tick, tracker.starts) = (number, may_stop.then(Vec::new));
+        if may_stop {
+            self.robot_mut().prepare_to_hold(true);
+        }
     }
 
     /// Ticks or halts the tree, and then cancels what nodes that no longer run have left behind.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::active_tree::ActiveTree;
 use super::clock::MissionClock;
+use super::debugger::ForcedResult;
 use super::kept_topics::FirstMessages;
 use super::root_state::RootState;
 use super::schedule::Schedule;
@@ -28,6 +29,8 @@ pub(crate) struct Checkpoint {
     #[serde(default)]
     pub(super) is_inactive: bool,
     #[serde(default)]
+    pub(super) is_stepping: bool,
+    #[serde(default)]
     pub(super) server_entries: ServerEntries,
 }
 
@@ -37,6 +40,8 @@ pub(super) struct TreeCheckpoint {
     random_seed: Option<u64>,
     /// Each with its node's uid and path.
     memories: Vec<(u32, (Arc<str>, u64))>,
+    #[serde(default)]
+    forced: Vec<ForcedResult>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,6 +64,7 @@ impl TreeCheckpoint {
             SavedEntry { scope, key, held, is_typed }
         });
         let (names, random_seed) = (active.names().clone(), active.tree.blackboard().random_seed);
+        let forced = ForcedResult::all_in(&active.tree);
         let nodes = active.tree.node_values().zip(names.iter()).zip(1..).filter(|_| !is_rebuilt);
         let memories = nodes.filter_map(|((node, (path, _)), uid)| {
             Some((uid, (path.clone(), memory_of(node)?.save())))
@@ -66,6 +72,7 @@ impl TreeCheckpoint {
         TreeCheckpoint {
             entries: entries.collect(),
             random_seed,
+            forced,
             memories: memories.filter(|(_, (_, saved))| *saved > 0).collect(),
         }
     }
@@ -80,6 +87,7 @@ impl TreeCheckpoint {
         });
         active.tree.blackboard_mut().restore_own_entries(entries);
         active.tree.blackboard_mut().random_seed = self.random_seed;
+        self.forced.iter().for_each(|forced| drop(forced.apply(&mut active.tree)));
         let (names, memories) = (active.names().clone(), BTreeMap::from_iter(self.memories));
         for ((node, (path, _)), uid) in active.tree.node_values().zip(names.iter()).zip(1..) {
             let saved = memories.get(&uid).filter(|(saved_path, _)| saved_path == path);

@@ -1,8 +1,10 @@
-//! Writing the root blackboard from outside: `blackboard.<key>` parameters.
+//! Writing the blackboard from outside: `blackboard.<key>` parameters, and the page.
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::engine::{Blackboard, Kind, PortError, ScopeId, Step, Value, did_you_mean, nearest};
+use crate::engine::{
+    Blackboard, Kind, PortError, ScopeId, Slot, Step, Value, did_you_mean, nearest,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum EntryError {
@@ -71,14 +73,11 @@ impl Family {
 }
 
 /// `value` in the type that `key` has, or what it clashes with.
-fn fit(blackboard: &mut Blackboard, key: &str, value: &Value) -> Result<Value, EntryError> {
-    let held = blackboard.get::<Value>(key).ok();
+fn fit(blackboard: &Blackboard, slot: Slot, key: &str, value: &Value) -> Result<Value, EntryError> {
+    let held = blackboard.value(slot).ok();
     let family = match &held {
         Some(held) => Family::of(held),
-        None => {
-            let slot = blackboard.resolve(ScopeId::ROOT, key);
-            blackboard.declared_type(slot).and_then(|declared| Family::declared(declared.kind))
-        }
+        None => blackboard.declared_type(slot).and_then(|declared| Family::declared(declared.kind)),
     };
     let fit_to = |family: Family, subject: &'static str, value: &Value| {
         family.fit(value).ok_or_else(|| EntryError::OtherType {
@@ -88,7 +87,7 @@ fn fit(blackboard: &mut Blackboard, key: &str, value: &Value) -> Result<Value, E
             value: value.clone(),
         })
     };
-    match (family, held.as_ref().and_then(Family::of_items), value) {
+    match (family, held.as_deref().and_then(Family::of_items), value) {
         (_, Some(family), Value::List(items)) => {
             let items = items.iter().map(|item| fit_to(family, "an item of ", item));
             items.collect::<Result<Vec<_>, _>>().map(Value::from)
@@ -98,12 +97,11 @@ fn fit(blackboard: &mut Blackboard, key: &str, value: &Value) -> Result<Value, E
     }
 }
 
-/// Writes `key`, whose dots make a struct, unless an entry with that very key holds a value.
-fn write(blackboard: &mut Blackboard, key: &str, value: Value) -> Result<(), PortError> {
-    let slot = blackboard.resolve(ScopeId::ROOT, key);
+/// The dots in a key make a struct, unless an entry with that very key holds a value.
+fn write(blackboard: &mut Blackboard, slot: Slot, value: Value) -> Result<(), PortError> {
     match blackboard.whole_of(slot).map(|(whole, path)| (whole, path.clone())) {
         Some((whole, path)) => blackboard.store_part(whole, &path, value),
-        None => blackboard.set(key, value),
+        None => blackboard.store(slot, value).map(|()| blackboard.declare_as_held(slot)),
     }
 }
 
@@ -115,19 +113,26 @@ fn check_key(key: &str) -> Result<(), EntryError> {
 }
 
 /// A live set, which keeps the type of what it replaces.
-fn set(blackboard: &mut Blackboard, key: &str, value: &Value) -> Result<(), EntryError> {
+fn set(
+    blackboard: &mut Blackboard,
+    scope: ScopeId,
+    key: &str,
+    value: &Value,
+) -> Result<(), EntryError> {
     check_key(key)?;
-    let value = fit(blackboard, key, value)?;
-    Ok(write(blackboard, key, value)?)
+    let slot = blackboard.resolve(scope, key);
+    let value = fit(blackboard, slot, key, value)?;
+    Ok(write(blackboard, slot, value)?)
 }
 
-/// Sets root entries by their dotted keys, all or none.
+/// Sets entries by their dotted keys, all or none.
 pub(super) fn set_all(
     blackboard: &mut Blackboard,
+    scope: ScopeId,
     entries: &[(String, Value)],
 ) -> Result<(), EntryError> {
     let set_each = |blackboard: &mut _| {
-        entries.iter().try_for_each(|(key, value)| set(blackboard, key, value))
+        entries.iter().try_for_each(|(key, value)| set(blackboard, scope, key, value))
     };
     if entries.len() > 1 {
         set_each(&mut blackboard.clone())?;
@@ -142,9 +147,10 @@ pub(super) fn preset(
     value: &Value,
 ) -> Result<(), EntryError> {
     check_key(key)?;
-    set(blackboard, key, value).or_else(|_| {
+    set(blackboard, ScopeId::ROOT, key, value).or_else(|_| {
         blackboard.remove(key);
-        Ok(write(blackboard, key, value.clone())?)
+        let slot = blackboard.resolve(ScopeId::ROOT, key);
+        Ok(write(blackboard, slot, value.clone())?)
     })
 }
 

@@ -7,6 +7,7 @@ use super::{
     Input, JournalEntry, JournalWish, Mission, Operation, Project, ProjectFiles, Refusal, Sources,
     entries,
 };
+use crate::engine::{ScopeId, Value};
 use crate::load::{Checks, Files, Report};
 use crate::protocol::{Clocks, Command, Endpoint, EndpointName, Event, PluginAnswer};
 use crate::robot::Endpoints;
@@ -89,6 +90,9 @@ impl Mission {
         self.advance(clocks);
         self.settings.sources = wanted;
         self.replace_project(loaded);
+        self.warn_of_unknown_breakpoints();
+        let file = self.settings.sources.tree_file.clone();
+        self.note("RELOAD", None, || file);
         let read = || FilesRead { sources: changed.map(Box::new), ..self.files_read() };
         let noted = marks.map(|marks| (Input::Reload(Some(read())), marks));
         self.conclude(clocks, noted);
@@ -99,14 +103,10 @@ impl Mission {
         match input {
             Input::Event(event) => self.take_event(event),
             Input::Operation(operation) => self.operate(operation)?,
-            Input::Set(values) => {
-                entries::set_all(self.active.tree.blackboard_mut(), &values)?;
-                for (key, _) in &values {
-                    self.warn_if_unused(key);
-                    self.server_entries.note_set(key);
-                }
-                self.schedule.needs_tick = true;
-            }
+            Input::Set(values) => self.set(ScopeId::ROOT, &values)?,
+            Input::SetInSubtree(scope, values) => self.set(scope, &values)?,
+            Input::Breakpoints(names) => self.set_breakpoints(names)?,
+            Input::Force(forced) => self.force(&forced)?,
             Input::Step { ticked } => {
                 self.schedule.needs_tick |= ticked;
                 self.take_step();
@@ -115,6 +115,22 @@ impl Mission {
             Input::SinglePass => self.take_single_pass(),
             Input::Load { .. } | Input::Reload(_) | Input::Time => {}
         }
+        Ok(())
+    }
+
+    fn set(&mut self, scope: ScopeId, values: &[(String, Value)]) -> Result<(), Refusal> {
+        if !self.active.tree.blackboard().has_scope(scope) {
+            return Err(Refusal::NoSuchSubtree);
+        }
+        entries::set_all(self.active.tree.blackboard_mut(), scope, values)?;
+        for (key, value) in values {
+            self.note("SET", None, || format!("{key} = {}", value.abridged()));
+            if scope == ScopeId::ROOT {
+                self.warn_if_unused(key);
+                self.server_entries.note_set(key);
+            }
+        }
+        self.schedule.needs_tick = true;
         Ok(())
     }
 
@@ -203,6 +219,7 @@ impl Mission {
         Some(Checkpoint {
             robot,
             is_inactive: !self.is_active,
+            is_stepping: self.debugger.is_stepping,
             server_entries: self.server_entries.clone(),
             tree: TreeCheckpoint::of(&mut self.active, !self.project.servers.is_empty()),
             clock: self.clock.clone(),
@@ -222,10 +239,11 @@ impl Mission {
             tree,
             robot,
             is_inactive,
+            is_stepping,
             server_entries,
         }: Checkpoint,
     ) {
-        self.is_active = !is_inactive;
+        (self.is_active, self.debugger.is_stepping) = (!is_inactive, is_stepping);
         self.server_entries = server_entries.restored(&self.endpoints().interfaces);
         (self.clock, self.schedule, self.topics.wait) = (clock, schedule, first_messages);
         self.states.set(state);

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::Checkpoint;
-use super::{NamedChange, NodeNames, RootState, Settings, Sources};
-use crate::engine::Value;
+use super::{ForcedResult, NamedChange, NodeNames, RootState, Settings, Sources};
+use crate::engine::{ScopeId, Value};
 use crate::load::Files;
 use crate::message::{Interfaces, Message};
 use crate::protocol::stored::exact_values;
@@ -29,6 +29,11 @@ pub(crate) enum Input {
     Operation(Operation),
     /// Sets root entries by their dotted keys, all or none.
     Set(#[serde(with = "exact_values")] Vec<(String, Value)>),
+    /// The same for the entries of one subtree instance.
+    SetInSubtree(ScopeId, #[serde(with = "exact_values")] Vec<(String, Value)>),
+    /// Replaces them all.
+    Breakpoints(Vec<String>),
+    Force(ForcedResult),
     /// `None` for one that failed, which only lets time pass.
     Reload(Option<FilesRead>),
     /// Ticks if a tick is due or something has happened, and sends what the nodes asked for.
@@ -51,6 +56,8 @@ pub(crate) enum Operation {
     Halt,
     Pause,
     Resume,
+    /// Resumes, until an action starts.
+    Step,
     /// Halts the tree, and exits with 0 once halted goals have ended.
     Shutdown,
     /// Loads what a managed mission needs to be active.

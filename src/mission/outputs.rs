@@ -98,8 +98,16 @@ impl Mission {
         self.active.robot().goals.has_goal_in_doubt()
     }
 
-    pub fn live_goals(&self) -> Vec<LiveGoal> {
-        self.active.robot().goals.live()
+    /// The goals that have not ended, and the calls and messages that a pause holds.
+    pub fn live_sends(&self) -> Vec<LiveGoal> {
+        let held = self.active.robot().held_sends().map(|(endpoint, owner, message)| LiveGoal {
+            server: self.endpoints().all()[endpoint.0].name.as_str().into(),
+            progress: "held",
+            id: None,
+            owner,
+            message: Some(message.clone()),
+        });
+        self.active.robot().goals.live().into_iter().chain(held).collect()
     }
 
     pub fn endpoints(&self) -> &Endpoints {

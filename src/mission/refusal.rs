@@ -23,6 +23,12 @@ pub(crate) enum Refusal {
     NoMainTree,
     #[error("there is no tree `{id}`{suggestion}")]
     NoSuchTree { id: String, suggestion: String },
+    #[error("the tree has no node `{name}`{suggestion}")]
+    NoSuchNode { name: String, suggestion: String },
+    #[error("a forced result is SUCCESS or FAILURE, or IDLE for none")]
+    NotAResult,
+    #[error("the tree has no such subtree")]
+    NoSuchSubtree,
     #[error("a goal is being served")]
     Serving,
     #[error("the config file no longer serves it")]

@@ -1,12 +1,12 @@
 //! The mission itself: how its parts work together to start, tick and halt.
 
-use std::time::Duration;
-
 use super::active_tree::ActiveTree;
 use super::clock::MissionClock;
+use super::debugger::{Debugger, Stops};
 use super::entries::UnusedEntries;
 use super::journal::{Journal, TreeReads};
 use super::kept_topics::KeptTopics;
+use super::notices::Notices;
 use super::project::{LoadedProject, ServedTree};
 use super::root_state::RootStates;
 use super::schedule::Schedule;
@@ -14,7 +14,8 @@ use super::served_actions::{BuiltTree, RunSlots};
 use super::served_goals::ServedGoals;
 use super::server_entries::ServerEntries;
 use super::{
-    FAILURE_LOG_TARGET, OnFinish, Operation, Project, ProjectFiles, Refusal, RootState, Settings,
+    FAILURE_LOG_TARGET, OnFinish, Operation, Project, ProjectFiles, Reason, Refusal, RootState,
+    Settings,
 };
 use crate::engine::{Status, TickError, Tree};
 use crate::load::{Checks, Files, LoadError, Registry, Report};
@@ -37,6 +38,9 @@ pub(crate) struct Mission {
     pub(super) built: Option<BuiltTree>,
     pub(super) server_entries: ServerEntries,
     pub(super) tree_reads: TreeReads,
+    pub(super) debugger: Debugger,
+    /// While a page wants them.
+    pub(super) notices: Option<Notices>,
     /// Only a managed mission is ever not.
     pub(super) is_active: bool,
     pub(super) unused_entries: UnusedEntries,
@@ -107,6 +111,8 @@ impl Mission {
             built: None,
             server_entries: ServerEntries::default(),
             tree_reads: TreeReads::default(),
+            debugger: Debugger::default(),
+            notices: None,
             is_active: !settings.is_managed,
             unused_entries: UnusedEntries::default(),
             exit_code: None,
@@ -124,6 +130,9 @@ impl Mission {
         let now = self.clock.advance(clocks, self.states.current == RootState::Paused);
         self.active.robot_mut().begin_input(now);
         self.active.tree.blackboard_mut().ros_now = Some(now.ros);
+        if self.notices.is_some() {
+            self.active.failures_mut().into_iter().for_each(|log| log.now = now.steady);
+        }
         if let Err(error) = self.active.advance(now.tree) {
             self.fail(&error);
         }
@@ -137,7 +146,10 @@ impl Mission {
                 self.exit_code.get_or_insert(0);
             }
             _ if self.exit_code.is_some() => return Err(Refusal::Exiting),
-            (Operation::Prepare, _) => self.load_default_trees()?,
+            (Operation::Prepare, _) => {
+                self.load_default_trees()?;
+                self.warn_of_unknown_breakpoints();
+            }
             (Operation::Activate, _) => {
                 self.is_active = true;
                 self.schedule.will_start =
@@ -157,20 +169,28 @@ impl Mission {
                 self.halt("the tree was halted");
             }
             (Operation::Pause, _) if state == RootState::Running || will_start => {
-                self.schedule.will_start = false;
-                self.set_state(RootState::Paused);
+                self.note("PAUSED", None, String::new);
                 self.active.robot_mut().pause();
-                if let Err(error) = self.project.plugins.pause(&mut self.active.tree) {
-                    self.active.with_tree(|tree| drop(tree.halt()));
-                    self.fail(&error);
-                }
+                self.pause();
             }
-            (Operation::Resume, RootState::Paused) => self.begin(),
-            (Operation::Resume, _) => return Err(Refusal::NotPaused),
+            (Operation::Resume | Operation::Step, RootState::Paused) => {
+                self.go_on(operation == Operation::Step)
+            }
+            (Operation::Resume | Operation::Step, _) => return Err(Refusal::NotPaused),
             (Operation::Pause, RootState::Paused) => return Err(Refusal::PausedAlready),
             (Operation::Halt | Operation::Pause, _) => return Err(Refusal::NotRunning),
         }
         Ok(())
+    }
+
+    /// Once the robot has been paused.
+    pub(super) fn pause(&mut self) {
+        self.schedule.will_start = false;
+        self.set_state(RootState::Paused);
+        if let Err(error) = self.project.plugins.pause(&mut self.active.tree) {
+            self.active.with_tree(|tree| drop(tree.halt()));
+            self.fail(&error);
+        }
     }
 
     pub(super) fn take_step(&mut self) {
@@ -188,7 +208,7 @@ impl Mission {
             && !self.topics.holds_tick(self.active.robot())
             && (self.schedule.needs_tick || is_due)
         {
-            self.tick(Tree::tick_through_yields);
+            self.tick(false);
             // What is still awake has had its extra ticks, and waits for the next regular one.
             self.schedule.needs_tick = self.active.tree.take_wake_up_from_outside();
         }
@@ -204,7 +224,7 @@ impl Mission {
                 self.end_last_run();
             }
             self.begin();
-            self.tick(Tree::tick);
+            self.tick(true);
             self.active.robot_mut().dispatch();
         }
     }
@@ -216,14 +236,26 @@ impl Mission {
         })
     }
 
-    fn tick(&mut self, tick: fn(&mut Tree, Duration) -> Result<Status, TickError>) {
+    fn tick(&mut self, is_single_pass: bool) {
         let now = self.clock.now();
         self.schedule.count_tick(now.robot);
         let (plugins, generation) = (&self.project.plugins, self.active.generation);
+        let (breakpoints, is_stepping) = (&self.settings.breakpoints, self.debugger.is_stepping);
+        let stops = (is_stepping || !breakpoints.is_empty()).then(|| Stops {
+            breakpoints,
+            is_stepping,
+            names: self.active.names().clone(),
+        });
+        let first_stop = |tree: &Tree| stops.as_ref()?.first(tree);
+        self.active.begin_tick(self.schedule.tick_count, stops.is_some());
         let ticked = self.active.with_tree(|tree| {
             plugins.prepare(tree, generation)?;
-            tick(tree, now.tree)
+            match is_single_pass {
+                true => tree.tick(now.tree),
+                false => tree.tick_until(now.tree, |tree| first_stop(tree).is_some()),
+            }
         });
+        let (stop, may_hold) = (first_stop(&self.active.tree), stops.is_some());
         if self.served.running().is_some() {
             let is_running = matches!(ticked, Ok(Status::Running));
             self.active.with_robot(|tree, robot| {
@@ -232,23 +264,36 @@ impl Mission {
         }
         let failure = self.active.take_last_failure();
         match ticked {
-            Ok(Status::Running) => {}
             Ok(status) => {
-                let mut why = format!("Tree finished with status: {status}");
-                if let Some((uid, reason)) = failure.filter(|_| status == Status::Failure) {
-                    why += &format!(": `{}` failed", self.active.names()[uid as usize - 1].0);
-                    why.extend(reason.iter().map(|reason| format!(": {reason}")));
-                    // The log leaves out a condition's repeats, but these values have ended the run.
-                    if self.settings.on_finish != OnFinish::Repeat
-                        && reason.is_some_and(|it| !self.active.tracker().has_logged(uid, &it))
-                    {
-                        log::info!(target: FAILURE_LOG_TARGET, "{why}");
-                    }
+                let end = (status != Status::Running)
+                    .then(|| (RootState::Done(status), self.account_of(status, failure)));
+                match (stop, end) {
+                    (Some(uid), end) => self.stop_at(uid, end),
+                    (None, Some((state, why))) => self.finish(state, &why),
+                    (None, None) => {}
                 }
-                self.finish(RootState::Done(status), &why);
             }
             Err(error) => self.fail(&error),
         }
+        if may_hold {
+            self.active.robot_mut().prepare_to_hold(false);
+        }
+    }
+
+    /// Why the tree has ended with `status`. `failure` is the node that best explains a FAILURE.
+    fn account_of(&self, status: Status, failure: Option<(u32, Option<Reason>)>) -> String {
+        let mut why = format!("Tree finished with status: {status}");
+        if let Some((uid, reason)) = failure.filter(|_| status == Status::Failure) {
+            why += &format!(": `{}` failed", self.active.names()[uid as usize - 1].0);
+            why.extend(reason.iter().map(|reason| format!(": {reason}")));
+            // The log leaves out a condition's repeats, but these values have ended the run.
+            if self.settings.on_finish != OnFinish::Repeat
+                && reason.is_some_and(|it| !self.active.tracker().has_logged(uid, &it))
+            {
+                log::info!(target: FAILURE_LOG_TARGET, "{why}");
+            }
+        }
+        why
     }
 
     /// Takes back what nodes wrote for the last run alone.
@@ -300,13 +345,21 @@ impl Mission {
             self.is_owed_halt = true;
             return;
         }
-        self.active.report(error);
+        self.report(error);
         self.finish(RootState::Error, &error.to_string());
     }
 
+    fn report(&mut self, error: &TickError) {
+        self.active.report(error);
+        self.note("ERROR", Some(error.uid), || error.cause.to_string());
+    }
+
     /// The tree has ended by itself.
-    fn finish(&mut self, state: RootState, why: &str) {
+    pub(super) fn finish(&mut self, state: RootState, why: &str) {
         self.set_state(state);
+        // A step goes on into the next run only if that follows at once.
+        let is_stepping = self.debugger.is_stepping && self.settings.on_finish == OnFinish::Repeat;
+        self.forget_pause(is_stepping && state != RootState::Error);
         if self.served.running().is_some() {
             return self.end_served_goal(state, false, why);
         }
@@ -328,11 +381,12 @@ impl Mission {
     /// Halts the tree, and ends the served goal that it runs for.
     pub(super) fn interrupt(&mut self, is_cancel: bool, why: &str) {
         self.is_owed_halt = false;
+        self.forget_pause(false);
         let was_under_way =
             std::mem::take(&mut self.schedule.will_start) || self.states.current.is_under_way();
         let halted = self.active.with_tree(|tree| tree.halt());
         if let Err(error) = &halted {
-            self.active.report(error);
+            self.report(error);
         }
         if was_under_way {
             self.set_state(if halted.is_ok() { RootState::Halted } else { RootState::Error });

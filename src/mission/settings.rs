@@ -65,6 +65,9 @@ pub(crate) struct Settings {
     /// Whether it does nothing until it is activated.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_managed: bool,
+    /// The names, paths or IDs of the nodes whose start pauses the tree.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breakpoints: Vec<String>,
     /// Random for a live run, so that no two runs share a goal ID.
     #[serde(with = "hex")]
     pub goal_seed: u128,

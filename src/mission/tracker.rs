@@ -77,8 +77,16 @@ pub(crate) struct NamedChange {
 /// The path and the ID of each node of a tree, in the order of their uids.
 pub(crate) type NodeNames = Arc<[(Arc<str>, Arc<str>)]>;
 
+pub(super) struct NodeStart {
+    pub uid: u32,
+    /// Whether it started in the tick before too.
+    pub is_repeat: bool,
+}
+
 #[derive(Clone, Default)]
 struct Tracked {
+    /// The tick after that of its last start.
+    next_tick: u64,
     is_running: bool,
     is_touched: bool,
     /// Its latest reason and the one before, whose memory the next takes.
@@ -122,6 +130,9 @@ pub(super) struct Tracker {
     /// Changes with the text of any reason, be it only in its values.
     pub reasons_version: u64,
     pub counts: Vec<NodeCounts>,
+    /// The number of the mission's tick, and the nodes that have started in it if they are wanted.
+    pub tick: u64,
+    pub starts: Option<Vec<NodeStart>>,
     pub keeps_changes: bool,
     pub changes: Vec<Change>,
 }
@@ -159,8 +170,13 @@ impl Observer for Tracker {
         let &Transition { node, previous, status, halted, .. } = transition;
         let index = node.uid() as usize - 1;
         let (tracked, counts) = (&mut self.tracked[index], &mut self.counts[index]);
-        counts.starts +=
-            u64::from(!tracked.is_running && !matches!(status, Status::Idle | Status::Skipped));
+        if !tracked.is_running && !matches!(status, Status::Idle | Status::Skipped) {
+            counts.starts += 1;
+            let is_repeat = std::mem::replace(&mut tracked.next_tick, self.tick + 1) >= self.tick;
+            self.starts
+                .iter_mut()
+                .for_each(|all| all.push(NodeStart { uid: node.uid(), is_repeat }));
+        }
         counts.successes += u64::from(status == Status::Success);
         counts.failures += u64::from(status == Status::Failure);
         tracked.is_running = status == Status::Running;

@@ -1,4 +1,4 @@
-//! How the sockets' thread puts a question to the host.
+//! How the sockets' thread puts a question or a request to the host.
 
 use std::sync::{Arc, OnceLock};
 use std::task::Waker;
@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use tokio::sync::{Mutex, mpsc, oneshot};
 
+use super::control::{ControlRequest, PageControl};
 use super::watch::Watch;
+use crate::engine::Result;
 use crate::mission::Mission;
 
 /// The least time between two questions, however many viewers there are.
@@ -17,6 +19,8 @@ pub(super) type Question = Box<dyn FnOnce(&Mission, &mut Watch) + Send>;
 #[derive(Clone)]
 pub(super) struct Asker {
     pub questions: Arc<Mutex<mpsc::Sender<Question>>>,
+    /// Only under `allow_control`.
+    pub controls: Option<mpsc::Sender<ControlRequest>>,
     pub host: Arc<OnceLock<Waker>>,
 }
 
@@ -32,6 +36,14 @@ impl Asker {
         let question: Question =
             Box::new(|mission, watch| drop(reply.send(question(mission, watch))));
         questions.send(question).await.ok()?;
+        self.host.get().into_iter().for_each(Waker::wake_by_ref);
+        answer.await.ok()
+    }
+
+    /// `None` if the host takes none, or is gone.
+    pub async fn request(&self, control: PageControl) -> Option<Result<()>> {
+        let (outcome, answer) = oneshot::channel();
+        self.controls.as_ref()?.send(ControlRequest { control, outcome }).await.ok()?;
         self.host.get().into_iter().for_each(Waker::wake_by_ref);
         answer.await.ok()
     }

@@ -6,6 +6,8 @@
 
 mod asker;
 mod connections;
+mod control;
+mod frames;
 mod groot2;
 mod watch;
 mod web;
@@ -21,6 +23,7 @@ use std::time::Duration;
 use tokio::sync::{Mutex, mpsc, oneshot};
 
 use self::asker::{Asker, Question};
+pub(crate) use self::control::{ControlRequest, PageControl};
 use self::watch::Watch;
 use crate::mission::{Mission, NamedChange};
 use crate::view::page::Snapshot;
@@ -29,6 +32,7 @@ use crate::view::page::Snapshot;
 pub(crate) struct ViewerPorts {
     pub address: IpAddr,
     pub web: u16,
+    pub allows_control: bool,
     /// The one after it is taken too, so it is not the last.
     pub groot2: u16,
 }
@@ -45,15 +49,22 @@ pub(crate) enum MonitorError {
 pub(crate) struct Monitor {
     watch: Watch,
     questions: mpsc::Receiver<Question>,
+    controls: mpsc::Receiver<ControlRequest>,
     host: Arc<OnceLock<Waker>>,
     /// For how the run ended, which the page could not ask for in time.
-    last_word: Option<oneshot::Sender<Snapshot>>,
+    last_word: Option<oneshot::Sender<(Snapshot, Duration)>>,
     thread: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
 impl Monitor {
     /// `None`, with no thread and no socket, if both ports are off.
-    pub fn open(ports: &ViewerPorts) -> Result<Option<Monitor>, MonitorError> {
+    pub fn open(
+        ports: &ViewerPorts,
+        mission: &mut Mission,
+    ) -> Result<Option<Monitor>, MonitorError> {
+        if ports.web == 0 && ports.allows_control {
+            log::warn!("`allow_control` is for the page, which needs a `web_port`");
+        }
         if ports.web == 0 && ports.groot2 == 0 {
             return Ok(None);
         }
@@ -73,11 +84,17 @@ impl Monitor {
             log::info!("Groot2 can connect to {}", SocketAddr::new(ports.address, ports.groot2));
         }
         if web.is_some() {
+            mission.inspect();
             log::info!("the live page is at http://{}", SocketAddr::new(ports.address, ports.web));
         }
 
         let (sender, questions) = mpsc::channel(1);
-        let asker = Asker { questions: Arc::new(Mutex::new(sender)), host: Arc::default() };
+        let (control_sender, controls) = mpsc::channel(1);
+        let asker = Asker {
+            questions: Arc::new(Mutex::new(sender)),
+            controls: ports.allows_control.then_some(control_sender),
+            host: Arc::default(),
+        };
         let ((last_word, last_snapshot), (stop, stopped)) =
             (oneshot::channel(), oneshot::channel());
         let host = asker.host.clone();
@@ -100,6 +117,7 @@ impl Monitor {
         Ok(Some(Monitor {
             watch: Watch::new(ports.web != 0),
             questions,
+            controls,
             host,
             last_word: Some(last_word),
             thread: Some((stop, thread)),
@@ -109,6 +127,11 @@ impl Monitor {
     /// Has `waker` called when [`Self::attend`] has a question to answer.
     pub fn set_waker(&mut self, waker: Waker) {
         self.host.get_or_init(|| waker);
+    }
+
+    /// The waker is called for these too.
+    pub fn take_control(&mut self) -> Option<ControlRequest> {
+        self.controls.try_recv().ok()
     }
 
     pub fn wants_transitions(&self) -> bool {

@@ -8,8 +8,7 @@ use uuid::Uuid;
 
 use crate::engine::ScopeId;
 use crate::mission::{Mission, NamedChange};
-use crate::view::history::{History, HistoryStep};
-use crate::view::page::{PageOutline, Snapshot};
+use crate::view::page::{PageOutline, PageStep, PageSteps, Snapshot};
 use crate::view::{blackboards, groot2};
 
 const STEPS_KEPT: usize = 200;
@@ -32,8 +31,8 @@ pub(super) struct Watch {
     /// Each with the generation of the tree that it was last held against.
     outline: Option<(u64, Arc<PageOutline>)>,
     described: Option<(u64, Arc<Described>)>,
-    history: History,
-    steps: VecDeque<HistoryStep>,
+    history: PageSteps,
+    steps: VecDeque<PageStep>,
     recording_since: Option<Duration>,
     recorded: VecDeque<[u8; 9]>,
 }
@@ -50,10 +49,12 @@ impl Watch {
     pub fn follow(&mut self, mission: &Mission, transitions: &[Vec<NamedChange>], now: Duration) {
         self.now = now;
         if self.has_page {
-            for changes in transitions {
-                self.steps.extend(self.history.steps(mission, changes, now));
-                self.steps.drain(..self.steps.len().saturating_sub(STEPS_KEPT));
-            }
+            self.steps.extend(self.history.take(
+                mission,
+                transitions.iter().map(Vec::as_slice),
+                now,
+            ));
+            self.steps.drain(..self.steps.len().saturating_sub(STEPS_KEPT));
         }
         if self.recording_since.is_some() {
             self.described(mission); // Another tree ends the recording.
@@ -66,13 +67,14 @@ impl Watch {
         }
     }
 
-    pub fn snapshot(&mut self, mission: &Mission) -> Snapshot {
+    /// With its time.
+    pub fn snapshot(&mut self, mission: &Mission) -> (Snapshot, Duration) {
         let generation = mission.tree_generation();
         self.outline.take_if(|(made_for, _)| *made_for != generation);
         let (_, outline) = self
             .outline
             .get_or_insert_with(|| (generation, Arc::new(PageOutline::of(mission.tree()))));
-        Snapshot::of(mission, outline.clone(), self.steps.iter().cloned().collect())
+        (Snapshot::of(mission, outline.clone(), self.steps.iter().cloned().collect()), self.now)
     }
 
     /// Each served goal brings a new tree. While it reads the same, Groot2 need not know.

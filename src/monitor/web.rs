@@ -1,62 +1,54 @@
-//! The live page: `/` is the page, and `/events` a stream of server-sent events for it.
+//! The live page's server.
 
 use std::convert::Infallible;
 use std::net::{IpAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::stream;
-use http_body_util::{Either, Full, StreamBody};
-use hyper::body::{Body, Bytes, Frame, Incoming};
+use http_body_util::{BodyExt, Either, Full, Limited};
+use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::uri::Authority;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
-use serde::Serialize;
 use tokio::net::TcpStream;
-use tokio::sync::{Notify, oneshot, watch};
-use tokio::time::{sleep, timeout};
+use tokio::sync::oneshot;
+use tokio::time::timeout;
 
 use super::asker::Asker;
 use super::connections::Connections;
-use crate::view::page::{self, PageOutline, Snapshot};
+use super::frames::{FrameFeed, FrameSender};
+use crate::view::page::{self, Snapshot, WHOLE_BYTES};
 
-const FRAME_PERIOD: Duration = Duration::from_millis(100);
-/// Silence for longer than this tells the page that the connection is down.
-const HEARTBEAT: Duration = Duration::from_secs(2);
 /// How long an exit waits for viewers to take the last frame.
 const LAST_FRAME_WAIT: Duration = Duration::from_millis(250);
-/// The most that is read of a request, and queued for a viewer beyond one frame.
+/// The most that is read of a request's head or body, and queued for a viewer beyond one frame.
 const BUFFER_BYTES: usize = 16 << 10;
 
-/// The newest events. All viewers share them, and a slow one misses those in between.
-#[derive(Clone, Default, PartialEq)]
-struct Events {
-    tree: Bytes,
-    frame: Bytes,
-}
+const PLAIN: &str = "text/plain; charset=utf-8";
 
-struct Viewers {
-    /// Counts as a receiver, beside those of viewers.
-    events: watch::Receiver<Events>,
-    arrival: Notify,
+struct Site {
+    feed: Arc<FrameFeed>,
+    asker: Asker,
     host_name: String,
 }
+
+/// A status, and what to say.
+type Reply = (StatusCode, String);
 
 pub(super) async fn serve(
     listener: TcpListener,
     asker: Asker,
-    last_word: oneshot::Receiver<Snapshot>,
+    last_word: oneshot::Receiver<(Snapshot, Duration)>,
 ) {
-    let (sender, events) = watch::channel(Events::default());
-    let viewers = Arc::new(Viewers { events, arrival: Notify::new(), host_name: host_name() });
-    let mut frames = FrameSender { sender, outline: None };
+    let mut frames = FrameSender::new(asker.clone());
+    let site = Arc::new(Site { feed: frames.feed.clone(), asker, host_name: host_name() });
     let mut connections = Connections::default();
     let last = tokio::select! {
-        () = connections.accept(listener, |stream| converse(stream, viewers.clone())) => None,
-        () = frames.follow(&asker, &viewers.arrival) => None,
+        () = connections.accept(listener, |stream| converse(stream, site.clone())) => None,
+        () = frames.follow() => None,
         last = last_word => last.ok(),
     };
     last.into_iter().for_each(|snapshot| frames.publish(snapshot));
@@ -64,112 +56,91 @@ pub(super) async fn serve(
     let _ = timeout(LAST_FRAME_WAIT, connections.ended()).await;
 }
 
-struct FrameSender {
-    sender: watch::Sender<Events>,
-    outline: Option<Arc<PageOutline>>,
-}
-
-impl FrameSender {
-    /// Asks the host only while someone watches.
-    async fn follow(&mut self, asker: &Asker, arrival: &Notify) {
-        loop {
-            while self.sender.receiver_count() == 1 {
-                // The next viewer must not be shown what has gone stale meanwhile.
-                self.sender.send_modify(|events| events.frame.clear());
-                arrival.notified().await;
-            }
-            let Some(snapshot) = asker.ask(|mission, watch| watch.snapshot(mission)).await else {
-                return;
-            };
-            self.publish(snapshot);
-            sleep(FRAME_PERIOD).await;
-        }
-    }
-
-    fn publish(&mut self, snapshot: Snapshot) {
-        let outline = &snapshot.outline;
-        let before = self.outline.replace(outline.clone());
-        let tree = if before.is_some_and(|before| Arc::ptr_eq(&before, outline)) {
-            self.sender.borrow().tree.clone()
-        } else {
-            event("tree", outline)
-        };
-        let events = Events { tree, frame: event("frame", &snapshot.into_frame()) };
-        self.sender.send_if_modified(|shown| std::mem::replace(shown, events.clone()) != events);
-    }
-}
-
-fn event(name: &str, data: &impl Serialize) -> Bytes {
-    format!("event: {name}\ndata: {}\n\n", page::json(data)).into()
-}
-
-/// For one viewer: the tree whenever it is another, and the newest frame whenever it can take one.
-fn event_stream(viewers: &Viewers) -> impl Body<Data = Bytes, Error = Infallible> + use<> {
-    let mut events = viewers.events.clone();
-    events.mark_changed();
-    viewers.arrival.notify_one();
-    StreamBody::new(stream::unfold((events, Bytes::new()), async |(mut events, mut known)| {
-        let bytes = match timeout(HEARTBEAT, events.changed()).await {
-            Err(_) => event("alive", &()),
-            Ok(Err(_)) => return None,
-            Ok(Ok(())) => {
-                let Events { tree, frame } = events.borrow_and_update().clone();
-                if frame.is_empty() || tree == known {
-                    frame
-                } else {
-                    known = tree;
-                    [known.clone(), frame].concat().into()
-                }
-            }
-        };
-        Some((Ok(Frame::data(bytes)), (events, known)))
-    }))
-}
-
-async fn converse(stream: TcpStream, viewers: Arc<Viewers>) {
+async fn converse(stream: TcpStream, site: Arc<Site>) {
     let Ok(own) = stream.local_addr() else { return };
-    let service = service_fn(|request| {
-        std::future::ready(Ok::<_, Infallible>(respond(&request, own.ip(), &viewers)))
-    });
+    let service = service_fn(|request| site.clone().respond(request, own.ip()));
     let mut http = http1::Builder::new();
     http.keep_alive(false).max_buf_size(BUFFER_BYTES);
     // hyper has answered a bad request by the time that it reports it.
     let _ = http.serve_connection(TokioIo::new(stream), service).await;
 }
 
-fn respond(
-    request: &Request<Incoming>,
-    own: IpAddr,
-    viewers: &Viewers,
-) -> Response<impl Body<Data = Bytes, Error: Into<Box<dyn std::error::Error + Send + Sync>>> + use<>>
-{
-    let text = |text: String| Either::Left(Full::from(text));
-    let refuse = |status, why: &str| (status, "text/plain", text(format!("{why}\n")));
-    let (status, content_type, body) = match request.uri().path() {
-        _ if !is_addressed_to(request.headers(), own, &viewers.host_name) => refuse(
-            StatusCode::FORBIDDEN,
-            "Open this page by the robot's IP address, its host name or `localhost`, \
-             and not from another site.",
-        ),
-        _ if ![Method::GET, Method::HEAD].contains(request.method()) => {
-            refuse(StatusCode::METHOD_NOT_ALLOWED, "This page is read-only.")
+impl Site {
+    async fn respond(
+        self: Arc<Self>,
+        request: Request<Incoming>,
+        own: IpAddr,
+    ) -> Result<Response<impl Body<Data = Bytes, Error = crate::Error> + use<>>, Infallible> {
+        let text = |text: String| Either::Left(Full::from(text));
+        let plain = |(status, words): Reply| (status, PLAIN, text(words));
+        let (path, method) = (request.uri().path().to_owned(), request.method().clone());
+        let allowed = if path == "/control" { "POST" } else { "GET, HEAD" };
+        let (status, content_type, body) = match &*path {
+            _ if !is_addressed_to(request.headers(), own, &self.host_name) => plain((
+                StatusCode::FORBIDDEN,
+                "Open this page by the robot's IP address, its host name or `localhost`, \
+                 and not from another site."
+                    .into(),
+            )),
+            "/control" if method == Method::POST => plain(self.control(request).await),
+            _ if path == "/control" || ![Method::GET, Method::HEAD].contains(&method) => {
+                plain((StatusCode::METHOD_NOT_ALLOWED, format!("This takes only {allowed}.")))
+            }
+            "/" => (StatusCode::OK, "text/html", text([page::OPENING, page::CLOSING].concat())),
+            "/worker.js" => (StatusCode::OK, "text/javascript", text(page::WORKER.into())),
+            "/events" => (StatusCode::OK, "text/event-stream", Either::Right(self.feed.stream())),
+            _ if let Some(more) = path.strip_prefix("/value/") => plain(self.value(more).await),
+            _ => plain((StatusCode::NOT_FOUND, "There is only the page at /.".into())),
+        };
+        let mut response = Response::new(body);
+        *response.status_mut() = status;
+        let headers = [
+            (header::CONTENT_TYPE, content_type),
+            (header::ALLOW, allowed),
+            (header::CACHE_CONTROL, "no-store"),
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            (header::X_FRAME_OPTIONS, "DENY"),
+        ];
+        let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
+        response.headers_mut().extend(headers);
+        Ok(response)
+    }
+
+    /// The whole text of a long value. A map or an image takes a while, so frames do not wait for it.
+    async fn value(&self, more: &str) -> Reply {
+        let value = self.feed.values().find(more);
+        match tokio::task::spawn_blocking(|| Some(value?.abridged_to(WHOLE_BYTES).0)).await {
+            Ok(Some(text)) => (StatusCode::OK, text),
+            _ => (StatusCode::NOT_FOUND, "That value is gone.".into()),
         }
-        "/" => (StatusCode::OK, "text/html", text([page::OPENING, page::CLOSING].concat())),
-        "/events" => (StatusCode::OK, "text/event-stream", Either::Right(event_stream(viewers))),
-        _ => refuse(StatusCode::NOT_FOUND, "There is only the page at /."),
-    };
-    let mut response = Response::new(body);
-    *response.status_mut() = status;
-    let headers = [
-        (header::CONTENT_TYPE, content_type),
-        (header::ALLOW, "GET, HEAD"),
-        (header::CACHE_CONTROL, "no-store"),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::X_FRAME_OPTIONS, "DENY"),
-    ];
-    let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
-    response.headers_mut().extend(headers);
-    response
+    }
+
+    async fn control(&self, request: Request<Incoming>) -> Reply {
+        if self.asker.controls.is_none() {
+            return (
+                StatusCode::FORBIDDEN,
+                "Nothing can be changed without `allow_control`.".into(),
+            );
+        }
+        // No form can send this type, and another site's script only after a question that gets 403.
+        if request
+            .headers()
+            .get(header::CONTENT_TYPE)
+            .is_none_or(|given| given != "application/json")
+        {
+            return (StatusCode::UNSUPPORTED_MEDIA_TYPE, "It takes `application/json`.".into());
+        }
+        let body = Limited::new(request.into_body(), BUFFER_BYTES).collect().await;
+        let control = match body.and_then(|body| Ok(serde_json::from_slice(&body.to_bytes())?)) {
+            Ok(control) => control,
+            Err(cause) => return (StatusCode::BAD_REQUEST, cause.to_string()),
+        };
+        match self.asker.request(control).await {
+            Some(Ok(())) => (StatusCode::OK, String::new()),
+            Some(Err(refusal)) => (StatusCode::CONFLICT, refusal.to_string()),
+            None => (StatusCode::SERVICE_UNAVAILABLE, "the node is exiting".into()),
+        }
+    }
 }
 
 /// Any site can point a name of its own at this address, and then read the page from a visitor's

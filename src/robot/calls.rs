@@ -117,14 +117,26 @@ impl Calls {
             .map(|(id, call)| (*id, call))
     }
 
+    /// The requests that a pause keeps from going out.
+    pub fn held(&self) -> impl Iterator<Item = (EndpointId, Option<u32>, &Message)> {
+        let waiting = self.calls.values().filter(|call| self.is_paused && call.ending.is_none());
+        waiting.filter_map(|call| {
+            Some((call.requester.client, call.requester.owner, call.request.as_ref()?))
+        })
+    }
+
+    /// Sends those that can go now, among the first `count` that were asked for.
     pub fn dispatch(
         &mut self,
+        count: u64,
         is_up: impl Fn(EndpointId) -> bool,
         now: Now,
         out: &mut Vec<Command>,
     ) {
         let is_paused = self.is_paused;
-        for (id, call) in self.open().filter(|(_, call)| !is_paused && is_up(call.requester.client))
+        for (id, call) in self
+            .open()
+            .filter(|(id, call)| id.0 <= count && !is_paused && is_up(call.requester.client))
         {
             if let Some(request) = call.request.take() {
                 call.deadline = deadline(now.steady, call.limit());

@@ -11,6 +11,7 @@ mod calls;
 mod checkpoint;
 mod endpoints;
 mod goals;
+mod held_messages;
 mod last_messages;
 mod library;
 mod now;

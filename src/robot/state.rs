@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::calls::Calls;
 use super::endpoints::NoHost;
 use super::goals::Goals;
+use super::held_messages::HeldMessages;
 use super::last_messages::LastMessages;
 use super::run_outputs::RunOutputs;
 use super::tf_buffer::TfBuffer;
@@ -41,6 +42,7 @@ pub(crate) struct Robot {
     pub(super) calls: Calls,
     pub(super) tf: Option<TfBuffer>,
     pub(super) last_messages: LastMessages,
+    pub(super) held: HeldMessages,
     pub run_outputs: RunOutputs,
     pub commands: Vec<Command>,
     /// What plugins have answered during this input, if a journal wants it.
@@ -60,6 +62,7 @@ impl Robot {
             calls: Calls::default(),
             tf: None,
             last_messages: LastMessages::default(),
+            held: HeldMessages::default(),
             run_outputs: RunOutputs::default(),
             commands: Vec::new(),
             answers: None,
@@ -189,7 +192,7 @@ impl Robot {
     pub fn dispatch(&mut self) -> bool {
         let is_up = |client: EndpointId| self.states[client.0].is_server_up;
         let needs_tick = self.goals.dispatch(is_up, self.now, &mut self.commands);
-        self.calls.dispatch(is_up, self.now, &mut self.commands);
+        self.calls.dispatch(u64::MAX, is_up, self.now, &mut self.commands);
         needs_tick
     }
 

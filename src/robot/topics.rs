@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::held_messages::HeldMessage;
 use super::{Endpoints, Naming, Robot};
 use crate::engine::{Context, Result, Setup};
 use crate::message::{Message, Schema};
@@ -173,13 +174,22 @@ impl Publisher {
     /// Publishes `message` once the tick is over.
     pub fn publish(&self, cx: &mut Context, message: Message) -> Result<()> {
         let message = message.conformed_to(&self.schema)?;
-        Robot::of(cx)?.commands.push(Command::Publish { publisher: self.publisher, message });
+        let (owner, publisher, is_halted) = (cx.node().uid(), self.publisher, cx.is_notifying);
+        let robot = Robot::of(cx)?;
+        // What a node sends as it is halted may be what stops the robot, so no breakpoint holds it.
+        if let Some(holdable) = robot.held.of_this_tick.as_mut().filter(|_| !is_halted) {
+            holdable.push(HeldMessage { owner, publisher, message: message.clone(), last: None });
+        }
+        robot.commands.push(Command::Publish { publisher, message });
         Ok(())
     }
 
-    /// Has `message` sent once when this node stops running, or the tree is paused.
+    /// After a message: has this one sent once when the node stops running, or the tree is paused.
     pub(crate) fn publish_last(&self, cx: &mut Context, message: Message) -> Result<()> {
         let (owner, robot) = (cx.node().uid(), Robot::of(cx)?);
+        if let Some(newest) = robot.held.of_this_tick.as_mut().and_then(|all| all.last_mut()) {
+            newest.last = Some(message.clone());
+        }
         robot.last_messages.owe(owner, self.publisher, message, &robot.commands);
         Ok(())
     }

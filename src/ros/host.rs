@@ -16,14 +16,14 @@ use super::lifecycle::{LifecycleStep, ManagedNode};
 use super::logging::LogLines;
 use super::operations::{Operations, trigger_response};
 use super::overruns::Overruns;
-use super::parameters::{OwnParameters, Parameters};
+use super::parameters::{OwnParameters, Parameters, SetError, SetPlan};
 use super::rcl::{LINGER, Pending, RclNode, TypedService, Wakeup};
 use super::state::StateFile;
 use super::status_topics::StatusTopics;
 use super::traffic::{GraphTraffic, LiveAttendant, lock};
 use crate::load::Files;
 use crate::mission::{Input, Mission, Operation, Refusal, RootState, Sources};
-use crate::monitor::Monitor;
+use crate::monitor::{ControlRequest, Monitor};
 use crate::protocol::{Clocks, Event, StoredValue};
 
 /// No message tells of discovery, so the graph is polled: this often while something waits for it,
@@ -76,7 +76,7 @@ impl Host {
         console: Arc<Mailbox<LogLines>>,
         attendant: Arc<LiveAttendant>,
     ) -> Result<Self> {
-        let mut monitor = Monitor::open(&own.ports()?)?;
+        let mut monitor = Monitor::open(&own.ports()?, &mut mission)?;
         let orphans = state_file.as_ref().map(StateFile::orphans).unwrap_or_default();
         let mut endpoints = LiveEndpoints::new(node, ledger, orphans)?;
         endpoints.result_lifetime = own.result_lifetime();
@@ -191,13 +191,11 @@ impl Host {
         self.parameters.answer_questions(&self.mission);
         while let Some(mut request) = self.parameters.take_setting() {
             for group in request.groups() {
-                let outcome = self.parameters.plan(&self.mission, &group).and_then(|mut plan| {
-                    plan.sources.take().map(|sources| self.load(Some(sources))).transpose()?;
-                    plan.input.take().map(|input| self.give(input)).transpose()?;
-                    self.parameters.commit(plan, &self.mission, self.clock.read());
-                    Ok(())
-                });
-                request.note(outcome);
+                request.note(
+                    self.parameters
+                        .plan(&self.mission, &group)
+                        .and_then(|plan| self.carry_out(plan)),
+                );
             }
             self.parameters.respond(request);
         }
@@ -206,7 +204,19 @@ impl Host {
                 self.load(None).inspect_err(|cause| log::error!("not reloaded: {cause}"));
             self.reload.respond(header, &trigger_response(reloaded));
         }
+        if let Some(ControlRequest { control, outcome }) =
+            self.monitor.as_mut().and_then(Monitor::take_control)
+        {
+            let _ = outcome.send(self.obey_page(control));
+        }
         self.follow_lifecycle();
+    }
+
+    pub(super) fn carry_out(&mut self, mut plan: SetPlan) -> Result<(), SetError> {
+        plan.sources.take().map(|sources| self.load(Some(sources))).transpose()?;
+        plan.inputs.drain(..).try_for_each(|input| self.give(input))?;
+        self.parameters.commit(plan, &self.mission, self.clock.read());
+        Ok(())
     }
 
     /// Gives the mission an input, and carries out what comes of it.

@@ -19,6 +19,7 @@ mod logging;
 mod managed;
 mod operations;
 mod overruns;
+mod page_control;
 mod parameters;
 mod program;
 mod rcl;

@@ -1,4 +1,4 @@
-//! The services by which an operator starts, halts, pauses and resumes the tree.
+//! The services by which an operator starts, halts, pauses, resumes and steps the tree.
 
 use std::collections::VecDeque;
 
@@ -9,11 +9,12 @@ use super::logging::c_safe;
 use super::rcl::{RclNode, RequestHeader, TypedService};
 use crate::mission::Operation;
 
-const SERVICES: [(&str, Operation); 4] = [
+const SERVICES: [(&str, Operation); 5] = [
     ("~/start", Operation::Start),
     ("~/halt", Operation::Halt),
     ("~/pause", Operation::Pause),
     ("~/resume", Operation::Resume),
+    ("~/step", Operation::Step),
 ];
 
 /// A request that has been taken, and not answered.

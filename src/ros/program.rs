@@ -147,6 +147,10 @@ impl Program {
             Err(_) if self.stops.has_any() => return Ok(0),
             loaded => loaded?,
         };
+        mission.check_breakpoints(mission.breakpoints()).map_err(|cause| RosError::Parameter {
+            name: "breakpoints".into(),
+            problem: format!("cannot be used: {cause}"),
+        })?;
         let console = self.logging.console.mailbox.clone();
         let mut host = Host::new(&self.node, mission, own, ledger, state_file, console, attendant)?;
         // Last of all, so that a start that fails leaves no file.

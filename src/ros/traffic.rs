@@ -69,8 +69,9 @@ impl GraphTraffic {
         let (mut now, read_at) = self.input_time;
         now.steady += read_at.elapsed();
         self.endpoints.follow(robot.endpoints(), now.steady);
-        self.execute_all(robot.commands.iter().cloned(), now);
-        self.sent_early.clone_from(&robot.commands);
+        let commands = robot.sure_commands();
+        self.execute_all(commands.iter().cloned(), now);
+        self.sent_early = commands;
         self.endpoints.receive_all_but_topics(now.steady);
     }
 

@@ -25,13 +25,15 @@ pub(super) enum FailureReason {
     Unjudged { condition: String, cause: Error },
 }
 
-pub(super) fn status_of(verdict: Result<(), FailureReason>, cx: &Context) -> Status {
-    match &verdict {
-        Ok(()) => {}
-        Err(reason @ FailureReason::Unmet { values, .. }) => {
-            cx.explain_with_values(false, reason, values)
-        }
-        Err(reason) => cx.explain(reason),
+impl FailureReason {
+    /// [`Context::fail`] with this.
+    pub fn fail(&self, cx: &Context) -> Status {
+        let values = if let FailureReason::Unmet { values, .. } = self { values } else { "" };
+        cx.explain_with_values(false, self, values);
+        Status::Failure
     }
-    verdict.is_ok().into()
+}
+
+pub(super) fn status_of(verdict: Result<(), FailureReason>, cx: &Context) -> Status {
+    verdict.map_or_else(|reason| reason.fail(cx), |()| Status::Success)
 }

@@ -133,7 +133,7 @@ impl RosService {
         }
         let status = match &poll.answer {
             Some(Ok(())) => Status::Success,
-            Some(Err(reason)) => cx.fail(reason),
+            Some(Err(reason)) => reason.fail(cx),
             None => Status::Running,
         };
         self.poll = Some(GuardPoll { last_tick: cx.tick_count(), ..poll });

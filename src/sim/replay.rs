@@ -117,6 +117,11 @@ impl Replay {
         })
     }
 
+    /// What is amiss with the file, such as a missing end.
+    pub fn warnings(&self) -> &[String] {
+        self.recording.warnings()
+    }
+
     pub(super) fn error(&self, cause: &str) -> LoadError {
         damaged(&self.path, cause)
     }

@@ -63,6 +63,7 @@ impl RunStart {
             on_finish: if scenario.ticks.is_some() { OnFinish::Repeat } else { OnFinish::Idle },
             use_sim_time: false,
             is_managed: false,
+            breakpoints: Vec::new(),
             goal_seed: 0,
         };
         let mut mission = Mission::new(registry, settings, files, interfaces, report)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -21,6 +22,7 @@ use crate::engine::{Dialect, Value, did_you_mean, nearest};
 use crate::load::{Diagnostic, LoadError};
 use crate::message::Interfaces;
 use crate::mission::{Mission, NavigatorParameters, Sources};
+use crate::xml::Source;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -153,7 +155,21 @@ impl Scenario {
 
     /// Reads a file, and makes the paths in it relative to where the program runs.
     pub fn read(file: &str) -> Result<Scenario, LoadError> {
-        let (mut scenario, source) = yaml::read::<Scenario>(file)?;
+        let (scenario, source) = yaml::read::<Scenario>(file)?;
+        scenario.placed_at(file, source)
+    }
+
+    /// The same for a text that is not in its file.
+    pub fn parse(file: &str, text: &str) -> Result<Scenario, LoadError> {
+        let source = Arc::new(
+            Source::new(file, text)
+                .map_err(|cause| Diagnostic::of_file("bad-scenario", file, cause))?,
+        );
+        yaml::parse::<Scenario>(&source).map_err(|error| *error)?.placed_at(file, source)
+    }
+
+    fn placed_at(self, file: &str, source: Arc<Source>) -> Result<Scenario, LoadError> {
+        let mut scenario = self;
         scenario.origin = ScenarioOrigin(Some(source));
         let files =
             [&mut scenario.tree, &mut scenario.config, &mut scenario.params].into_iter().flatten();

@@ -238,10 +238,11 @@ impl Simulation {
             self.steps_in_this_instant *=
                 u32::from(bag.next_time().is_none_or(|next| next > self.now));
         }
-        // Only `ticks` starts a halted tree again unasked.
-        let stays_halted = self.ticks.is_none() && self.mission.state() == RootState::Halted;
+        // Only `ticks` starts a tree again unasked.
+        let is_over = self.ticks.is_none()
+            && matches!(self.mission.state(), RootState::Halted | RootState::Done(_));
         match self.plain_period {
-            Some(_) if !stays_halted => drop(self.mission.apply(clocks, Input::SinglePass)),
+            Some(_) if !is_over => drop(self.mission.apply(clocks, Input::SinglePass)),
             _ => self.mission.step(clocks),
         }
         let moment = self.conclude(ticks);

@@ -11,10 +11,10 @@ use serde_saphyr::Spanned;
 use super::origin::ScenarioOrigin;
 use super::{ScenarioError, find_endpoints, find_subscriptions, message_of};
 use crate::config::{schema, yaml};
-use crate::engine::Value;
+use crate::engine::{Status, Value};
 use crate::load::LoadError;
 use crate::message::Message;
-use crate::mission::{Input, Operation};
+use crate::mission::{ForcedResult, Input, Operation};
 use crate::protocol::{Endpoint, EndpointId, EndpointKind, Event, GoalId};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -46,6 +46,15 @@ pub(super) struct TimedEvent {
     pause: bool,
     /// As the service `~/resume`.
     resume: bool,
+    /// As the service `~/step`.
+    step: bool,
+    /// As the parameter `breakpoints`: the nodes whose start pauses the tree.
+    #[serde(deserialize_with = "yaml::given")]
+    breakpoints: Option<Vec<String>>,
+    /// By their paths, the result that nodes give when they are next ticked. IDLE takes it back.
+    #[serde(deserialize_with = "yaml::or_empty")]
+    #[schemars(with = "BTreeMap<String, schema::WordOf<Status>>")]
+    force: BTreeMap<String, Status>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -180,6 +189,9 @@ impl fmt::Display for TimedEvent {
             (self.start, "the tree is started"),
             (self.pause, "the tree is paused"),
             (self.resume, "the tree is resumed"),
+            (self.step, "the tree takes a step"),
+            (self.breakpoints.is_some(), "breakpoints are set"),
+            (!self.force.is_empty(), "a result is forced"),
         ];
         let operations =
             operations.into_iter().filter(|(is_given, _)| *is_given).map(|(_, words)| words.into());
@@ -220,6 +232,11 @@ impl TimedEvent {
             .iter()
             .map(|(key, value)| Input::Set(vec![(key.clone(), value.clone())]))
             .collect();
+        stimuli.extend(self.breakpoints.clone().map(Input::Breakpoints));
+        let forced = self.force.clone().into_iter();
+        stimuli.extend(
+            forced.map(|(path, status)| Input::Force(ForcedResult { path, uid: None, status })),
+        );
         if let Some(Publication { topic, message }) = &self.publish {
             for (subscription, kind) in find_subscriptions(endpoints, topic)? {
                 let EndpointKind::Subscription(schema, _) = kind else { continue };
@@ -246,6 +263,7 @@ impl TimedEvent {
             (self.start, Operation::Start),
             (self.pause, Operation::Pause),
             (self.resume, Operation::Resume),
+            (self.step, Operation::Step),
         ];
         stimuli.extend(
             operations

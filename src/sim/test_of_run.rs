@@ -12,7 +12,7 @@ use super::{Replay, Scenario};
 use crate::engine::{Dialect, Value};
 use crate::load::{Files, LoadError, Registry, locate};
 use crate::message::{Interfaces, Message};
-use crate::mission::{Input, JournalEntry, Operation, RootState, Sources};
+use crate::mission::{ForcedResult, Input, JournalEntry, Operation, RootState, Sources};
 use crate::nav2::NAVIGATOR_NAME;
 use crate::protocol::{Command, EndpointId, Event, GoalId};
 
@@ -62,6 +62,9 @@ impl RecordedRun {
             state,
             end,
         };
+        if let names @ [_, ..] = replay.mission.breakpoints() {
+            run.add_event(Duration::ZERO, "breakpoints", Yaml::leaf(names.to_vec()));
+        }
         let (mut has_ticked, mut is_over) = (false, false);
         // To the end, since a goal's fate may come after its tree's.
         loop {
@@ -130,6 +133,10 @@ impl RecordedRun {
             Input::Set(values) => {
                 ("set", Yaml::map(values.iter().map(|(key, it)| (&**key, Yaml::Leaf(it.clone())))))
             }
+            Input::Breakpoints(names) => ("breakpoints", Yaml::leaf(names.clone())),
+            Input::Force(ForcedResult { path, status, .. }) => {
+                ("force", Yaml::map([(&**path, Yaml::leaf(status.as_str()))]))
+            }
             Input::Event(Event::GoalRequested { server, message, .. }) if is_accepted() => {
                 let message = Yaml::given(without_defaults(message.clone()));
                 ("goal", Yaml::map([("action", Yaml::leaf(name(*server))), ("message", message)]))
@@ -143,6 +150,7 @@ impl RecordedRun {
                 Operation::Start => ("start", yes),
                 Operation::Pause => ("pause", yes),
                 Operation::Resume => ("resume", yes),
+                Operation::Step => ("step", yes),
                 Operation::Halt | Operation::Shutdown | Operation::Deactivate
                     if self.state.is_under_way() =>
                 {

@@ -6,18 +6,15 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
-use serde::Serialize;
 
 use crate::mission::{Mission, NamedChange, Reason};
 
 /// A line in the list of transitions.
-#[derive(Clone, Serialize)]
 pub(crate) struct HistoryStep {
     pub time: f64,
     pub uid: u32,
     pub path: Arc<str>,
     pub status: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
 }
 

@@ -5,4 +5,4 @@ mod services;
 mod values;
 
 pub(super) use own::{OwnParameters, Role};
-pub(super) use services::Parameters;
+pub(super) use services::{Parameters, SetError, SetPlan};

@@ -41,6 +41,8 @@ pub(in crate::ros) enum Role {
 /// Setting one of these is a reload.
 const TREE: [&str; 2] = ["tree_file", "main_tree"];
 
+pub(super) const BREAKPOINTS: &str = "breakpoints";
+
 /// For the navigator, goals and Nav2's own parameters say these.
 const NOT_FOR_NAVIGATOR: [&str; 6] =
     ["tree_file", "main_tree", "tick_hz", "autostart", "on_finish", "managed"];
@@ -55,7 +57,7 @@ fn defaults(role: Role) -> Vec<Own> {
         name: name.into(),
         description,
         value,
-        is_fixed: !TREE.contains(&name),
+        is_fixed: !TREE.contains(&name) && name != BREAKPOINTS,
     };
     let mut all = vec![
         own("tree_file", "".into(), "The XML file: a path or package://pkg/..."),
@@ -76,6 +78,16 @@ fn defaults(role: Role) -> Vec<Own> {
         own("web_port", 0.into(), "The port of the live page; 0 is off"),
         own("groot2_port", 0.into(), "The port for Groot2, which takes the next too; 0 is off"),
         own("bind_address", "127.0.0.1".into(), "The IP address that both ports listen on"),
+        own(
+            BREAKPOINTS,
+            Vec::<Value>::new().into(),
+            "The names or paths of nodes whose start pauses the tree",
+        ),
+        own(
+            "allow_control",
+            false.into(),
+            "Whether the page may pause, step, set entries and force results",
+        ),
         own("use_sim_time", false.into(), "Whether ticks and timers follow /clock"),
         own("managed", false.into(), "Whether it is a lifecycle node with a bond, as Nav2's are"),
     ];
@@ -217,6 +229,15 @@ impl OwnParameters {
         self.flag("guardian")
     }
 
+    pub fn breakpoints(&self) -> Vec<String> {
+        let Value::List(names) = self.value(BREAKPOINTS) else { return Vec::new() };
+        names
+            .iter()
+            .map(|name| name.to_string().trim().to_owned())
+            .filter(|name| !name.is_empty())
+            .collect()
+    }
+
     pub fn state_file(&self) -> Option<String> {
         self.text("state_file")
     }
@@ -250,6 +271,7 @@ impl OwnParameters {
         Ok(ViewerPorts {
             address: (address.as_str().and_then(|text| text.parse().ok()))
                 .ok_or_else(|| must_be("bind_address", "an IP address", address))?,
+            allows_control: self.flag("allow_control"),
             web: port("web_port", u16::MAX)?,
             groot2: port(groot2, u16::MAX - 1)?,
         })
@@ -301,6 +323,7 @@ impl OwnParameters {
             on_finish,
             use_sim_time: self.use_sim_time(),
             is_managed: self.is_managed(),
+            breakpoints: self.breakpoints(),
             goal_seed: uuid::Uuid::new_v4().as_u128(),
         })
     }
@@ -331,6 +354,13 @@ fn like(default: &Value, value: &Value) -> Result<Value, &'static str> {
         | (Value::Real(_), Value::Real(_))
         | (Value::Text(_), Value::Text(_)) => Ok(value.clone()),
         (Value::Real(_), &Value::Int(int)) => Ok(Value::Real(int as f64)),
+        (Value::List(_), Value::Text(_)) => Ok(vec![value.clone()].into()),
+        (Value::List(_), Value::List(items))
+            if items.iter().all(|item| item.as_str().is_some()) =>
+        {
+            Ok(value.clone())
+        }
+        (Value::List(_), _) => Err("a list of texts"),
         (Value::Bool(_), _) => Err("true or false"),
         (Value::Int(_), _) => Err("an integer"),
         (Value::Real(_), _) => Err("a number"),

@@ -11,7 +11,7 @@ use r2r::rcl_interfaces::srv::{
     SetParametersAtomically,
 };
 
-use super::own::{BLACKBOARD, OwnParameters};
+use super::own::{BLACKBOARD, BREAKPOINTS, OwnParameters};
 use super::values::{flatten, from_parameter, to_parameter};
 use crate::engine::Value;
 use crate::mission::{Input, Mission, Refusal, Sources};
@@ -132,11 +132,27 @@ impl Parameters {
             main_tree: new.main_tree,
             ..old.clone()
         });
-        let input = (!entries.is_empty()).then_some(Input::Set(entries));
-        Ok(SetPlan { sources, input, own, names })
+        let breakpoints = Some(own.breakpoints()).filter(|names| names != mission.breakpoints());
+        // Now, so that no entry is set if they are refused.
+        if let Some(names) = breakpoints.as_ref().filter(|_| sources.is_none()) {
+            mission.check_new_breakpoints(names)?;
+        }
+        let set = (!entries.is_empty()).then_some(Input::Set(entries));
+        let inputs = set.into_iter().chain(breakpoints.map(Input::Breakpoints)).collect();
+        Ok(SetPlan { sources, inputs, own, names })
     }
 
-    /// Once the mission has taken the plan's sources and input.
+    /// [`Self::plan`] for the breakpoints alone.
+    pub fn plan_breakpoints(
+        &self,
+        mission: &Mission,
+        names: Vec<String>,
+    ) -> Result<SetPlan, SetError> {
+        let value = to_parameter(&names.into()).unwrap_or_default();
+        self.plan(mission, &[Parameter { name: BREAKPOINTS.into(), value }])
+    }
+
+    /// Once the mission has taken the plan's sources and inputs.
     pub fn commit(&mut self, plan: SetPlan, mission: &Mission, now: Clocks) {
         self.store.own = plan.own;
         let mut event = ParameterEvent::default();
@@ -182,7 +198,7 @@ impl SetRequest {
 pub(crate) struct SetPlan {
     /// To reload with.
     pub sources: Option<Sources>,
-    pub input: Option<Input>,
+    pub inputs: Vec<Input>,
     own: OwnParameters,
     /// Each with whether it is new.
     names: Vec<(String, bool)>,

@@ -39,7 +39,7 @@ function paintOverview() {
 }
 
 function markWhatIsInView() {
-  const { y, scale } = canvas.camera;
+  const { y, scale } = camera;
   const height = $("canvas").clientHeight;
   const isLevel = (node) => Math.abs(y + node.middle * scale - height / 2) <= height / 2;
   const ends = canvas.shown.filter((node) => !shownChildren(node).length && isLevel(node));
@@ -55,7 +55,10 @@ function nodeInOverviewAt({ x, y }) {
   return canvas.nodes.findLast((node) => node.firstRow <= row && node.depth <= column);
 }
 
-$("overview").onclick = (event) => reveal(nodeInOverviewAt(event));
+$("overview").onclick = (event) => {
+  stopFollowing();
+  reveal(nodeInOverviewAt(event));
+};
 $("overview").onpointermove = (event) => {
   $("overview").title = nodeInOverviewAt(event).path;
 };

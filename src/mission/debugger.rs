@@ -1,0 +1,201 @@
+//! Breakpoints, steps and forced results.
+
+use serde::{Deserialize, Serialize};
+
+use super::tracker::{NodeStart, Tracker};
+use super::{Mission, NodeNames, Refusal, RootState};
+use crate::engine::{NodeInfo, NodeKind, Status, Tree, did_you_mean, nearest};
+
+#[derive(Default)]
+pub(super) struct Debugger {
+    /// Whether the next action that starts is a breakpoint.
+    pub is_stepping: bool,
+    /// The uid of the node that has paused the tree.
+    pub stopped_at: Option<u32>,
+    /// How the tree ended in the tick that paused it, and why.
+    pub held_end: Option<(RootState, String)>,
+}
+
+/// What a node is to give when it is next ticked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ForcedResult {
+    pub path: String,
+    /// It tells nodes of one path apart. With none, or one that has another path, the first is meant.
+    pub uid: Option<u32>,
+    /// IDLE takes it back.
+    pub status: Status,
+}
+
+impl ForcedResult {
+    pub(super) fn all_in(tree: &Tree) -> Vec<ForcedResult> {
+        let of = |(node, status): (NodeInfo, _)| ForcedResult {
+            path: node.path(),
+            uid: Some(node.uid()),
+            status,
+        };
+        tree.forced().map(of).collect()
+    }
+
+    /// Gives the node's uid.
+    pub(super) fn apply(&self, tree: &mut Tree) -> Result<u32, Refusal> {
+        if matches!(self.status, Status::Running | Status::Skipped) {
+            return Err(Refusal::NotAResult);
+        }
+        let mut nodes = self
+            .uid
+            .and_then(|uid| tree.node(uid))
+            .into_iter()
+            .chain(tree.nodes().map(|(node, _)| node));
+        let uid = nodes.find(|node| node.path() == self.path).map(NodeInfo::uid);
+        drop(nodes);
+        let uid = uid.ok_or_else(|| {
+            no_such_node(&self.path, &Vec::from_iter(tree.nodes().map(|(node, _)| node.path())))
+        })?;
+        tree.force(uid, Some(self.status).filter(|status| status.is_finished()));
+        Ok(uid)
+    }
+}
+
+fn no_such_node(name: &str, known: &[String]) -> Refusal {
+    let names = known.iter().flat_map(|path| [path, path.rsplit('/').next().unwrap_or(path)]);
+    Refusal::NoSuchNode { name: name.into(), suggestion: did_you_mean(nearest(name, names)) }
+}
+
+/// What may pause the tree at the end of one tick.
+pub(super) struct Stops<'a> {
+    pub breakpoints: &'a [String],
+    pub is_stepping: bool,
+    pub names: NodeNames,
+}
+
+impl Stops<'_> {
+    /// The first node to have started in this tick that does.
+    pub fn first(&self, tree: &Tree) -> Option<u32> {
+        let tracker = tree.observer::<Tracker>()?;
+        let starts = tracker.starts.as_deref().unwrap_or_default();
+        let is_action = |uid| tree.node(uid).is_some_and(|node| node.kind() == NodeKind::Action);
+        let is_new = |uid| starts.iter().any(|start| start.uid == uid);
+        let goes_on = || {
+            (1..=self.names.len() as u32)
+                .any(|uid| tracker.is_running(uid) && is_action(uid) && !is_new(uid))
+        };
+        // An action that a reactive parent runs in every tick would keep the one after it from ever ending.
+        let is_step = |start: &NodeStart| is_action(start.uid) && !(start.is_repeat && goes_on());
+        let is_breakpoint = |start: &NodeStart| {
+            let (path, id) = &self.names[start.uid as usize - 1];
+            let name = tree.node(start.uid).map(NodeInfo::name).unwrap_or_default();
+            self.breakpoints.iter().any(|given| [&**path, id, name].contains(&&**given))
+        };
+        let first =
+            starts.iter().find(|start| is_breakpoint(start) || self.is_stepping && is_step(start));
+        first.map(|start| start.uid)
+    }
+}
+
+impl Mission {
+    pub fn breakpoints(&self) -> &[String] {
+        &self.settings.breakpoints
+    }
+
+    /// The nodes that have yet to give a forced result.
+    pub fn forced_results(&self) -> Vec<ForcedResult> {
+        ForcedResult::all_in(self.tree())
+    }
+
+    /// The uid of the node at which the tree is paused.
+    pub fn stopped_at(&self) -> Option<u32> {
+        self.debugger.stopped_at
+    }
+
+    fn find_node(&self, name: &str) -> Result<(), Refusal> {
+        let known = self.all_paths_and_ids();
+        let has_name = |path: &String| {
+            path.strip_suffix(name).is_some_and(|above| above.is_empty() || above.ends_with('/'))
+        };
+        if known.iter().any(has_name) { Ok(()) } else { Err(no_such_node(name, &known)) }
+    }
+
+    /// Refuses a name that no node has, since the robot would pass where it is meant to stop. Any
+    /// name passes while other trees may yet be loaded.
+    pub fn check_breakpoints<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a String>,
+    ) -> Result<(), Refusal> {
+        names
+            .into_iter()
+            .filter(|_| self.project.knows_all_keys)
+            .try_for_each(|name| self.find_node(name))
+    }
+
+    /// The same, but those that it has pass, though a reload has taken their nodes.
+    pub fn check_new_breakpoints(&self, names: &[String]) -> Result<(), Refusal> {
+        self.check_breakpoints(
+            names.iter().filter(|name| !self.settings.breakpoints.contains(name)),
+        )
+    }
+
+    pub(super) fn set_breakpoints(&mut self, names: Vec<String>) -> Result<(), Refusal> {
+        self.check_new_breakpoints(&names)?;
+        self.settings.breakpoints = names;
+        self.warn_of_unknown_breakpoints();
+        Ok(())
+    }
+
+    pub(super) fn warn_of_unknown_breakpoints(&self) {
+        // Without a tree of its own, it is waiting to be configured, or for a goal to name one.
+        let names = self
+            .settings
+            .breakpoints
+            .iter()
+            .filter(|_| self.project.knows_all_keys || !self.project.served_nodes.is_empty());
+        for refusal in names.filter_map(|name| self.find_node(name).err()) {
+            log::warn!("`breakpoints`: {refusal}");
+        }
+    }
+
+    pub(super) fn force(&mut self, forced: &ForcedResult) -> Result<(), Refusal> {
+        let uid = forced.apply(&mut self.active.tree)?;
+        let what =
+            if forced.status == Status::Idle { "its own result" } else { forced.status.as_str() };
+        self.note("FORCED", Some(uid), || format!("it gives {what} next"));
+        self.schedule.needs_tick = true;
+        Ok(())
+    }
+
+    /// Pauses at the end of a tick, and holds what that would have sent.
+    pub(super) fn stop_at(&mut self, uid: u32, held_end: Option<(RootState, String)>) {
+        log::info!("paused at `{}`", self.active.names()[uid as usize - 1].0);
+        self.note("PAUSED", Some(uid), String::new);
+        self.active.robot_mut().hold();
+        self.debugger = Debugger { is_stepping: false, stopped_at: Some(uid), held_end };
+        self.pause();
+    }
+
+    /// The run is over, so what a breakpoint has held is never sent.
+    pub(super) fn forget_pause(&mut self, is_stepping: bool) {
+        self.debugger = Debugger { is_stepping, ..Debugger::default() };
+        self.active.robot_mut().release(|_| false);
+    }
+
+    /// Ends a pause. Goals and calls go out after the next tick, whose guards may think better of them.
+    pub(super) fn go_on(&mut self, is_stepping: bool) {
+        let held_end =
+            std::mem::replace(&mut self.debugger, Debugger { is_stepping, ..Debugger::default() })
+                .held_end;
+        self.begin();
+        self.active.with_robot(|tree, robot| {
+            let is_running = |uid| tree.observer::<Tracker>().is_some_and(|it| it.is_running(uid));
+            let is_forced =
+                |node: NodeInfo| tree.forced().any(|(forced, _)| forced.uid() == node.uid());
+            let is_to_be_halted = |uid| {
+                is_running(uid)
+                    && std::iter::successors(tree.node(uid), |node| node.parent()).any(is_forced)
+            };
+            robot.release(|uid| !is_to_be_halted(uid));
+            robot.withdraw_orphans(is_running);
+        });
+        if let Some((state, why)) = held_end {
+            self.finish(state, &why);
+        }
+    }
+}
