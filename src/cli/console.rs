@@ -56,6 +56,8 @@ impl Log for Logger {
                 lines.push_back(LogLine { level, is_failure_reason, text });
                 lines.drain(..lines.len().saturating_sub(*limit));
             }
+            // A false condition is no news for a program that reads the run's output.
+            None if record.target() == FAILURE_LOG_TARGET && level == Level::Info => {}
             None => drop(writeln!(anstream::stderr(), "{text}")),
         }
     }

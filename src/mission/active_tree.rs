@@ -5,8 +5,8 @@ use std::task::Waker;
 use std::time::Duration;
 
 use super::coverage::{Coverage, NodeCounts};
-use super::debugger::ForcedResult;
 use super::failures::FailureLog;
+use super::forced_result::ForcedResult;
 use super::tracker::Tracker;
 use super::transition_log::LogPublisher;
 use super::{NamedChange, NodeNames, Reason};

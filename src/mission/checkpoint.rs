@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::active_tree::ActiveTree;
 use super::clock::MissionClock;
-use super::debugger::ForcedResult;
+use super::forced_result::ForcedResult;
 use super::kept_topics::FirstMessages;
 use super::root_state::RootState;
 use super::schedule::Schedule;

@@ -1,96 +1,9 @@
-//! Breakpoints, steps and forced results.
+//! How a mission takes breakpoints, steps and forced results.
 
-use serde::{Deserialize, Serialize};
-
-use super::tracker::{NodeStart, Tracker};
-use super::{Mission, NodeNames, Refusal, RootState};
-use crate::engine::{NodeInfo, NodeKind, Status, Tree, did_you_mean, nearest};
-
-#[derive(Default)]
-pub(super) struct Debugger {
-    /// Whether the next action that starts is a breakpoint.
-    pub is_stepping: bool,
-    /// The uid of the node that has paused the tree.
-    pub stopped_at: Option<u32>,
-    /// How the tree ended in the tick that paused it, and why.
-    pub held_end: Option<(RootState, String)>,
-}
-
-/// What a node is to give when it is next ticked.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct ForcedResult {
-    pub path: String,
-    /// It tells nodes of one path apart. With none, or one that has another path, the first is meant.
-    pub uid: Option<u32>,
-    /// IDLE takes it back.
-    pub status: Status,
-}
-
-impl ForcedResult {
-    pub(super) fn all_in(tree: &Tree) -> Vec<ForcedResult> {
-        let of = |(node, status): (NodeInfo, _)| ForcedResult {
-            path: node.path(),
-            uid: Some(node.uid()),
-            status,
-        };
-        tree.forced().map(of).collect()
-    }
-
-    /// Gives the node's uid.
-    pub(super) fn apply(&self, tree: &mut Tree) -> Result<u32, Refusal> {
-        if matches!(self.status, Status::Running | Status::Skipped) {
-            return Err(Refusal::NotAResult);
-        }
-        let mut nodes = self
-            .uid
-            .and_then(|uid| tree.node(uid))
-            .into_iter()
-            .chain(tree.nodes().map(|(node, _)| node));
-        let uid = nodes.find(|node| node.path() == self.path).map(NodeInfo::uid);
-        drop(nodes);
-        let uid = uid.ok_or_else(|| {
-            no_such_node(&self.path, &Vec::from_iter(tree.nodes().map(|(node, _)| node.path())))
-        })?;
-        tree.force(uid, Some(self.status).filter(|status| status.is_finished()));
-        Ok(uid)
-    }
-}
-
-fn no_such_node(name: &str, known: &[String]) -> Refusal {
-    let names = known.iter().flat_map(|path| [path, path.rsplit('/').next().unwrap_or(path)]);
-    Refusal::NoSuchNode { name: name.into(), suggestion: did_you_mean(nearest(name, names)) }
-}
-
-/// What may pause the tree at the end of one tick.
-pub(super) struct Stops<'a> {
-    pub breakpoints: &'a [String],
-    pub is_stepping: bool,
-    pub names: NodeNames,
-}
-
-impl Stops<'_> {
-    /// The first node to have started in this tick that does.
-    pub fn first(&self, tree: &Tree) -> Option<u32> {
-        let tracker = tree.observer::<Tracker>()?;
-        let starts = tracker.starts.as_deref().unwrap_or_default();
-        let is_action = |uid| tree.node(uid).is_some_and(|node| node.kind() == NodeKind::Action);
-        let is_new = |uid| starts.iter().any(|start| start.uid == uid);
-        let goes_on = || {
-            (1..=self.names.len() as u32)
-                .any(|uid| tracker.is_running(uid) && is_action(uid) && !is_new(uid))
-        };
-        // An action that a reactive parent runs in every tick would keep the one after it from ever ending.
-        let is_step = |start: &NodeStart| is_action(start.uid) && !(start.is_repeat && goes_on());
-        let is_breakpoint = |start: &NodeStart| {
-            let (path, id) = &self.names[start.uid as usize - 1];
-            let name = tree.node(start.uid).map(NodeInfo::name).unwrap_or_default();
-            self.breakpoints.iter().any(|given| [&**path, id, name].contains(&&**given))
-        };
-        let first =
-            starts.iter().find(|start| is_breakpoint(start) || self.is_stepping && is_step(start));
-        first.map(|start| start.uid)
-    }
-}
+use super::stops::Debugger;
+use super::tracker::Tracker;
+use super::{ForcedResult, Mission, Refusal, RootState};
+use crate::engine::{NodeInfo, Status};
 
 impl Mission {
     pub fn breakpoints(&self) -> &[String] {
@@ -112,7 +25,7 @@ impl Mission {
         let has_name = |path: &String| {
             path.strip_suffix(name).is_some_and(|above| above.is_empty() || above.ends_with('/'))
         };
-        if known.iter().any(has_name) { Ok(()) } else { Err(no_such_node(name, &known)) }
+        if known.iter().any(has_name) { Ok(()) } else { Err(Refusal::no_such_node(name, &known)) }
     }
 
     /// Refuses a name that no node has, since the robot would pass where it is meant to stop. Any

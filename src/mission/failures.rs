@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::{Mission, Reason};
+use super::Reason;
 use crate::engine::{
     Blackboard, Direction, GUARDS, NodeInfo, NodeKind, Observer, Slot, Status, TickError,
     Transition, Tree, Value, entry_named,
@@ -45,7 +45,7 @@ pub(super) struct FailureLog {
     /// By uid and path, since they outlast the tree.
     latest: HashMap<(u32, Arc<str>), Arc<NodeFailure>>,
     /// What made the root fail, until it next succeeds. The newest is last.
-    causes: Vec<Arc<NodeFailure>>,
+    pub causes: Vec<Arc<NodeFailure>>,
     /// By parent and child: the causes of a child's failure, until its parent ends.
     passed_up: BTreeMap<(u32, u32), Vec<Arc<NodeFailure>>>,
     /// Those of this tree that have failed.
@@ -105,7 +105,7 @@ impl FailureLog {
     }
 
     /// Faults before false conditions, and of each the newest first.
-    fn recent(&self) -> Vec<Arc<NodeFailure>> {
+    pub fn recent(&self) -> Vec<Arc<NodeFailure>> {
         let mut all = Vec::from_iter(self.latest.values());
         all.sort_by_key(|it| (std::cmp::Reverse(it.time), it.uid));
         let newest = |is_condition| {
@@ -174,16 +174,4 @@ fn keys_of(node: NodeInfo) -> Vec<String> {
         }
     }
     keys
-}
-
-impl Mission {
-    /// Empty until [`Self::inspect`].
-    pub fn recent_failures(&self) -> Vec<Arc<NodeFailure>> {
-        self.tree().observer().map(FailureLog::recent).unwrap_or_default()
-    }
-
-    /// Those that made the last run fail, the newest last.
-    pub fn failure_causes(&self) -> &[Arc<NodeFailure>] {
-        self.tree().observer().map_or(&[], |log: &FailureLog| &log.causes)
-    }
 }

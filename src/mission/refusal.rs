@@ -1,6 +1,7 @@
 //! Why a mission does not do what it is asked. The text goes back to whoever asked.
 
 use super::entries::EntryError;
+use crate::engine::{did_you_mean, nearest};
 use crate::load::LoadError;
 
 #[derive(Debug, thiserror::Error)]
@@ -43,4 +44,12 @@ pub(crate) enum Refusal {
     Entry(#[from] EntryError),
     #[error(transparent)]
     Load(#[from] LoadError),
+}
+
+impl Refusal {
+    /// `known` are paths.
+    pub(super) fn no_such_node(name: &str, known: &[String]) -> Refusal {
+        let names = known.iter().flat_map(|path| [path, path.rsplit('/').next().unwrap_or(path)]);
+        Refusal::NoSuchNode { name: name.into(), suggestion: did_you_mean(nearest(name, names)) }
+    }
 }

@@ -2,7 +2,6 @@
 
 use super::active_tree::ActiveTree;
 use super::clock::MissionClock;
-use super::debugger::{Debugger, Stops};
 use super::entries::UnusedEntries;
 use super::journal::{Journal, TreeReads};
 use super::kept_topics::KeptTopics;
@@ -13,6 +12,7 @@ use super::schedule::Schedule;
 use super::served_actions::{BuiltTree, RunSlots};
 use super::served_goals::ServedGoals;
 use super::server_entries::ServerEntries;
+use super::stops::{Debugger, Stops};
 use super::{
     FAILURE_LOG_TARGET, OnFinish, Operation, Project, ProjectFiles, Reason, Refusal, RootState,
     Settings,
@@ -240,12 +240,8 @@ impl Mission {
         let now = self.clock.now();
         self.schedule.count_tick(now.robot);
         let (plugins, generation) = (&self.project.plugins, self.active.generation);
-        let (breakpoints, is_stepping) = (&self.settings.breakpoints, self.debugger.is_stepping);
-        let stops = (is_stepping || !breakpoints.is_empty()).then(|| Stops {
-            breakpoints,
-            is_stepping,
-            names: self.active.names().clone(),
-        });
+        let stops =
+            Stops::before_tick(&self.settings.breakpoints, self.debugger.is_stepping, &self.active);
         let first_stop = |tree: &Tree| stops.as_ref()?.first(tree);
         self.active.begin_tick(self.schedule.tick_count, stops.is_some());
         let ticked = self.active.with_tree(|tree| {

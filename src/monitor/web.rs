@@ -29,7 +29,7 @@ const BUFFER_BYTES: usize = 16 << 10;
 
 const PLAIN: &str = "text/plain; charset=utf-8";
 
-struct Site {
+struct WebServer {
     feed: Arc<FrameFeed>,
     asker: Asker,
     host_name: String,
@@ -44,10 +44,10 @@ pub(super) async fn serve(
     last_word: oneshot::Receiver<(Snapshot, Duration)>,
 ) {
     let mut frames = FrameSender::new(asker.clone());
-    let site = Arc::new(Site { feed: frames.feed.clone(), asker, host_name: host_name() });
+    let server = Arc::new(WebServer { feed: frames.feed.clone(), asker, host_name: host_name() });
     let mut connections = Connections::default();
     let last = tokio::select! {
-        () = connections.accept(listener, |stream| converse(stream, site.clone())) => None,
+        () = connections.accept(listener, |stream| converse(stream, server.clone())) => None,
         () = frames.follow() => None,
         last = last_word => last.ok(),
     };
@@ -56,16 +56,16 @@ pub(super) async fn serve(
     let _ = timeout(LAST_FRAME_WAIT, connections.ended()).await;
 }
 
-async fn converse(stream: TcpStream, site: Arc<Site>) {
+async fn converse(stream: TcpStream, server: Arc<WebServer>) {
     let Ok(own) = stream.local_addr() else { return };
-    let service = service_fn(|request| site.clone().respond(request, own.ip()));
+    let service = service_fn(|request| server.clone().respond(request, own.ip()));
     let mut http = http1::Builder::new();
     http.keep_alive(false).max_buf_size(BUFFER_BYTES);
     // hyper has answered a bad request by the time that it reports it.
     let _ = http.serve_connection(TokioIo::new(stream), service).await;
 }
 
-impl Site {
+impl WebServer {
     async fn respond(
         self: Arc<Self>,
         request: Request<Incoming>,

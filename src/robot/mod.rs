@@ -12,6 +12,7 @@ mod checkpoint;
 mod endpoints;
 mod goals;
 mod held_messages;
+mod holding;
 mod last_messages;
 mod library;
 mod now;

@@ -14,6 +14,8 @@ const EVERY_FAMILY: &str = r#"
   <Script code="n += 1; mode := n % 3 == 0 ? 'dock' : 'drive'; label := mode .. '/' .. (n % 10)"/>
   <ScriptCondition code="n % 97 != 0 && len(stops) == 3 && stops[1] > 0 && age(n) < 1 && !has(absent)"/>
   <Script code="pose.x := n; reach := hypot(pose.x, 1)"/>
+  <ForceSuccess><ScriptCondition code="n > 1500 ? (len(stops) > 3 ? stops[3] > 0 : mode == 'off') : true"/></ForceSuccess>
+  <ForceSuccess><AlwaysSuccess _failureIf="has(absent) ? absent : pose.x > 1500"/></ForceSuccess>
   <ForceSuccess><IsGiven/></ForceSuccess>
   <ForceSuccess><IsGiven value="{absent}"/></ForceSuccess>
   <ParallelAll max_failures="-1">

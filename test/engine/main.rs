@@ -16,6 +16,7 @@ mod loops;
 mod parallel;
 mod ports;
 mod properties;
+mod reasons;
 mod scripts;
 mod sequences;
 mod slips;

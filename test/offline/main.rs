@@ -3,6 +3,7 @@
 mod bags;
 mod config;
 mod config_fuzz;
+mod debugger;
 mod declared_scripts;
 mod events;
 mod expectations;

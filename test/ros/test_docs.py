@@ -106,6 +106,19 @@ def test_the_mission_of_ros_is_steered_from_another_shell(ros):
     robot.wait_for_goals("CANCELED", "EXECUTING")
 
 
+def test_the_mission_of_debugging_is_stepped_through(ros):
+    run, step = Page("debugging.md").open_in(ros)
+    robot = Robot(ros, speed=FAST)
+    node = ros.start(*run)
+    node.wait_for_output("paused at `NavigateToGoal`")
+    assert robot.goals == []
+
+    assert "success=True" in ros.run(*step)
+
+    node.wait_for_output("paused at `ReportArrival`")
+    robot.wait_for_goals("SUCCEEDED")
+
+
 def test_bash_takes_the_completions(ros):
     script = Page("install.md").script("completions") + "complete -p tickwood"
     ros.env["PATH"] = f"{PROGRAMS}:{ros.env['PATH']}"

@@ -8,8 +8,10 @@ from rcl_interfaces.srv import ListParameters
 from harness import Tickwood
 
 DEFAULTS = {
+    "allow_control": False,
     "autostart": True,
     "bind_address": "127.0.0.1",
+    "breakpoints": [],
     "config_file": "",
     "dialect": 0,
     "groot2_port": 0,
@@ -46,6 +48,7 @@ SERVICES = {
     "/tickwood/set_parameters": "rcl_interfaces/srv/SetParameters",
     "/tickwood/set_parameters_atomically": "rcl_interfaces/srv/SetParametersAtomically",
     "/tickwood/start": "std_srvs/srv/Trigger",
+    "/tickwood/step": "std_srvs/srv/Trigger",
 }
 
 

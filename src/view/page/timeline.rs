@@ -30,7 +30,7 @@ pub(crate) struct RunSummary {
 
 /// What tells a moment with news from one at which only values may have changed.
 #[derive(Default, PartialEq)]
-struct Progress {
+struct RunMarks {
     state: &'static str,
     versions: (u64, u64),
     goals: Vec<(Arc<str>, &'static str)>,
@@ -41,7 +41,7 @@ struct Progress {
 #[derive(Default)]
 pub(crate) struct Timeline {
     outline: Option<Arc<PageOutline>>,
-    progress: Progress,
+    marks: RunMarks,
     nodes: BTreeMap<u32, NodeRow>,
     entries: BTreeMap<(u32, Arc<str>), EntryRow>,
     failures: BTreeMap<(u32, Arc<str>), FailureRow>,
@@ -82,14 +82,14 @@ impl Timeline {
         is_last: bool,
     ) -> Option<Frame> {
         let steps = self.steps.take(mission, [changes], time);
-        let progress = Progress {
+        let marks = RunMarks {
             state: mission.state().as_str(),
             versions: (mission.tree_generation(), mission.node_states_version()),
             goals: mission.live_sends().into_iter().map(|it| (it.server, it.progress)).collect(),
             debugger: DebuggerState::of(mission),
         };
-        let before = std::mem::replace(&mut self.progress, progress);
-        let is_still = before == self.progress && steps.is_empty() && !is_last;
+        let before = std::mem::replace(&mut self.marks, marks);
+        let is_still = before == self.marks && steps.is_empty() && !is_last;
         if is_still
             && mission.state() == RootState::Running
             && time < self.sampled_at + VALUE_PERIOD
@@ -107,7 +107,7 @@ impl Timeline {
             (self.nodes, self.entries) = Default::default();
         }
         let all = Snapshot::of(mission, self.outline.clone()?, steps).into_frame(&mut self.values);
-        let is_new_state = is_last || before.state != self.progress.state;
+        let is_new_state = is_last || before.state != self.marks.state;
         let mut frame = self.news_in(all, is_new_state);
         frame.debugger.take_if(|now| *now == before.debugger);
         let is_step = is_new_state || !frame.steps.is_empty();

@@ -40,6 +40,14 @@ fn the_picture_in_the_docs_is_current() {
 }
 
 #[test]
+fn a_script_keeps_its_lines_and_a_text_its_spaces() {
+    let script = "<Script code=\"a := 1\n      b := 'x   y'\"/>";
+    let lines = Vec::from_iter(card(script).lines.into_iter().map(|line| line.text));
+    assert_eq!(lines, ["Script", "code: a := 1", "b := 'x   y'"]);
+    assert!(picture(&tree(script)).contains(r#"xml:space="preserve">b := "#));
+}
+
+#[test]
 fn a_kind_comes_from_the_tag_the_models_the_registry_or_else_the_children() {
     let document = read(
         r#"<root BTCPP_format="4">

@@ -32,11 +32,15 @@ def groot(port):
 
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, BROWSERS)), None)
+    firefox = os.environ.get("TICKWOOD_FIREFOX")
+    program = next(filter(None, map(shutil.which, [firefox] if firefox else BROWSERS)), None)
     if not program:
         (pytest.fail if os.environ.get("TICKWOOD_REQUIRE_BROWSER") else pytest.skip)(NO_BROWSER)
     expect.set_options(timeout=DEADLINE_SECONDS * 1000)
     with sync_playwright() as playwright:
+        if firefox:
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+            return
         # Playwright makes it headless, with a fresh profile. Its sandbox cannot run as root.
         yield playwright.chromium.launch(
             executable_path=program, args=QUIET, chromium_sandbox=os.geteuid() != 0
@@ -46,13 +50,14 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A tab. The test fails if a script throws, or anything is asked of another address."""
-    tab = browser.new_page(viewport={"width": 1280, "height": 800})
+    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    tab = context.new_page()
     tab.set_default_timeout(DEADLINE_SECONDS * 1000)
     errors, asked, opened = [], set(), set()
     tab.on("pageerror", lambda error: errors.append(error))
     tab.on("request", lambda request: asked.add(request.url))
-    tab.on("framenavigated", lambda frame: opened.update([frame.url, f"{frame.url}events"]))
+    tab.on("framenavigated", lambda frame: opened.add(frame.url))
     yield tab
-    tab.close()
+    context.close()
     assert errors == []
-    assert asked <= opened
+    assert [url for url in asked if not url.startswith(tuple(opened))] == []

@@ -188,13 +188,15 @@ def test_markup_is_text_in_the_xml_and_the_blackboard(ros, port, groot):
     assert groot.blackboards("Main") == {"Main": {"said": MARKUP}}
 
 
-def test_hooks_and_bad_requests_get_an_error_and_harm_nothing(ros, port, groot):
+def test_it_has_no_hooks_and_bad_requests_harm_nothing(ros, port, groot):
     node = run_tree(ros, FOREVER, groot2_port=port)
     node.wait_for_status("RUNNING")
     hook = b'{"uid":1,"enabled":true,"position":0,"mode":1,"once":false,"desired_status":"FAILURE"}'
 
-    for kind in "IRUDAX":
+    for kind in "IU":
         assert "no hooks" in groot.refusal(groot.header(kind), hook)
+    assert groot.ask("D") == [b"[]"]
+    assert groot.ask("R", '{"uid":1,"position":0}') == groot.ask("A") == groot.ask("X") == []
     for header in (b"", b"\x02T", groot.header("T") + b"?"):
         assert groot.refusal(header) == "wrong request header"
     for kind in "N?":

@@ -6,34 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from harness import CRAWL, FAST, Robot, Tickwood
+from harness.browser import card, entry, expect_statuses, open_live, open_replay, part
 from harness.trees import FOREVER, run_tree, write_tree
-from harness.viewers import MARKUP, QUOTED_MARKUP, large_tree, stop, tickwood
+from harness.viewers import MARKUP, QUOTED_MARKUP, large_tree, stop
 
 MISSION = ["mission", "reset", "NavigateToGoal", "arrived", "ReportArrival"]
-
-
-def open_live(page, node, port):
-    node.wait_for_output("the live page is at")
-    page.goto(f"http://127.0.0.1:{port}/")
-    expect(page.locator("#connection")).to_have_text("Live")
-
-
-def open_replay(ros, page):
-    tickwood(ros, "replay", "run.mcap", "--html", "run.html")
-    page.goto((ros.folder / "run.html").as_uri())
-    expect(page.locator("#connection")).to_have_text("Replay")
-
-
-def card(page, name):
-    return page.locator(".card").filter(has=page.get_by_text(name, exact=True))
-
-
-def entry(page, key):
-    return page.locator(".entry").filter(has=page.get_by_text(key, exact=True))
-
-
-def expect_statuses(page, statuses):
-    expect(page.locator(".card .status")).to_have_text(statuses.split())
 
 
 def test_the_live_page_follows_the_mission_to_its_end(ros, port, page):
@@ -49,8 +26,9 @@ def test_the_live_page_follows_the_mission_to_its_end(ros, port, page):
     assert page.locator("#active-edges").get_attribute("d").count("M") == 1
     expect(page.locator("#goals li")).to_have_text(re.compile('navigate_to_pose.*"map"', re.DOTALL))
     expect(entry(page, "finished").locator(".value")).to_have_text("false")
-    entry(page, "places").locator("summary").click()
-    expect(entry(page, "places").locator("pre")).to_contain_text("position: {x: 2.0, y: 1.5}")
+    expect(part(entry(page, "places"), "places", "loading_area")).to_contain_text(
+        "position: {x: 2.0, y: 1.5}"
+    )
     expect(page.locator("#steps li").first).to_have_text(re.compile("RUNNINGNavigateToGoal"))
 
     robot.set_speed(FAST)
@@ -153,8 +131,13 @@ def test_markup_is_text_live_and_in_the_file(ros, port, page):
     def expect_text():
         expect(page.locator(".card .name").nth(1)).to_have_text(MARKUP)
         expect(page.locator(".card .port").nth(1)).to_have_text(f"value: {MARKUP}")
-        expect(page.locator("#steps bdi").filter(has_text=MARKUP)).to_have_count(1)
-        for place in ("#failures .reason", ".card:last-child .reason", ".entry .value"):
+        expect(page.locator("#steps .path").filter(has_text=MARKUP)).to_have_count(1)
+        for place in (
+            "#failures .reason",
+            "#failures .value",
+            ".card:last-child .reason",
+            ".entry .value",
+        ):
             expect(page.locator(place)).to_contain_text("<img src=x>")
         expect(page).to_have_title("Main FAILURE · tickwood")
         expect(page.locator("img")).to_have_count(0)
@@ -174,13 +157,16 @@ def test_an_error_shows_on_its_node_until_the_next_start(ros, port, page):
     def expect_error():
         expect(page.locator("#state")).to_have_text("ERROR")
         expect_statuses(page, "HALTED ERROR IDLE")
-        expect(page.locator("#failures li")).to_have_text(re.compile("^sum.*`part`"))
+        expect(page.locator("#failures li")).to_have_text(
+            ["Why the tree failed", re.compile("^sum.*Error: .*`part`")]
+        )
+        expect(page.locator("#steps li").first).to_have_text(re.compile("ERRORsum.*`part`"))
 
     expect_error()
     node.set("part", 1)
     assert node.order("start").success
     expect_statuses(page, "RUNNING SUCCESS RUNNING")
-    expect(page.locator("#failures li")).to_have_count(0)
+    expect(page.locator("#failures li").first).to_have_text("Why an earlier run failed")
 
     stop(node)
     open_replay(ros, page)
@@ -235,6 +221,10 @@ def test_the_timeline_crosses_a_reload_both_ways(ros, page):
 
     open_replay(ros, page)
 
+    expect(page.locator("#steps li").filter(has_text=re.compile("RELOAD"))).to_contain_text(
+        node.tree_file.name
+    )
+    assert page.locator("#marks .notice").get_attribute("d").count("M") == 1
     for key, name in [("Home", "forever"), ("End", "reloaded")]:
         page.keyboard.press(key)
         expect(page.locator(".card .name")).to_have_text([name])

@@ -20,13 +20,13 @@ const isOpen = (node) => !node.folded || canvas.followed.has(node);
 const shownChildren = (node) => (isOpen(node) ? node.children : []);
 
 function makeCard(node) {
-  Object.assign(node, { word: make("span", "status"), why: make("div", "reason") });
+  Object.assign(node, { word: make("span", "status", "IDLE"), why: make("div", "reason") });
   const card = make("div", `card ${node.kind}`, make("div", "name", make("bdi", "", node.name)), node.word);
   if (node.name !== node.id) card.append(make("div", "id", node.id));
   card.append(...node.ports.map(portLine), node.why);
   if (node.size) card.append((node.toggle = make("button", "toggle")));
   card.classList.toggle("parent", node.size > 0);
-  card.dataset.uid = node.uid;
+  Object.assign(card.dataset, { uid: node.uid, status: "IDLE" });
   return card;
 }
 
@@ -57,7 +57,7 @@ function paint() {
   for (const node of canvas.shown) {
     const { status, reason } = run.of(node);
     const { card, why } = node;
-    if (card.dataset.status !== status) showStatus(node.word, (card.dataset.status = status));
+    if (card.dataset.status !== status) card.dataset.status = node.word.textContent = status;
     setText(why, (why.title = reason ?? ""));
     card.classList.toggle("selected", node === canvas.selected);
     card.classList.toggle("match", Boolean(node.isMatch));

@@ -37,9 +37,8 @@ function failureRow({ heading, path }) {
 function drawFailures() {
   const causes = run.causes.toReversed().map((cause) => ({ ...cause, isCause: true }));
   const isListed = (failure) => causes.some((cause) => failureKey(cause) === failureKey(failure) && cause.time >= failure.time);
-  // By whole seconds, so that conditions which are false in every tick keep their places.
   const others = [...run.failures.values()].filter((failure) => !isListed(failure));
-  others.sort((a, b) => Math.floor(b.time) - Math.floor(a.time) || a.uid - b.uid);
+  others.sort((a, b) => b.time - a.time || a.uid - b.uid);
   const groups = [
     [hasFailed(run.state) ? "Why the tree failed" : "Why an earlier run failed", causes],
     ["Recent failures", others.filter(({ kind }) => kind !== "condition")],

@@ -24,9 +24,10 @@ function layOutOverview() {
 function paintOverview() {
   if ($("overview").hidden) return;
   // What runs or has failed comes last, so that its neighbours do not cover it.
-  const bars = new Map(["IDLE", "SKIPPED", "SUCCESS", "HALTED"].map((status) => [status, ""]));
+  const bars = new Map(["IDLE", "SKIPPED", "SUCCESS", "HALTED", "false"].map((status) => [status, ""]));
   for (const node of canvas.nodes) {
-    const { status } = run.of(node);
+    const isFalse = run.of(node).status === "FAILURE" && run.failures.has(failureKey(node)) && !isAlarming(node);
+    const status = isFalse ? "false" : run.of(node).status;
     bars.set(status, (bars.get(status) ?? "") + node.bar);
   }
   const paths = [...bars].filter(([, outline]) => outline).map(([status, outline]) => {

@@ -12,6 +12,12 @@ function replay(frames, { kind, warnings }) {
   const isStop = (index) => frames[index].steps.some(({ status }) => status !== "SET") || frames[index].state !== frames[index - 1]?.state;
   const stops = [...frames.keys()].filter((index) => isStop(index) || index === last);
   const failures = stops.filter((index) => frames[index].steps.some(({ status }) => hasFailed(status)));
+  /** Where more has failed than a condition by which the tree chose its way. */
+  const alarms = failures.filter((index) => {
+    const isFault = (uid) => frames[index].failures?.some((failure) => failure.uid === uid && failure.kind !== "condition");
+    return frames[index].steps.some(({ uid, status }) => hasFailed(status) && (uid === 1 || isFault(uid)));
+  });
+  const visited = alarms.length ? alarms : failures;
   const wholes = new Map(frames.flatMap((frame) => frame.wholes ?? []));
   frames.forEach(({ steps }, index) => steps.forEach((step) => (step.frame = index)));
   let [position, now, playing] = [-1, 0, null];
@@ -73,8 +79,8 @@ function replay(frames, { kind, warnings }) {
   keys[" "] = $("play").onclick = () => (playing ? pause() : play());
   keys.ArrowLeft = $("back").onclick = () => jump(before(stops));
   keys.ArrowRight = $("forward").onclick = () => jump(after(stops));
-  keys.p = $("last-failure").onclick = () => jumpToFailure(before(failures));
-  keys.n = $("next-failure").onclick = () => jumpToFailure(after(failures));
+  keys.p = $("last-failure").onclick = () => jumpToFailure(before(visited));
+  keys.n = $("next-failure").onclick = () => jumpToFailure(after(visited));
   keys.Home = () => jump(0);
   keys.End = () => jump(last);
   $("scrubber").max = end;
@@ -87,7 +93,8 @@ function replay(frames, { kind, warnings }) {
     const { left, width } = $("marks").getBoundingClientRect();
     const distance = (index) => Math.abs(left + (timeOf(index) / (end || 1)) * width - x);
     const nearest = (indexes) => indexes.filter((index) => distance(index) <= MARK_REACH).sort((a, b) => distance(a) - distance(b))[0];
-    if (nearest(failures) !== undefined) jumpToFailure(nearest(failures));
+    const failure = nearest(alarms) ?? nearest(failures);
+    if (failure !== undefined) jumpToFailure(failure);
     else jump(nearest(stops) ?? frameAt(((x - left) / width) * end));
   };
 
@@ -97,7 +104,8 @@ function replay(frames, { kind, warnings }) {
   };
   const hasStep = (test) => stops.filter((index) => frames[index].steps.some(test)).map(timeOf);
   mark(".step", hasStep(() => true));
-  mark(".failed", failures.map(timeOf));
+  mark(".false", failures.map(timeOf));
+  mark(".failed", visited.map(timeOf));
   mark(".notice", hasStep(({ status }) => status === "RELOAD" || status === "PAUSED"));
   const warningRow = ([time, text]) => make("li", "", makeButton(inSeconds(time), "Go there", () => jump(frameAt(time))), make("span", "", text));
   $("warnings").replaceChildren(...warnings.map(warningRow));

@@ -61,7 +61,7 @@ function partsOf({ brackets, parts }, path) {
   return Array.from({ length: Math.ceil(parts.length / length) }, (_, index) => {
     const range = parts.slice(index * length, (index + 1) * length);
     const label = `${range[0][0]} … ${range.at(-1)[0]}`;
-    return { identity: `${length} ${index}`, label, path, value: { brackets, parts: range } };
+    return { identity: `${length} ${index}`, label, path, isRange: true, value: { brackets, parts: range } };
   });
 }
 
@@ -73,7 +73,7 @@ function partRow(edit) {
   let shown, canUnfold;
   if (edit) line.append(Object.assign(makeButton("✎", "Set this", () => edit(shown.path, shown.value)), { className: "edit" }));
 
-  row.update = (item) => {
+  const show = (item) => {
     const { label, value, isCut, remark } = (shown = item);
     canUnfold = Boolean(isCut || value.parts?.length);
     const isOpen = canUnfold && row.isOpen;
@@ -85,17 +85,18 @@ function partRow(edit) {
     const parts = !isOpen ? [] : value.parts ? partsOf(value, item.path) : [{ identity: "", label: "", path: item.path, value }];
     fill(below, parts, () => partRow(edit));
   };
+  row.update = show;
   row.unfold = (isOpen) => {
     row.isOpen = isOpen;
-    row.update(shown);
+    show(shown);
   };
   /** Unfolds down to the part at `path`, and gives its row. */
   row.reveal = (path) => {
-    if (path.length === shown.path.length && !shown.label.includes(" … ")) return row;
+    if (path.length === shown.path.length && !shown.isRange) return row;
     row.unfold(true);
     return [...below.children].find((part) => part.holds(path[shown.path.length], shown.path.length))?.reveal(path) ?? row;
   };
-  row.holds = (step, depth) => (shown.path.length > depth ? shown.path[depth] === step : shown.value.parts?.some(([own]) => own === step));
+  row.holds = (step, depth) => (shown.isRange ? shown.value.parts.some(([own]) => own === step) : shown.path[depth] === step);
   line.onclick = () => canUnfold && getSelection().isCollapsed && row.unfold(!row.isOpen);
   line.onkeydown = ({ key, target }) => key === "Enter" && target === line && line.onclick();
   return row;
