@@ -101,7 +101,7 @@ class Tickwood(Process):
         )
 
     def order(self, service):
-        """Calls ~/start, ~/halt, ~/pause, ~/resume, ~/step or ~/reload, and returns the response."""
+        """Calls a service such as ~/start, ~/step or ~/reload, and returns the response."""
         return self.graph.call(Trigger, f"{self.name}/{service}")
 
     def get(self, key):

@@ -53,9 +53,8 @@ def test_a_breakpoint_on_no_node_stops_the_start(ros):
 
 def test_the_page_pauses_steps_sets_and_forces_and_all_of_it_replays(ros, port, page):
     worker = Worker(ros)
-    trees = {
-        "Leg": '<Sequence><Script code="own := 1"/><Sleep name="rest" msec="1000000" _onSuccess="@seen := own"/></Sequence>'
-    }
+    rest = '<Sleep name="rest" msec="1000000" _onSuccess="@seen := own"/>'
+    trees = {"Leg": f'<Sequence><Script code="own := 1"/>{rest}</Sequence>'}
     tree = f'<Sequence>{work(PATIENT)}<SubTree ID="Leg" name="leg"/></Sequence>'
     node = run_tree(ros, tree, trees=trees, web_port=port, allow_control=True, record="run.mcap")
     open_live(page, node, port)

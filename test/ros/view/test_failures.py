@@ -11,12 +11,14 @@ from harness.programs import PROGRAMS
 from harness.trees import FOREVER, run_tree, write_tree
 from harness.viewers import large_tree, stop
 
-GUARDED = f'<ReactiveSequence><ScriptCondition name="charged" code="charge > 0.2"/>{FOREVER}</ReactiveSequence>'
+CHARGED = '<ScriptCondition name="charged" code="charge > 0.2"/>'
+GUARDED = f"<ReactiveSequence>{CHARGED}{FOREVER}</ReactiveSequence>"
 
 #: It fails at 1 s and at 3 s, and has steps at each second up to 4.
 TWO_FAILURES = """<Sequence>
   <Sleep msec="1000"/><ForceSuccess><AlwaysFailure name="first"/></ForceSuccess>
-  <Sleep msec="1000"/><Sleep msec="1000"/><ForceSuccess><AlwaysFailure name="second"/></ForceSuccess>
+  <Sleep msec="1000"/>
+  <Sleep msec="1000"/><ForceSuccess><AlwaysFailure name="second"/></ForceSuccess>
   <Sleep msec="1000"/>
 </Sequence>"""
 
@@ -39,7 +41,8 @@ def test_a_false_guard_gives_its_values_on_the_page_the_topic_and_the_log(ros, p
 
 
 def test_a_guard_that_stays_false_is_logged_once_and_shown_with_its_newest_values(ros):
-    tree = f'<ReactiveFallback><ScriptCondition name="done" code="left == 0"/>{FOREVER}</ReactiveFallback>'
+    done = '<ScriptCondition name="done" code="left == 0"/>'
+    tree = f"<ReactiveFallback>{done}{FOREVER}</ReactiveFallback>"
     node = run_tree(ros, tree, blackboard={"left": 3})
     node.wait_for_node("done", "FAILURE")
 
@@ -87,7 +90,8 @@ def test_only_the_failures_that_reached_the_root_are_its_causes(ros, page):
 
 def test_the_failures_of_a_goal_that_is_retried_are_counted_and_timed(ros, port, page):
     worker = Worker(ros, ending="abort")
-    retry = f'<RetryUntilSuccessful num_attempts="-1"><Delay delay_msec="50">{work(PATIENT)}</Delay></RetryUntilSuccessful>'
+    attempt = f'<Delay delay_msec="50">{work(PATIENT)}</Delay>'
+    retry = f'<RetryUntilSuccessful num_attempts="-1">{attempt}</RetryUntilSuccessful>'
     node = run_tree(ros, retry, web_port=port, record="run.mcap")
     ros.wait_until(lambda: worker.books.get("aborted", 0) >= 3, "three aborts")
     worker.tell(ending="wait")

@@ -21,8 +21,9 @@ LEGIBILITY = """words => words.map(word => {
     .reduce((sum, part, index) => sum + part * [0.2126, 0.7152, 0.0722][index], 0.05);
   let behind = word;
   while (rgb(getComputedStyle(behind).backgroundColor)[3] === 0) behind = behind.parentElement;
-  const ratio = light(getComputedStyle(word).color) / light(getComputedStyle(behind).backgroundColor);
-  return [word.textContent, parseFloat(getComputedStyle(word).fontSize), Math.max(ratio, 1 / ratio)];
+  const { color, fontSize } = getComputedStyle(word);
+  const ratio = light(color) / light(getComputedStyle(behind).backgroundColor);
+  return [word.textContent, parseFloat(fontSize), Math.max(ratio, 1 / ratio)];
 })"""
 
 
@@ -58,7 +59,8 @@ def test_a_long_value_unfolds_to_any_field_and_can_be_searched(ros, port, page):
 
 
 def test_text_is_shown_as_it_is(ros, page):
-    tree = """<Sequence name="ראשון"><Sequence name="שני"><Sleep name="שלישי" msec="9000" _onHalted="a := 1
+    tree = """<Sequence name="ראשון"><Sequence name="שני">
+      <Sleep name="שלישי" msec="9000" _onHalted="a := 1
         b := '  '"/></Sequence></Sequence>"""
     open_simulation(
         ros,
@@ -130,7 +132,8 @@ def test_a_goal_moves_no_row_and_a_seventh_tab_loads(ros, port, page):
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_status_words_are_legible(ros, page, scheme):
     page.emulate_media(color_scheme=scheme)
-    tree = f'<Sequence><ForceSuccess><Timeout msec="10">{FOREVER}</Timeout></ForceSuccess>{FOREVER}</Sequence>'
+    timeout = f'<Timeout msec="10">{FOREVER}</Timeout>'
+    tree = f"<Sequence><ForceSuccess>{timeout}</ForceSuccess>{FOREVER}</Sequence>"
     open_simulation(ros, page, tree, "limit_ms: 500")
 
     words = page.locator(".status:visible").evaluate_all(LEGIBILITY)
