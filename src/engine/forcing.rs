@@ -38,6 +38,7 @@ impl Logic for Forcible {
         if matches!(core.head.status, Status::Running | Status::Skipped) {
             self.inner.halt(core, cx);
         }
+        log::info!("`{}` gives {status}, which was forced", cx.node().path());
         cx.explain("its result was forced");
         Ok(status)
     }

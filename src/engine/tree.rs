@@ -265,6 +265,10 @@ impl Tree {
         self.root.find(uid - 1).force(status, &mut self.cx);
     }
 
+    pub(crate) fn clear_forced(&mut self) {
+        self.cx.forced.values_mut().for_each(|status| *status = None);
+    }
+
     /// The nodes that have yet to give a forced result.
     pub(crate) fn forced(&self) -> impl Iterator<Item = (NodeInfo<'_>, Status)> {
         self.cx

@@ -156,11 +156,19 @@ impl ActiveTree {
 
     /// With `may_stop`, it notes what a breakpoint needs.
     pub fn begin_tick(&mut self, number: u64, may_stop: bool) {
+        let has_released = self.robot_mut().prepare_to_hold(may_stop);
         let tracker = self.tracker_mut();
-        (tracker.tick, tracker.starts) = (number, may_stop.then(Vec::new));
-        if may_stop {
-            self.robot_mut().prepare_to_hold(true);
-        }
+        (tracker.tick, tracker.starts, tracker.halts) =
+            (number, may_stop.then(Vec::new), has_released.then(Vec::new));
+    }
+
+    /// Takes back the messages that a breakpoint had held, in the branches that this tick has halted.
+    pub fn end_tick(&mut self) {
+        let Some(halts) = self.tracker_mut().halts.take() else { return };
+        self.with_robot(|tree, robot| {
+            let upwards = |uid| std::iter::successors(tree.node(uid), |node| node.parent());
+            robot.confirm_released(|uid| !upwards(uid).any(|node| halts.contains(&node.uid())));
+        });
     }
 
     /// Ticks or halts the tree, and then cancels what nodes that no longer run have left behind.

@@ -1,9 +1,9 @@
 //! How a mission takes breakpoints, steps and forced results.
 
+use super::node_name::is_named;
 use super::stops::Debugger;
-use super::tracker::Tracker;
 use super::{ForcedResult, Mission, Refusal, RootState};
-use crate::engine::{NodeInfo, Status};
+use crate::engine::Status;
 
 impl Mission {
     pub fn breakpoints(&self) -> &[String] {
@@ -21,11 +21,10 @@ impl Mission {
     }
 
     fn find_node(&self, name: &str) -> Result<(), Refusal> {
-        let known = self.all_paths_and_ids();
-        let has_name = |path: &String| {
-            path.strip_suffix(name).is_some_and(|above| above.is_empty() || above.ends_with('/'))
-        };
-        if known.iter().any(has_name) { Ok(()) } else { Err(Refusal::no_such_node(name, &known)) }
+        let mut own = self.active.names().iter().zip(1..);
+        let is_known = own.any(|((path, id), uid)| is_named(name, path, id, uid))
+            || self.project.served_nodes.iter().any(|path| is_named(name, path, path, 0));
+        is_known.then_some(()).ok_or_else(|| Refusal::no_such_node(name, &self.all_paths_and_ids()))
     }
 
     /// Refuses a name that no node has, since the robot would pass where it is meant to stop. Any
@@ -67,7 +66,12 @@ impl Mission {
     }
 
     pub(super) fn force(&mut self, forced: &ForcedResult) -> Result<(), Refusal> {
-        let uid = forced.apply(&mut self.active.tree)?;
+        let uid = forced.find(self.tree())?;
+        let is_held = self.active.robot().held_sends().any(|(_, owner, _)| owner == Some(uid));
+        if is_held && !self.is_running(uid) {
+            return Err(Refusal::HasEnded);
+        }
+        forced.apply(&mut self.active.tree)?;
         let what =
             if forced.status == Status::Idle { "its own result" } else { forced.status.as_str() };
         self.note("FORCED", Some(uid), || format!("it gives {what} next"));
@@ -84,30 +88,27 @@ impl Mission {
         self.pause();
     }
 
-    /// The run is over, so what a breakpoint has held is never sent.
-    pub(super) fn forget_pause(&mut self, is_stepping: bool) {
-        self.debugger = Debugger { is_stepping, ..Debugger::default() };
-        self.active.robot_mut().release(|_| false);
+    /// A run has ended, so what a breakpoint has held is never sent. Unless the next run `follows` at
+    /// once, no step or forced result is left to surprise whoever starts it.
+    pub(super) fn end_debugging(&mut self, follows: bool) {
+        self.debugger =
+            Debugger { is_stepping: self.debugger.is_stepping && follows, ..Debugger::default() };
+        self.active.robot_mut().drop_held();
+        if !follows {
+            self.active.tree.clear_forced();
+        }
     }
 
-    /// Ends a pause. Goals and calls go out after the next tick, whose guards may think better of them.
+    /// Ends a pause. What is held goes out after the next tick, whose guards may think better of it.
     pub(super) fn go_on(&mut self, is_stepping: bool) {
         let held_end =
             std::mem::replace(&mut self.debugger, Debugger { is_stepping, ..Debugger::default() })
                 .held_end;
         self.begin();
-        self.active.with_robot(|tree, robot| {
-            let is_running = |uid| tree.observer::<Tracker>().is_some_and(|it| it.is_running(uid));
-            let is_forced =
-                |node: NodeInfo| tree.forced().any(|(forced, _)| forced.uid() == node.uid());
-            let is_to_be_halted = |uid| {
-                is_running(uid)
-                    && std::iter::successors(tree.node(uid), |node| node.parent()).any(is_forced)
-            };
-            robot.release(|uid| !is_to_be_halted(uid));
-            robot.withdraw_orphans(is_running);
-        });
         if let Some((state, why)) = held_end {
+            self.active.robot_mut().prepare_to_hold(false);
+            self.active.with_tree(|_| ());
+            self.active.robot_mut().confirm_released(|_| true);
             self.finish(state, &why);
         }
     }

@@ -21,6 +21,7 @@ mod inspection;
 mod journal;
 mod kept_topics;
 mod message_script;
+mod node_name;
 mod notices;
 mod outputs;
 mod project;

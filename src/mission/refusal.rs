@@ -28,6 +28,8 @@ pub(crate) enum Refusal {
     NoSuchNode { name: String, suggestion: String },
     #[error("a forced result is SUCCESS or FAILURE, or IDLE for none")]
     NotAResult,
+    #[error("that node has ended already, and only its message is held; a halt drops that")]
+    HasEnded,
     #[error("the tree has no such subtree")]
     NoSuchSubtree,
     #[error("a goal is being served")]

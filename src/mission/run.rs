@@ -251,7 +251,8 @@ impl Mission {
                 false => tree.tick_until(now.tree, |tree| first_stop(tree).is_some()),
             }
         });
-        let (stop, may_hold) = (first_stop(&self.active.tree), stops.is_some());
+        let stop = first_stop(&self.active.tree);
+        self.active.end_tick();
         if self.served.running().is_some() {
             let is_running = matches!(ticked, Ok(Status::Running));
             self.active.with_robot(|tree, robot| {
@@ -271,9 +272,7 @@ impl Mission {
             }
             Err(error) => self.fail(&error),
         }
-        if may_hold {
-            self.active.robot_mut().prepare_to_hold(false);
-        }
+        self.active.robot_mut().stop_holding();
     }
 
     /// Why the tree has ended with `status`. `failure` is the node that best explains a FAILURE.
@@ -353,9 +352,9 @@ impl Mission {
     /// The tree has ended by itself.
     pub(super) fn finish(&mut self, state: RootState, why: &str) {
         self.set_state(state);
-        // A step goes on into the next run only if that follows at once.
-        let is_stepping = self.debugger.is_stepping && self.settings.on_finish == OnFinish::Repeat;
-        self.forget_pause(is_stepping && state != RootState::Error);
+        self.end_debugging(
+            self.settings.on_finish == OnFinish::Repeat && state != RootState::Error,
+        );
         if self.served.running().is_some() {
             return self.end_served_goal(state, false, why);
         }
@@ -377,7 +376,6 @@ impl Mission {
     /// Halts the tree, and ends the served goal that it runs for.
     pub(super) fn interrupt(&mut self, is_cancel: bool, why: &str) {
         self.is_owed_halt = false;
-        self.forget_pause(false);
         let was_under_way =
             std::mem::take(&mut self.schedule.will_start) || self.states.current.is_under_way();
         let halted = self.active.with_tree(|tree| tree.halt());
@@ -385,6 +383,7 @@ impl Mission {
             self.report(error);
         }
         if was_under_way {
+            self.end_debugging(false);
             self.set_state(if halted.is_ok() { RootState::Halted } else { RootState::Error });
         }
         self.end_served_goal(RootState::Halted, is_cancel, why);

@@ -1,9 +1,10 @@
 //! Where a breakpoint or a step pauses the tree.
 
 use super::active_tree::ActiveTree;
+use super::node_name::is_named;
 use super::tracker::{NodeStart, Tracker};
 use super::{NodeNames, RootState};
-use crate::engine::{NodeInfo, NodeKind, Tree};
+use crate::engine::{NodeKind, Tree};
 
 #[derive(Default)]
 pub(super) struct Debugger {
@@ -52,14 +53,16 @@ impl<'a> Stops<'a> {
         };
         let is_breakpoint = |start: &NodeStart| {
             let (path, id) = &self.names[start.uid as usize - 1];
-            let name = tree.node(start.uid).map(NodeInfo::name).unwrap_or_default();
-            self.breakpoints.iter().any(|given| [&**path, id, name].contains(&&**given))
+            self.breakpoints.iter().any(|given| is_named(given, path, id, start.uid))
         };
-        let own = starts.iter().filter(|start| !self.forced.contains(&start.uid));
+        // What a reactive parent runs in every tick would keep the action after it from ever ending.
+        let is_passed_over = |start: &NodeStart| self.is_stepping && start.is_repeat && goes_on();
+        let own = starts
+            .iter()
+            .filter(|start| !self.forced.contains(&start.uid) && !is_passed_over(start));
         let mut actions = own.clone().filter(|start| self.is_stepping && is_action(start.uid));
         let first = own.clone().find(|start| is_breakpoint(start));
         let first = first.or_else(|| actions.clone().find(|start| !start.is_repeat));
-        // An action that a reactive parent runs in every tick would keep the one after it from ever ending.
-        first.or_else(|| actions.next().filter(|_| !goes_on())).map(|start| start.uid)
+        first.or_else(|| actions.next()).map(|start| start.uid)
     }
 }

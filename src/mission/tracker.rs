@@ -133,6 +133,7 @@ pub(super) struct Tracker {
     /// The number of the mission's tick, and the nodes that have started in it if they are wanted.
     pub tick: u64,
     pub starts: Option<Vec<NodeStart>>,
+    pub halts: Option<Vec<u32>>,
     pub keeps_changes: bool,
     pub changes: Vec<Change>,
 }
@@ -177,6 +178,7 @@ impl Observer for Tracker {
                 .iter_mut()
                 .for_each(|all| all.push(NodeStart { uid: node.uid(), is_repeat }));
         }
+        self.halts.iter_mut().filter(|_| halted).for_each(|all| all.push(node.uid()));
         counts.successes += u64::from(status == Status::Success);
         counts.failures += u64::from(status == Status::Failure);
         tracked.is_running = status == Status::Running;

@@ -18,16 +18,19 @@ pub(super) struct HeldMessages {
     /// How many calls had been asked for before that tick.
     pub earlier_calls: u64,
     pub held: Vec<HeldMessage>,
+    /// During the tick after a pause: what was held, and is among the commands unless that tick halts it.
+    pub released: Vec<HeldMessage>,
 }
 
-impl HeldMessages {
-    /// Takes the messages of this tick out of `commands`.
-    pub fn remove_from(&self, commands: &mut Vec<Command>) {
-        for HeldMessage { publisher, message, .. } in self.of_this_tick.iter().flatten().rev() {
-            let own = Command::Publish { publisher: *publisher, message: message.clone() };
-            if let Some(place) = commands.iter().rposition(|command| *command == own) {
-                commands.remove(place);
-            }
+/// Takes `messages` out of `commands`.
+pub(super) fn take_back<'a>(
+    messages: impl IntoIterator<Item = &'a HeldMessage>,
+    commands: &mut Vec<Command>,
+) {
+    for HeldMessage { publisher, message, .. } in messages {
+        let own = Command::Publish { publisher: *publisher, message: message.clone() };
+        if let Some(place) = commands.iter().rposition(|command| *command == own) {
+            commands.remove(place);
         }
     }
 }

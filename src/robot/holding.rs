@@ -1,21 +1,49 @@
 //! How the robot holds a tick's sends at a breakpoint, and lets them go.
 
 use super::Robot;
-use super::held_messages::HeldMessage;
+use super::held_messages::{HeldMessage, take_back};
 use crate::message::Message;
 use crate::protocol::{Command, EndpointId};
 
 impl Robot {
-    /// Before each tick, and with `false` after it.
-    pub fn prepare_to_hold(&mut self, may_hold: bool) {
+    /// Before each tick. It puts what was held ahead of that tick's own messages, and says whether
+    /// there was any, which then needs [`Self::confirm_released`].
+    pub fn prepare_to_hold(&mut self, may_hold: bool) -> bool {
         self.held.of_this_tick = may_hold.then(Vec::new);
         self.held.earlier_calls = self.calls.made;
+        self.held.released = std::mem::take(&mut self.held.held);
+        for HeldMessage { owner, publisher, message, last } in &self.held.released {
+            self.commands
+                .push(Command::Publish { publisher: *publisher, message: message.clone() });
+            if let Some(last) = last.clone() {
+                self.last_messages.owe(*owner, *publisher, last, &self.commands);
+            }
+        }
+        !self.held.released.is_empty()
+    }
+
+    /// Takes back the released messages of the nodes that are not `wanted`.
+    pub fn confirm_released(&mut self, wanted: impl Fn(u32) -> bool) {
+        let released = std::mem::take(&mut self.held.released);
+        take_back(released.iter().filter(|it| !wanted(it.owner)), &mut self.commands);
+    }
+
+    /// After each tick.
+    pub fn stop_holding(&mut self) {
+        self.held.of_this_tick = None;
+    }
+
+    pub fn drop_held(&mut self) {
+        self.held.held.clear();
     }
 
     /// The commands so far that need not wait for the end of the tick.
     pub fn sure_commands(&self) -> Vec<Command> {
         let mut commands = self.commands.clone();
-        self.held.remove_from(&mut commands);
+        take_back(
+            self.held.of_this_tick.iter().flatten().chain(&self.held.released),
+            &mut commands,
+        );
         commands
     }
 
@@ -25,19 +53,8 @@ impl Robot {
         let is_up = |client: EndpointId| self.states[client.0].is_server_up;
         self.calls.dispatch(self.held.earlier_calls, is_up, self.now, &mut self.commands);
         self.pause();
-        self.held.remove_from(&mut self.commands);
         self.held.held = self.held.of_this_tick.take().unwrap_or_default();
-    }
-
-    /// Sends the held messages of the nodes that are `wanted`, and drops the others.
-    pub fn release(&mut self, wanted: impl Fn(u32) -> bool) {
-        for HeldMessage { owner, publisher, message, last } in
-            self.held.held.drain(..).filter(|it| wanted(it.owner))
-        {
-            self.commands.push(Command::Publish { publisher, message });
-            last.into_iter()
-                .for_each(|last| self.last_messages.owe(owner, publisher, last, &self.commands));
-        }
+        take_back(&self.held.held, &mut self.commands);
     }
 
     /// Each message and call that is held, with its endpoint and its node.

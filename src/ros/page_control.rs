@@ -13,7 +13,7 @@ impl Host {
             PageControl::Resume => ("resumes the tree".into(), Input::Operation(Operation::Resume)),
             PageControl::Step => ("takes a step".into(), Input::Operation(Operation::Step)),
             PageControl::Force(forced) => {
-                (format!("forces {} on `{}`", forced.status, forced.path), Input::Force(forced))
+                (format!("forces {} on `{}`", forced.status, forced.node), Input::Force(forced))
             }
             PageControl::Set { scope, key, value } => {
                 let value = typed_value(&value)?;
@@ -46,8 +46,8 @@ fn typed_value(text: &str) -> Result<Value> {
     let text = text.trim();
     let value = match serde_json::from_str(text) {
         Ok(value) => value,
-        Err(_) if text.starts_with(char::is_alphabetic) => text.into(),
-        Err(cause) => return Err(format!("{text:?} is no value in JSON: {cause}").into()),
+        Err(_) if text.starts_with(char::is_alphabetic) && text != "null" => text.into(),
+        Err(cause) => return Err(format!("{text:?} is no value: {cause}").into()),
     };
     // A recording must be able to hold it.
     StoredValue::of(&value).map(|_| value)

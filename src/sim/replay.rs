@@ -35,6 +35,8 @@ pub(crate) struct Replay {
     pub first_transition: Option<Difference>,
     /// After this the recorded events answer other commands, so the replay ends.
     pub first_command: Option<Difference>,
+    /// Whether the mission refused the last input.
+    pub(super) was_refused: bool,
     begins_between_runs: bool,
     /// At any time so far.
     had_goal_in_doubt: bool,
@@ -106,6 +108,7 @@ impl Replay {
             start: None,
             first_transition: None,
             first_command: None,
+            was_refused: false,
             begins_between_runs: false,
             had_goal_in_doubt: false,
             path,
@@ -226,7 +229,9 @@ impl Replay {
             other => vec![other],
         };
         // What the recorded mission refused, this one refuses too.
-        inputs.into_iter().for_each(|input| drop(self.mission.apply(clocks, input)));
+        self.was_refused =
+            inputs.into_iter().filter_map(|input| self.mission.apply(clocks, input).err()).count()
+                > 0;
     }
 
     fn difference<T>(

@@ -51,7 +51,7 @@ pub(super) struct TimedEvent {
     /// As the parameter `breakpoints`: the nodes whose start pauses the tree.
     #[serde(deserialize_with = "yaml::given")]
     breakpoints: Option<Vec<String>>,
-    /// By their paths, the result that nodes give when they are next ticked. IDLE takes it back.
+    /// By their names or paths, the result that nodes give when they are next ticked. IDLE takes it back.
     #[serde(deserialize_with = "yaml::or_empty")]
     #[schemars(with = "BTreeMap<String, schema::WordOf<Status>>")]
     force: BTreeMap<String, Status>,
@@ -234,9 +234,7 @@ impl TimedEvent {
             .collect();
         stimuli.extend(self.breakpoints.clone().map(Input::Breakpoints));
         let forced = self.force.clone().into_iter();
-        stimuli.extend(
-            forced.map(|(path, status)| Input::Force(ForcedResult { path, uid: None, status })),
-        );
+        stimuli.extend(forced.map(|(node, status)| Input::Force(ForcedResult { node, status })));
         if let Some(Publication { topic, message }) = &self.publish {
             for (subscription, kind) in find_subscriptions(endpoints, topic)? {
                 let EndpointKind::Subscription(schema, _) = kind else { continue };

@@ -69,7 +69,9 @@ impl RecordedRun {
         // To the end, since a goal's fate may come after its tree's.
         loop {
             let (mut now, serves) = (run.end, replay.mission.serves());
+            let (event_count, mut sets_in_subtree) = (run.events.len(), false);
             let watch = |entry: &JournalEntry, time| {
+                sets_in_subtree = !is_over && matches!(entry.input, Input::SetInSubtree(..));
                 now = time;
                 run.servers.add(entry, now);
                 is_over |= has_ticked && matches!(entry.input, Input::Reload(Some(_)));
@@ -78,6 +80,11 @@ impl RecordedRun {
                 }
             };
             let Some(moment) = replay.step(watch)? else { break };
+            if replay.was_refused {
+                run.events.truncate(event_count);
+            } else if sets_in_subtree {
+                return Err(replay.error("the page set a subtree's entry in it, which no test can"));
+            }
             let mission = &replay.mission;
             if !has_ticked {
                 (run.sources, run.files) = (mission.sources().clone(), mission.files().clone());
@@ -134,8 +141,8 @@ impl RecordedRun {
                 ("set", Yaml::map(values.iter().map(|(key, it)| (&**key, Yaml::Leaf(it.clone())))))
             }
             Input::Breakpoints(names) => ("breakpoints", Yaml::leaf(names.clone())),
-            Input::Force(ForcedResult { path, status, .. }) => {
-                ("force", Yaml::map([(&**path, Yaml::leaf(status.as_str()))]))
+            Input::Force(ForcedResult { node, status }) => {
+                ("force", Yaml::map([(&**node, Yaml::leaf(status.as_str()))]))
             }
             Input::Event(Event::GoalRequested { server, message, .. }) if is_accepted() => {
                 let message = Yaml::given(without_defaults(message.clone()));

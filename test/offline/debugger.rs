@@ -77,9 +77,13 @@ fn a_name_a_path_or_an_id_is_a_breakpoint_and_any_other_is_refused() {
             "a.yaml",
         ])
     };
-    for (name, place) in
-        [("nap", "out/nap"), ("Sleep", "out/nap"), ("back/nap", "back/nap"), ("back", "back")]
-    {
+    for (name, place) in [
+        ("nap", "out/nap"),
+        ("Sleep", "out/nap"),
+        ("back/nap", "back/nap"),
+        ("back", "back"),
+        ("back/nap::5", "back/nap"),
+    ] {
         run(name).gives(1, &[&format!("paused at `{place}`")]);
     }
     run("napp").is_refused(&["a.yaml:2", "no node `napp`", "did you mean `nap`"]);
@@ -186,4 +190,39 @@ fn what_a_breakpoint_holds_is_never_sent_for_a_node_that_is_then_forced() {
             format!("{}, {{at_ms: 100, force: {{{name}: SUCCESS}}, resume: true}}", at(name));
         assert_eq!(story(node, &events), [&format!("0.000 at {name}"), "SUCCESS"]);
     }
+}
+
+#[test]
+fn a_guard_that_turns_false_during_the_pause_keeps_a_held_message_back_too() {
+    let steps = sequence(&[SAY, r#"<Sleep msec="500"/>"#]);
+    let tree =
+        format!(r#"<ReactiveSequence><ScriptCondition code="go"/>{steps}</ReactiveSequence>"#);
+    let events = format!("{}, {{at_ms: 100, set: {{go: false}}, resume: true}}", at("say"));
+    assert_eq!(story(&tree, &events), ["0.000 at say", "FAILURE"]);
+}
+
+#[test]
+fn a_step_passes_over_a_breakpoint_on_a_guard_while_an_action_goes_on() {
+    let tree = format!(
+        r#"<ReactiveSequence><ScriptCondition name="guard" code="go"/>{}</ReactiveSequence>"#,
+        work("")
+    );
+    let story = story(&tree, &format!("{}, {{at_ms: 100, step: true}}", at("guard")));
+    assert_eq!(story[..3], ["0.000 at guard", "0.100 goal work", "0.200 at guard"]);
+}
+
+#[test]
+fn a_forced_result_ends_with_its_run() {
+    let events = "{at_ms: 10, pause: true}, {at_ms: 50, force: {work: SUCCESS}, halt: true}, {at_ms: 200, start: true}";
+    assert_eq!(
+        story(&work(""), events),
+        ["0.000 goal work", "0.010 cancel work", "0.200 goal work", "SUCCESS"]
+    );
+}
+
+#[test]
+fn a_node_that_has_ended_and_whose_message_is_held_cannot_be_forced() {
+    let events =
+        format!("servers: {{}}\nevents: [{}, {{at_ms: 10, force: {{say: SUCCESS}}}}]", at("say"));
+    Folder::new(SAY).simulate(&events).is_refused(&["has ended already"]);
 }

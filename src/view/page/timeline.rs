@@ -17,7 +17,7 @@ const VALUE_PERIOD: Duration = Duration::from_millis(100);
 const REPEAT_PERIOD: f64 = 1.0;
 /// Long values are whole until the file has this much of them: between steps, at a step, at a
 /// failure, and at the end.
-const LONG_VALUE_BYTES: [usize; 4] = [8 << 20, 32 << 20, 64 << 20, 128 << 20];
+const LONG_VALUE_BYTES: [usize; 4] = [4 << 20, 8 << 20, 16 << 20, 64 << 20];
 
 /// What the page says of the run as a whole.
 #[derive(Serialize)]

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from harness.actions import PATIENT, Worker, work
 from harness.browser import card, entry, open_live, open_replay
+from harness.programs import PROGRAMS
 from harness.trees import FOREVER, run_tree
 from harness.viewers import fetch, request, stop, tickwood
 
@@ -90,6 +91,29 @@ def test_the_page_pauses_steps_sets_and_forces_and_all_of_it_replays(ros, port, 
     expect(entry(page, "seen").locator(".value")).to_have_text("9")
     expect(page.locator("#steps li", has_text="FORCED")).to_have_count(2)
     expect(page.locator(".control:visible, .edit:visible")).to_have_count(0)
+    refused = ros.start(PROGRAMS / "tickwood", "replay", "run.mcap", "--test", "run.test.yaml")
+    assert (refused.wait(), "a subtree's entry" in refused.output) == (2, True)
+
+
+def test_a_test_of_the_run_has_the_acts_on_the_very_node_but_not_those_refused(ros, port, page):
+    sleep = '<Sleep msec="1000000"/>'
+    both = f"{sleep}<Inverter>{sleep}</Inverter>"
+    tree = f'<Parallel success_count="1" failure_count="2">{both}</Parallel>'
+    node = run_tree(
+        ros, tree, blackboard={"go": True}, web_port=port, allow_control=True, record="run.mcap"
+    )
+    open_live(page, node, port)
+    node.wait_for_status("RUNNING")
+
+    page.locator(".card").last.click()
+    page.locator("#breakpoint").click()
+    expect(page.locator("[data-marks='●']")).to_have_count(1)
+    assert post(port, {"set": {"scope": 0, "key": "go", "value": "False"}}) == 409
+    page.get_by_text("Force FAILURE").click()
+
+    node.wait_for_status("SUCCESS")
+    stop(node)
+    assert "which passes" in tickwood(ros, "replay", "run.mcap", "--test", "run.test.yaml")
 
 
 def test_nothing_changes_without_allow_control(ros, port, page):
@@ -117,7 +141,7 @@ def test_another_site_and_a_bad_request_change_nothing(ros, port):
         (400, {"breakpoints": ["x" * 17_000]}, {}),
         (409, {"set": {"scope": 99, "key": "a", "value": "1"}}, {}),
         (409, {"set": {"scope": 0, "key": "a", "value": deep}}, {}),
-        (409, {"force": {"uid": 7, "path": "other", "status": "SUCCESS"}}, {}),
+        (409, {"force": {"node": "forever::7", "status": "SUCCESS"}}, {}),
     ]:
         assert post(port, control, **headers) == status, (control, headers)
     with fetch(port, request("/control")) as response:

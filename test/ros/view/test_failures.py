@@ -88,6 +88,16 @@ def test_only_the_failures_that_reached_the_root_are_its_causes(ros, page):
     expect(page.locator("#failures .fault b")).to_have_text(["handled"])
 
 
+def test_a_fault_comes_before_the_node_that_gave_up_and_search_finds_its_reason_and_path(ros, page):
+    tree = '<Fallback><SubTree ID="Try" name="try"/><AlwaysFailure name="give_up"/></Fallback>'
+    open_simulation(ros, page, tree, Try=f'<Timeout name="limit" msec="10">{FOREVER}</Timeout>')
+
+    expect(page.locator("#failures .cause b")).to_have_text(["try/limit", "give_up"])
+    for wanted, found in [("timed out", "try/limit"), ("try/forever", "try/forever")]:
+        page.locator("#search").fill(wanted)
+        expect(page.locator("#selected b")).to_have_text(found)
+
+
 def test_the_failures_of_a_goal_that_is_retried_are_counted_and_timed(ros, port, page):
     worker = Worker(ros, ending="abort")
     attempt = f'<Delay delay_msec="50">{work(PATIENT)}</Delay>'

@@ -79,7 +79,7 @@ function paintToggle(node) {
 /** What Follow keeps in view: where the tree is paused, what runs, or else why it has failed. */
 function nodesToFollow() {
   if (run.debugging.stopped) return [canvas.nodes[run.debugging.stopped - 1]];
-  if (hasFailed(run.state)) return run.causes.slice(-1).map(nodeOf).filter(Boolean);
+  if (hasFailed(run.state)) return rankedCauses().map(nodeOf).filter(Boolean);
   return canvas.nodes.filter(isRunningTip);
 }
 
@@ -100,7 +100,8 @@ function drawTree() {
   if (isNew || !isSame) layOut();
   else paint();
   if (isNew) fit(LEAST_READABLE_SCALE);
-  if (targets.length && !targets.some(isInView)) bringIntoView(targets[0]);
+  const wanted = hasFailed(run.state) ? targets.slice(0, 1) : targets;
+  if (wanted.length && !wanted.some(isInView)) bringIntoView(targets[0]);
 }
 
 /** Leaves as many whole levels open as fit a screen, and always the root's children. */

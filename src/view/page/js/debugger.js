@@ -1,9 +1,11 @@
 
 // Breakpoints and forced results, and under `allow_control` what changes them.
 
-const stopsAt = (node) => (name) => [node.path, node.name, node.id].includes(name);
-const hasBreakpoint = (node) => run.debugging.breakpoints.some(stopsAt(node));
-const forcedOn = (node) => run.debugging.forced.find((forced) => forced.uid === node.uid)?.status;
+const exactName = (node) => `${node.path}::${node.uid}`;
+const isNameOf = (node) => (name) => [node.id, node.path, exactName(node)].includes(name) || node.path.endsWith(`/${name}`);
+const shortestName = (node) => (canvas.nodes.filter((other) => isNameOf(other)(node.path)).length > 1 ? exactName(node) : node.path);
+const hasBreakpoint = (node) => run.debugging.breakpoints.some(isNameOf(node));
+const forcedOn = (node) => run.debugging.forced.find((forced) => forced.node === exactName(node))?.status;
 
 /** Gives whether the node did it. */
 async function ask(control) {
@@ -15,9 +17,9 @@ async function ask(control) {
 
 function markForDebugger(node) {
   const { card } = node;
-  card.classList.toggle("breakpoint", hasBreakpoint(node));
   card.classList.toggle("stopped", run.debugging.stopped === node.uid);
   card.classList.toggle("forced", Boolean(forcedOn(node)));
+  card.dataset.marks = [hasBreakpoint(node) && "●", forcedOn(node) && "forced"].filter(Boolean).join(" ");
 }
 
 function chip({ text, removal }) {
@@ -34,7 +36,7 @@ function drawDebugger() {
   setText($("stopped"), stopped ? `Paused at ${canvas.nodes[stopped - 1].path}` : "");
   const chips = [
     ...breakpoints.map((name) => ({ text: `● ${name}`, removal: { breakpoints: breakpoints.filter((other) => other !== name) } })),
-    ...forced.map((result) => ({ text: `${result.path} → ${result.status}`, removal: { force: { ...result, status: "IDLE" } } })),
+    ...forced.map((result) => ({ text: `${result.node.replace(/::\d+$/, "")} → ${result.status}`, removal: { force: { ...result, status: "IDLE" } } })),
   ];
   fill($("chips"), chips, chip);
   if (!node) return;
@@ -53,12 +55,11 @@ function offerToSet(scope, key, value) {
 for (const name of ["pause", "resume", "step"]) $(name).onclick = () => ask(name);
 $("breakpoint").onclick = () => {
   const [node, { breakpoints }] = [canvas.selected, run.debugging];
-  ask({ breakpoints: hasBreakpoint(node) ? breakpoints.filter((name) => !stopsAt(node)(name)) : [...breakpoints, node.path] });
+  ask({ breakpoints: hasBreakpoint(node) ? breakpoints.filter((name) => !isNameOf(node)(name)) : [...breakpoints, shortestName(node)] });
 };
 for (const button of document.querySelectorAll("[data-force]")) {
   button.onclick = () => {
-    const { uid, path } = canvas.selected;
-    ask({ force: { uid, path, status: forcedOn(canvas.selected) === button.dataset.force ? "IDLE" : button.dataset.force } });
+    ask({ force: { node: exactName(canvas.selected), status: forcedOn(canvas.selected) === button.dataset.force ? "IDLE" : button.dataset.force } });
   };
 }
 // A key that is typed is one of the root blackboard.

@@ -35,7 +35,7 @@ function failureRow({ heading, path }) {
 }
 
 function drawFailures() {
-  const causes = run.causes.toReversed().map((cause) => ({ ...cause, isCause: true }));
+  const causes = rankedCauses().map((cause) => ({ ...cause, isCause: true }));
   const isListed = (failure) => causes.some((cause) => failureKey(cause) === failureKey(failure) && cause.time >= failure.time);
   const others = [...run.failures.values()].filter((failure) => !isListed(failure));
   others.sort((a, b) => b.time - a.time || a.uid - b.uid);

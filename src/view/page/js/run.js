@@ -78,6 +78,12 @@ function* ancestors(node) {
 
 const isRunning = (node) => run.of(node).status === "RUNNING";
 const isRunningTip = (node) => isRunning(node) && !node.children.some(isRunning);
+/** The newest first, but a fault with a reason before a node that only gave up after it. */
+function rankedCauses() {
+  const isTelling = ({ kind, reason }) => kind !== "condition" && Boolean(reason);
+  return run.causes.toReversed().sort((a, b) => isTelling(b) - isTelling(a));
+}
+
 const isCause = (node) => hasFailed(run.state) && run.causes.some((cause) => nodeOf(cause) === node);
 
 /** A row from before a reload may have the uid of another node. */

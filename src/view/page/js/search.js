@@ -19,7 +19,9 @@ function showCount() {
 function findMatches() {
   const wanted = $("search").value.trim().toLowerCase();
   for (const node of canvas.nodes) {
-    const texts = [node.name, node.id, ...node.ports.flat()];
+    // A word alone would match every path below a subtree of that name.
+    const path = wanted.includes("/") ? node.path : "";
+    const texts = [node.name, node.id, path, run.failures.get(failureKey(node))?.reason ?? "", ...node.ports.flat()];
     node.isMatch = wanted && texts.some((text) => text.toLowerCase().includes(wanted));
   }
   Object.assign(search, { wanted, nodes: canvas.nodes.filter((node) => node.isMatch), entries: new Map(), position: -1 });
