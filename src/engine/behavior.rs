@@ -255,7 +255,7 @@ impl<N: Decorator> Decorating<N> {
         let status =
             call_stateful(core, cx, |core, cx| self.0.tick(&mut child(core, OBSERVED, cx), cx))?;
         conclude_parent(status, core, cx, |core, cx| {
-            if !N::STRANDS_CHILD || core.head.sends_goals {
+            if !N::RESETS_CHILDREN && (!N::STRANDS_CHILD || core.head.sends_goals) {
                 core.children[0].reset(OBSERVED, cx);
             }
         })
@@ -298,7 +298,11 @@ impl<N: Control> Controlling<N> {
         }
         let status =
             call_stateful(core, cx, |core, cx| self.0.tick(&mut children(core, OBSERVED, cx), cx))?;
-        conclude_parent(status, core, cx, |core, cx| core.reset_children(OBSERVED, cx))
+        conclude_parent(status, core, cx, |core, cx| {
+            if !N::RESETS_CHILDREN {
+                core.reset_children(OBSERVED, cx);
+            }
+        })
     }
 }
 

@@ -69,9 +69,10 @@ impl Children<'_> {
     /// Ticks the children in `range` for as long as they give `moves_on` or SKIPPED, and calls
     /// `on_skip` for each of the latter. Gives the first that gives neither, with its result.
     ///
-    /// It leaves the context on the last child, so the caller must not ask that who it is.
+    /// It leaves the context on the last child, so the caller must not ask that who it is. One that
+    /// `FORGETS` must call [`Self::forget`] in the same tick.
     #[inline(always)]
-    pub(crate) fn tick_while(
+    pub(crate) fn tick_while<const FORGETS: bool>(
         &mut self,
         range: Range<usize>,
         moves_on: Status,
@@ -81,6 +82,9 @@ impl Children<'_> {
         let (observed, parent) = (self.observed, self.parent);
         for (node, index) in self.nodes[range.clone()].iter_mut().zip(range.start..) {
             match node.run(observed, cx)? {
+                status if status == moves_on && FORGETS && !observed => {
+                    node.core.head.status = Status::Idle
+                }
                 status if status == moves_on => node.core.set(moves_on, observed, cx),
                 Status::Skipped => {
                     cold_path();
@@ -93,6 +97,20 @@ impl Children<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Makes the first `count` children idle. With no observer, `tick_while` has done so already.
+    #[inline(always)]
+    pub(crate) fn forget(&mut self, count: usize, cx: &mut Context) {
+        if self.observed {
+            self.halt_first(count, cx);
+        }
+    }
+
+    /// [`halt`](Self::halt) for the first `count`.
+    #[inline(always)]
+    pub(crate) fn halt_first(&mut self, count: usize, cx: &mut Context) {
+        self.nodes[..count].iter_mut().for_each(|node| node.reset(self.observed, cx));
     }
 
     /// The status of one child.

@@ -189,6 +189,10 @@ pub trait Decorator: Send + 'static {
     #[doc(hidden)]
     const STRANDS_CHILD: bool = false;
 
+    /// Whether its child is always idle once it finishes, so that the engine need not look.
+    #[doc(hidden)]
+    const RESETS_CHILDREN: bool = false;
+
     /// Each tick.
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status>;
 
@@ -226,6 +230,10 @@ pub trait Decorator: Send + 'static {
 /// # Ok::<(), tickwood::Error>(())
 /// ```
 pub trait Control: Send + 'static {
+    /// As [`Decorator::RESETS_CHILDREN`].
+    #[doc(hidden)]
+    const RESETS_CHILDREN: bool = false;
+
     /// As [`Decorator::starts_running`].
     #[doc(hidden)]
     fn starts_running(&self) -> bool {

@@ -65,6 +65,8 @@ impl SyncAction for Always {
 pub(crate) struct PassThrough;
 
 impl Decorator for PassThrough {
+    const RESETS_CHILDREN: bool = true;
+
     #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         child.tick(cx)
@@ -80,6 +82,8 @@ fn mapping(results: impl Fn() -> [Status; 3] + Send + 'static) -> Behavior {
 }
 
 impl<F: Fn() -> [Status; 3] + Send + 'static> Decorator for Mapping<F> {
+    const RESETS_CHILDREN: bool = true;
+
     #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         let [success, failure, skipped] = self.0();

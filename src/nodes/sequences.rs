@@ -59,13 +59,13 @@ pub(super) fn all() -> Vec<BuiltIn> {
         control(
             "ReactiveSequence",
             Origin::Both,
-            |_| Behavior::control(Reactive::<SEQUENCE>),
+            |_| Behavior::control(Reactive::<SEQUENCE> { running: 0 }),
             "A Sequence that starts at its first child on every tick, and halts the others when one runs.",
         ),
         control(
             "ReactiveFallback",
             Origin::Both,
-            |_| Behavior::control(Reactive::<FALLBACK>),
+            |_| Behavior::control(Reactive::<FALLBACK> { running: 0 }),
             "A Fallback that starts at its first child on every tick, and halts the others when one runs.",
         ),
         BuiltIn::new::<TryCatchPorts>("TryCatch", NodeKind::Control, Origin::V4, |setup| {
@@ -130,7 +130,7 @@ impl Cursor {
                 |_: &mut Child, _: &mut Context| (self.skipped, yields) = (self.skipped + 1, false);
             let moves_on = Status::from(MOVES_ON);
             if let Some((index, status)) =
-                children.tick_while(self.position..stop, moves_on, on_skip, cx)?
+                children.tick_while::<false>(self.position..stop, moves_on, on_skip, cx)?
             {
                 self.position = index;
                 return Ok(status);
@@ -169,11 +169,19 @@ impl<const YIELDS: bool> NodeMemory for InTurn<SEQUENCE, YIELDS> {
 }
 
 impl<const MOVES_ON: bool, const YIELDS: bool> Control for InTurn<MOVES_ON, YIELDS> {
+    const RESETS_CHILDREN: bool = true;
+
     #[inline(always)]
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
         let status = self.progress.advance::<MOVES_ON, YIELDS>(children.count(), children, cx)?;
-        if status == Status::from(!MOVES_ON) && self.memory == Memory::None {
-            self.progress.position = 0;
+        if status == Status::from(MOVES_ON) {
+            children.halt_all(cx);
+        } else if status == Status::from(!MOVES_ON) {
+            // Those after it have not been ticked.
+            children.halt_first(self.progress.position + 1, cx);
+            if self.memory == Memory::None {
+                self.progress.position = 0;
+            }
         }
         Ok(status)
     }
@@ -189,9 +197,14 @@ impl<const MOVES_ON: bool, const YIELDS: bool> Control for InTurn<MOVES_ON, YIEL
     }
 }
 
-struct Reactive<const MOVES_ON: bool>;
+struct Reactive<const MOVES_ON: bool> {
+    /// The only child that may not be idle between ticks.
+    running: usize,
+}
 
 impl<const MOVES_ON: bool> Control for Reactive<MOVES_ON> {
+    const RESETS_CHILDREN: bool = true;
+
     #[inline(always)]
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
         let (count, mut skipped) = (children.count(), 0);
@@ -199,15 +212,21 @@ impl<const MOVES_ON: bool> Control for Reactive<MOVES_ON> {
             child.halt(cx);
             skipped += 1;
         };
-        Ok(match children.tick_while(0..count, Status::from(MOVES_ON), on_skip, cx)? {
-            Some((index, Status::Running)) => {
-                children.halt_except(index, cx);
-                Status::Running
-            }
-            Some(_) => Status::from(!MOVES_ON),
-            None if skipped == count => Status::Skipped,
-            None => Status::from(MOVES_ON),
-        })
+        let moves_on = Status::from(MOVES_ON);
+        let Some((index, status)) = children.tick_while::<true>(0..count, moves_on, on_skip, cx)?
+        else {
+            children.forget(count, cx);
+            return Ok(if skipped == count { Status::Skipped } else { moves_on });
+        };
+        children.forget(index, cx);
+        if status != Status::Running {
+            children.halt(index, cx);
+        }
+        let before = std::mem::replace(&mut self.running, index);
+        if before > index {
+            children.halt(before, cx);
+        }
+        Ok(if status == Status::Running { status } else { Status::from(!MOVES_ON) })
     }
 }
 
