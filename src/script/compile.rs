@@ -53,7 +53,7 @@ impl<'a> Compiler<'a> {
             locals,
             spare,
             taken: Vec::new(),
-            accesses: Vec::new(),
+            accesses: Vec::with_capacity(8),
             parts: Vec::new(),
             has_unknown_writes: false,
             terms: None,

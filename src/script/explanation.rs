@@ -71,15 +71,19 @@ impl<'a> Terms<'a> {
         if let Some(known) = self.terms.iter().find(|term| term.text == text) {
             return Some(known.slot);
         }
-        (self.terms.len() < MAX_TERMS && text.len() <= LONGEST_TERM && !text.contains('\n')).then(
-            || self.terms.push_mut(Term { text: text.into(), slot: new_slot(), is_computed }).slot,
-        )
+        (self.terms.len() < MAX_TERMS
+            && text.len() <= LONGEST_TERM
+            && !(is_computed && text.contains('\n')))
+        .then(|| {
+            self.terms.push_mut(Term { text: text.into(), slot: new_slot(), is_computed }).slot
+        })
     }
 
     pub fn finish(self) -> Explanation {
-        let (mut text, mut lines) = (CompactString::default(), self.source.trim().lines());
-        text.extend(lines.next().map(str::trim_end));
-        text.extend(lines.flat_map(|line| [" ", line.trim()]));
+        let mut text = CompactString::from(self.source.trim());
+        if text.contains('\n') {
+            text = Vec::from_iter(text.lines().map(str::trim)).join(" ").into();
+        }
         if text.len() > LONGEST_SCRIPT {
             text.truncate(text.floor_char_boundary(LONGEST_SCRIPT));
             text.push('…');

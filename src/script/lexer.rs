@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::error::Mistake;
 use crate::engine::Value;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(super) enum Token<'a> {
     Literal(Value),
     Name(&'a str),
@@ -15,11 +15,17 @@ pub(super) enum Token<'a> {
     End,
 }
 
-/// Longer symbols come before those that they begin with.
-const SYMBOLS: [&str; 35] = [
-    ":=", "+=", "-=", "*=", "/=", "==", "!=", "<=", ">=", "&&", "||", "..", "<<", ">>", "=", "<",
-    ">", "+", "-", "*", "/", "%", "&", "|", "^", "~", "!", "?", ":", ";", ",", "(", ")", "[", "]",
-];
+/// The longest symbol that `rest` begins with.
+fn symbol(rest: &str) -> Option<&'static str> {
+    macro_rules! among {
+        ($text:expr, $($symbol:literal)*) => {
+            match $text { $(Some($symbol) => Some($symbol),)* _ => None }
+        };
+    }
+    among!(rest.get(..2), ":=" "+=" "-=" "*=" "/=" "==" "!=" "<=" ">=" "&&" "||" ".." "<<" ">>").or_else(
+        || among!(rest.get(..1), "=" "<" ">" "+" "-" "*" "/" "%" "&" "|" "^" "~" "!" "?" ":" ";" "," "(" ")" "[" "]"),
+    )
+}
 
 /// The tokens of `text` with their spans. The last is [`Token::End`].
 pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Mistake> {
@@ -41,7 +47,13 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Mista
 }
 
 /// The position after any spaces and comments at `position`.
+#[inline]
 fn skip_blanks(text: &str, mut position: usize) -> Result<usize, Mistake> {
+    // Most tokens follow one space or none.
+    position += usize::from(text.as_bytes().get(position) == Some(&b' '));
+    if text.as_bytes().get(position).is_none_or(|next| next.is_ascii_graphic() && *next != b'/') {
+        return Ok(position);
+    }
     loop {
         let rest = text[position..].trim_start();
         position = text.len() - rest.len();
@@ -63,9 +75,18 @@ fn is_name_part(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-/// The end of the run of `wanted` characters that begins at `from`.
-fn run_end(text: &str, from: usize, wanted: impl Fn(char) -> bool) -> usize {
-    text[from..].find(|character| !wanted(character)).map_or(text.len(), |length| from + length)
+/// The end of the part of a name that begins at `from`.
+fn name_end(text: &str, from: usize) -> usize {
+    let plain = text.as_bytes()[from..]
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_');
+    let from = from + plain.count();
+    if text.as_bytes().get(from).is_none_or(u8::is_ascii) {
+        return from;
+    }
+    text[from..]
+        .find(|character| !is_name_part(character))
+        .map_or(text.len(), |length| from + length)
 }
 
 fn token(rest: &str, follows_place: bool) -> Lexed<'_> {
@@ -73,7 +94,7 @@ fn token(rest: &str, follows_place: bool) -> Lexed<'_> {
     let (first, second) = (characters.next().unwrap_or(' '), characters.next().unwrap_or(' '));
     match first {
         '.' if follows_place && is_name_part(second) => {
-            let end = run_end(rest, 1, is_name_part);
+            let end = name_end(rest, 1);
             Ok((Token::Field(&rest[1..end]), end))
         }
         '0'..='9' => number(rest),
@@ -83,7 +104,7 @@ fn token(rest: &str, follows_place: bool) -> Lexed<'_> {
             None => Err((rest.len(), format!("this text has no closing {first}"))),
         },
         _ if first == '@' || first == '_' || first.is_alphabetic() => {
-            let name = &rest[..run_end(rest, first.len_utf8(), is_name_part)];
+            let name = &rest[..name_end(rest, first.len_utf8())];
             match name {
                 "@" => Err((1, "expected a name after `@`".into())),
                 "true" | "false" => Ok((Token::Literal(Value::Bool(name == "true")), name.len())),
@@ -94,7 +115,7 @@ fn token(rest: &str, follows_place: bool) -> Lexed<'_> {
             let length = rest.find('}').map_or(1, |end| end + 1);
             Err((length, "a script names an entry without braces".into()))
         }
-        _ => match SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
+        _ => match symbol(rest) {
             Some(symbol) => Ok((Token::Symbol(symbol), symbol.len())),
             None => Err((first.len_utf8(), format!("unexpected character {first:?}"))),
         },
@@ -107,7 +128,7 @@ fn number(rest: &str) -> Lexed<'_> {
     let bytes = rest.as_bytes();
     let mut end = 0;
     loop {
-        end = run_end(rest, end, is_name_part);
+        end = name_end(rest, end);
         let continues = match bytes.get(end) {
             Some(b'.') => !rest[end..].starts_with(".."),
             Some(b'+' | b'-') => !is_hex && rest[..end].ends_with(['e', 'E']),

@@ -20,8 +20,8 @@ pub(super) fn parse(text: &str) -> Parsed<Vec<Expr>> {
         return Err(Mistake::new(0..0, message));
     }
     let mut parser = Parser { text, tokens: tokens(text)?, position: 0, nesting: 0 };
-    let mut statements = Vec::new();
-    while *parser.peek() != Token::End {
+    let mut statements = Vec::with_capacity(1);
+    while !matches!(parser.peek(), Token::End) {
         statements.push(parser.expression()?);
         while parser.take(";") {}
     }
@@ -99,6 +99,7 @@ impl<'a> Parser<'a> {
         if let Token::Symbol(symbol) = self.peek() { symbol } else { "" }
     }
 
+    #[inline(always)] // So that a known symbol is compared in place.
     fn take(&mut self, symbol: &str) -> bool {
         let is_next = self.symbol() == symbol;
         self.position += usize::from(is_next);

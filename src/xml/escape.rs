@@ -33,11 +33,16 @@ fn characters(raw: &str) -> impl Iterator<Item = (usize, char)> {
 }
 
 pub(super) fn unescape(raw: &str) -> CompactString {
-    if raw.contains('&') {
-        characters(raw).map(|(_, character)| character).collect()
-    } else {
-        raw.into()
+    let Some(first) = memchr::memchr(b'&', raw.as_bytes()) else { return raw.into() };
+    let (mut text, mut rest, mut next) = (String::with_capacity(raw.len()), raw, Some(first));
+    while let Some(at) = next {
+        let (character, length) = entity(&rest[at..]).unwrap_or(('&', 1));
+        text.push_str(&rest[..at]);
+        text.push(character);
+        rest = &rest[at + length..];
+        next = memchr::memchr(b'&', rest.as_bytes());
     }
+    (text + rest).into()
 }
 
 /// The offset in `raw` of what is at `offset` once that is unescaped.
@@ -52,7 +57,8 @@ pub(super) fn raw_offset(raw: &str, offset: usize) -> usize {
 
 /// The offset of a raw `&` that follows an entity, which BehaviorTree.CPP's reader garbles.
 pub(super) fn raw_ampersand_after_entity(raw: &str) -> Option<usize> {
-    let mut ampersands = raw.match_indices('&').map(|(at, _)| (at, entity(&raw[at..]).is_some()));
+    let mut ampersands =
+        memchr::memchr_iter(b'&', raw.as_bytes()).map(|at| (at, entity(&raw[at..]).is_some()));
     ampersands.find(|(_, is_entity)| *is_entity)?;
     ampersands.find(|(_, is_entity)| !is_entity).map(|(at, _)| at)
 }
