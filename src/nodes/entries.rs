@@ -275,12 +275,12 @@ impl<T: Comparable> Decorator for BlackboardCheck<T> {
             return child.tick(cx);
         }
         child.halt(cx);
-        let terms = ["value_A", "value_B"].into_iter().zip(self.values.map(|port| port.0));
-        cx.explain_with_values(
-            true,
-            "value_A == value_B is false",
-            named_scalars(terms, &cx.blackboard),
-        );
-        Ok(cx.get(self.on_mismatch).unwrap_or(Status::Failure))
+        let status = cx.get(self.on_mismatch).unwrap_or(Status::Failure);
+        if status == Status::Failure {
+            let terms = ["value_A", "value_B"].into_iter().zip(self.values.map(|port| port.0));
+            let values = named_scalars(terms, &cx.blackboard);
+            cx.explain_with_values(true, "value_A == value_B is false", values);
+        }
+        Ok(status)
     }
 }

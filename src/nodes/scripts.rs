@@ -107,11 +107,6 @@ impl PortScript {
         }
         Ok(())
     }
-
-    #[inline]
-    fn check(&mut self, cx: &mut Context) -> Result<bool> {
-        self.current(cx)?.check(cx)
-    }
 }
 
 pub(crate) struct ScriptAction(PortScript);
@@ -153,7 +148,7 @@ impl ScriptCondition {
 impl SyncAction for ScriptCondition {
     #[inline]
     fn run(&mut self, cx: &mut Context) -> Result<bool> {
-        self.0.check(cx)
+        self.0.current(cx)?.check(cx)
     }
 }
 
@@ -169,10 +164,17 @@ impl Decorator for Precondition {
 
     #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
-        if child.is_running() || self.condition.check(cx)? {
-            child.tick(cx)
-        } else {
-            Ok(cx.get(self.otherwise)?)
+        if child.is_running() {
+            return child.tick(cx);
         }
+        let condition = self.condition.current(cx)?;
+        if condition.holds(&mut cx.blackboard)? {
+            return child.tick(cx);
+        }
+        let status = cx.get(self.otherwise)?;
+        if status == Status::Failure && cx.observed {
+            condition.explain("", false, cx);
+        }
+        Ok(status)
     }
 }
