@@ -36,7 +36,7 @@ bench:
 	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags bench-declared bench-plugins bench-exploration
 
 bench-engine:
-	cargo build --release --no-default-features --example tick_bench
+	cargo build --release --no-default-features --example tick_bench --example by_hand
 	$(ros) test/bench/engine.py
 
 bench-node:

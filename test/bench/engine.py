@@ -16,6 +16,8 @@ from figures import PROGRAMS, Report
 ROUNDS = 9
 # What ten times the nodes may cost.
 LINEAR = 11
+# The aim is 2. This holds what has been reached: see docs/performance.md.
+OVER_THE_LIMIT = 10
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,27 @@ def ticks(report: Report, driver: Path, peer: Path | None) -> None:
         for theirs in peers:
             if theirs.checksum != ours.checksum:
                 sys.exit(f"{name}: the checksums differ, so the two did not do the same work")
-            target = 15 if is_observed else 25
+            target = 25 if is_observed else 35
             report.at_least("a tick is cheaper by", theirs.tick_us / ours.tick_us, target, "x")
+
+
+def limit(report: Report, driver: Path) -> None:
+    for name, tree, count in [
+        ("patrol", workloads.patrol, 200_000),
+        ("dataflow", workloads.dataflow, 20_000),
+    ]:
+        report.section(f"{name}, against the same work written by hand")
+        command = [str(driver.with_name("by_hand")), name, str(count)]
+        ours, by_hand = [], []
+        for _ in range(ROUNDS):
+            ours.append(run(Job(driver, tree(), count)))
+            by_hand.append(json.loads(subprocess.check_output(command)))
+        if by_hand[0]["checksum"] != ours[0].checksum:
+            sys.exit(f"{name}: the checksums differ, so the two did not do the same work")
+        least = min(line["ns_per_tick"] for line in by_hand) / 1e3
+        report.note("by hand", f"tick {least:,.3f} us")
+        ratio = min(each.tick_us for each in ours) / least
+        report.at_most("the engine takes", ratio, OVER_THE_LIMIT, "x")
 
 
 def growth(report: Report, driver: Path) -> None:
@@ -124,6 +145,7 @@ def main() -> int:
     arguments = parser.parse_args()
     report = Report()
     ticks(report, arguments.driver, arguments.peer)
+    limit(report, arguments.driver)
     growth(report, arguments.driver)
     return report.exit_code
 
