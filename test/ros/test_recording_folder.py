@@ -181,7 +181,10 @@ def test_a_run_that_fills_the_folder_stops_being_recorded_and_the_next_is_record
     assert tickwood("replay", full).returncode == 0
 
     assert node.order("halt").success
+    node.wait_for_node("Repeat", "HALTED")
     assert node.order("start").success
+    # The new file is there before the first tick.
+    node.wait_for_node("Repeat", "RUNNING")
     ros.wait_until(lambda: runs.count == 2, "a new file")
     runs.close(node)
     assert "RUNNING" in succeeds("replay", runs.files[-1])
