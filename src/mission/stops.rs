@@ -47,16 +47,15 @@ impl<'a> Stops<'a> {
         let starts = tracker.starts.as_deref().unwrap_or_default();
         let is_action = |uid| tree.node(uid).is_some_and(|node| node.kind() == NodeKind::Action);
         let is_new = |uid| starts.iter().any(|start| start.uid == uid);
-        let goes_on = || {
-            (1..=self.names.len() as u32)
-                .any(|uid| tracker.is_running(uid) && is_action(uid) && !is_new(uid))
-        };
+        let skips_repeats = self.is_stepping
+            && (1..=self.names.len() as u32)
+                .any(|uid| tracker.is_running(uid) && is_action(uid) && !is_new(uid));
         let is_breakpoint = |start: &NodeStart| {
             let (path, id) = &self.names[start.uid as usize - 1];
             self.breakpoints.iter().any(|given| is_named(given, path, id, start.uid))
         };
         // What a reactive parent runs in every tick would keep the action after it from ever ending.
-        let is_passed_over = |start: &NodeStart| self.is_stepping && start.is_repeat && goes_on();
+        let is_passed_over = |start: &NodeStart| skips_repeats && start.is_repeat;
         let own = starts
             .iter()
             .filter(|start| !self.forced.contains(&start.uid) && !is_passed_over(start));
