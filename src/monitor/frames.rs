@@ -80,7 +80,7 @@ impl FrameSender {
         let new = Events { tree, frame: event("frame", &frame), time };
         self.sender.send_if_modified(|shown| {
             let old = std::mem::replace(shown, new);
-            (old.tree, old.frame) != (shown.tree.clone(), shown.frame.clone())
+            old.tree != shown.tree || old.frame != shown.frame
         });
     }
 }

@@ -229,9 +229,10 @@ impl Replay {
             other => vec![other],
         };
         // What the recorded mission refused, this one refuses too.
-        self.was_refused =
-            inputs.into_iter().filter_map(|input| self.mission.apply(clocks, input).err()).count()
-                > 0;
+        self.was_refused = false;
+        for input in inputs {
+            self.was_refused |= self.mission.apply(clocks, input).is_err();
+        }
     }
 
     fn difference<T>(
