@@ -9,7 +9,7 @@ use r2r_rcl::*;
 use super::entity::Entity;
 use super::error::{RclError, check};
 use super::node::RclNode;
-use super::type_support::{CdrBuffer, MessageSupport, borrowed};
+use super::type_support::{MessageSupport, borrowed, written};
 use super::wakeup::Pending;
 
 /// Reliable, and the last message is kept for those who come late.
@@ -67,10 +67,7 @@ pub(crate) struct ReceivedMessage {
     pub number: u64,
 }
 
-pub(crate) struct RclSubscription {
-    entity: Entity<rcl_subscription_t>,
-    buffer: CdrBuffer,
-}
+pub(crate) struct RclSubscription(Entity<rcl_subscription_t>);
 
 impl RclSubscription {
     pub fn open(
@@ -79,35 +76,26 @@ impl RclSubscription {
         support: &MessageSupport,
         qos: QosProfile,
     ) -> Result<Self, RclError> {
-        Ok(RclSubscription {
-            entity: Entity::open(node, name, support.handle, qos)?,
-            buffer: CdrBuffer::new(),
-        })
+        Entity::open(node, name, support.handle, qos).map(RclSubscription)
+    }
+
+    pub fn pending(&self) -> &Pending {
+        &self.0.pending
     }
 
     /// The oldest message that has come. A backlog stays in the middleware, which drops the oldest.
-    pub fn pending(&self) -> &Pending {
-        &self.entity.pending
-    }
-
     pub fn take(&mut self) -> Option<ReceivedMessage> {
-        let (handle, buffer) = (&self.entity.handle, &mut self.buffer);
-        self.entity.pending.take_one(|| {
+        self.0.pending.take_one(|| {
             // SAFETY: all zeros is a valid `info`, and the buffer has the allocator to grow with.
-            let (code, info) = unsafe {
+            let ((code, info), cdr) = written(|buffer| unsafe {
                 let mut info = mem::zeroed();
                 (
-                    rcl_take_serialized_message(
-                        handle,
-                        buffer.as_rcl(),
-                        &mut info,
-                        ptr::null_mut(),
-                    ),
+                    rcl_take_serialized_message(&self.0.handle, buffer, &mut info, ptr::null_mut()),
                     info,
                 )
-            };
+            });
             has_taken(code, RCL_RET_SUBSCRIPTION_TAKE_FAILED).then(|| ReceivedMessage {
-                cdr: buffer.bytes().to_vec(),
+                cdr,
                 publisher: info.publisher_gid.data.to_vec(),
                 number: match info.publication_sequence_number {
                     // The middleware does not number its messages.

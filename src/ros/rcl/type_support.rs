@@ -4,7 +4,7 @@
 use std::any::type_name;
 use std::error::Error as _;
 use std::ffi::c_void;
-use std::{ptr, slice};
+use std::ptr;
 
 use libloading::{Library, library_filename};
 use r2r::{WrappedServiceTypeSupport, WrappedTypesupport};
@@ -147,10 +147,10 @@ impl<'a> Native<'a> {
     }
 
     pub fn to_cdr(&self) -> Result<Vec<u8>, RclError> {
-        let mut buffer = CdrBuffer::new();
         // SAFETY: the struct is of this type, and the buffer has the allocator to grow with.
-        self.check(unsafe { rmw_serialize(self.pointer, self.support.handle, buffer.as_rcl()) })?;
-        Ok(buffer.bytes().to_vec())
+        let (code, cdr) =
+            written(|buffer| unsafe { rmw_serialize(self.pointer, self.support.handle, buffer) });
+        self.check(code).map(|()| cdr)
     }
 
     pub fn as_ptr(&self) -> *mut c_void {
@@ -187,41 +187,37 @@ pub(super) fn borrowed(cdr: &[u8]) -> rmw_serialized_message_t {
     rmw_serialized_message_t { buffer, buffer_length: length, buffer_capacity: length, allocator }
 }
 
-/// Bytes for the middleware to write, which it grows as it needs.
-pub(super) struct CdrBuffer(rmw_serialized_message_t);
-
-// SAFETY: it alone owns its bytes, which the default allocator frees from any thread.
-unsafe impl Send for CdrBuffer {}
-
-impl CdrBuffer {
-    pub fn new() -> Self {
-        /// The middleware leaves padding unwritten, so a new buffer is zeroed.
-        unsafe extern "C" fn grow(old: *mut c_void, size: usize, _: *mut c_void) -> *mut c_void {
-            // SAFETY: `old` is null or came from here.
-            unsafe { if old.is_null() { libc::calloc(size, 1) } else { libc::realloc(old, size) } }
-        }
-        // SAFETY: it only returns a value, whose functions are `malloc` and its kin.
-        let allocator = unsafe { rcutils_get_default_allocator() };
-        let allocator = rcutils_allocator_t { reallocate: Some(grow), ..allocator };
-        CdrBuffer(rmw_serialized_message_t { buffer: ptr::null_mut(), allocator, ..borrowed(&[]) })
+/// What `write` returns, and the bytes that it has had the middleware write. The allocator that the
+/// middleware is given grows the vector itself, so a large message is not copied again.
+pub(super) fn written<T>(write: impl FnOnce(*mut rmw_serialized_message_t) -> T) -> (T, Vec<u8>) {
+    type Memory = *mut c_void;
+    unsafe extern "C" fn allocate(size: usize, state: Memory) -> Memory {
+        // SAFETY: `state` is the vector below, which nothing else touches while `write` runs.
+        let cdr = unsafe { &mut *state.cast::<Vec<u8>>() };
+        cdr.resize(size, 0); // The middleware leaves padding unwritten.
+        cdr.as_mut_ptr().cast()
     }
-
-    pub fn as_rcl(&mut self) -> *mut rmw_serialized_message_t {
-        &mut self.0
+    unsafe extern "C" fn reallocate(_: Memory, size: usize, state: Memory) -> Memory {
+        // SAFETY: it is the same state.
+        unsafe { allocate(size, state) }
     }
-
-    pub fn bytes(&self) -> &[u8] {
-        match self.0.buffer_length {
-            0 => &[],
-            // SAFETY: the middleware has written that many.
-            length => unsafe { slice::from_raw_parts(self.0.buffer, length) },
-        }
+    unsafe extern "C" fn zero_allocate(count: usize, size: usize, state: Memory) -> Memory {
+        // SAFETY: it is the same state.
+        unsafe { allocate(count * size, state) }
     }
-}
+    extern "C" fn deallocate(_: Memory, _: Memory) {}
 
-impl Drop for CdrBuffer {
-    fn drop(&mut self) {
-        // SAFETY: it is null or came from `malloc`'s kin, and is not used again.
-        unsafe { libc::free(self.0.buffer.cast()) }
-    }
+    let mut cdr = Vec::new();
+    let allocator = rcutils_allocator_t {
+        allocate: Some(allocate),
+        deallocate: Some(deallocate),
+        reallocate: Some(reallocate),
+        zero_allocate: Some(zero_allocate),
+        state: (&raw mut cdr).cast(),
+    };
+    let mut message =
+        rmw_serialized_message_t { buffer: ptr::null_mut(), allocator, ..borrowed(&[]) };
+    let outcome = write(&mut message);
+    cdr.truncate(message.buffer_length);
+    (outcome, cdr)
 }
