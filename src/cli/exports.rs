@@ -176,7 +176,7 @@ impl Btlog {
         }
         Ok(Btlog {
             output: Output::create(path, "btcpp4-filelogger")?,
-            description: mission.description(),
+            description: mission.description().to_owned(),
             generation: mission.tree_generation(),
             has_header: false,
             is_same_tree: true,
@@ -187,7 +187,7 @@ impl Btlog {
         let (mission, time) = (&replay.mission, replay.now);
         let generation = mission.tree_generation();
         if std::mem::replace(&mut self.generation, generation) != generation {
-            let description = mission.description();
+            let description = mission.description().to_owned();
             if !self.has_header {
                 self.description = description;
             } else if description != self.description && std::mem::take(&mut self.is_same_tree) {

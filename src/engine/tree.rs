@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
@@ -142,6 +143,13 @@ impl Tree {
     /// The ID of the main tree.
     pub fn id(&self) -> &str {
         &self.cx.outline.tree_id
+    }
+
+    /// Whether both are builds of one tree of one blueprint.
+    pub(crate) fn has_same_outline(&self, other: &Tree) -> bool {
+        let (own, other) = (&self.cx.outline, &other.cx.outline);
+        Arc::ptr_eq(&own.elements, &other.elements)
+            && own.nodes[0].element == other.nodes[0].element
     }
 
     /// RUNNING or IDLE.

@@ -11,6 +11,7 @@ use super::tracker::Tracker;
 use super::transition_log::LogPublisher;
 use super::{NamedChange, NodeNames, Reason};
 use crate::engine::{Stopwatch, TickError, Tree};
+use crate::load::Registry;
 use crate::robot::Robot;
 
 /// An error in a tick, as text.
@@ -33,6 +34,7 @@ pub(super) struct ActiveTree {
     /// While nodes are counted, what those of earlier trees and runs have done.
     pub coverage: Option<Coverage>,
     names: OnceCell<NodeNames>,
+    description: OnceCell<String>,
     keeps_transitions: bool,
     logs: Vec<LogPublisher>,
     waker: Option<Waker>,
@@ -51,6 +53,7 @@ impl ActiveTree {
             error: None,
             coverage: None,
             names: OnceCell::new(),
+            description: OnceCell::new(),
             keeps_transitions: false,
             logs: Vec::new(),
             waker: None,
@@ -71,8 +74,10 @@ impl ActiveTree {
         }
         // A served goal builds the tree anew, and may be what a result was forced for.
         ForcedResult::all_in(&self.tree).iter().for_each(|forced| drop(forced.apply(&mut tree)));
+        if !tree.has_same_outline(&self.tree) {
+            (self.names, self.description) = Default::default();
+        }
         self.tree = tree;
-        self.names.take();
         self.generation += 1;
         self.forget_states();
     }
@@ -140,6 +145,11 @@ impl ActiveTree {
     pub fn names(&self) -> &NodeNames {
         let names = || self.tree.nodes().map(|(node, _)| (node.path().into(), node.id().into()));
         self.names.get_or_init(|| names().collect())
+    }
+
+    /// `registry` is the one that built the tree.
+    pub fn description(&self, registry: &Registry) -> &str {
+        self.description.get_or_init(|| registry.describe(&self.tree))
     }
 
     pub fn tracker(&self) -> &Tracker {

@@ -298,7 +298,7 @@ impl Mission {
             false => self.active.transitions.split_off(since.transitions),
         };
         let answers = self.active.robot_mut().answers.as_mut().map(std::mem::take);
-        let (tree, robot) = (&self.active.tree, self.active.robot());
+        let robot = self.active.robot();
         let entry = JournalEntry {
             clocks,
             input,
@@ -312,7 +312,7 @@ impl Mission {
             reads: std::mem::take(&mut self.tree_reads.noted),
             states: self.states.changes[since.states..].to_vec(),
             new_tree: (since.generation != Some(self.active.generation))
-                .then(|| (self.project.registry.describe(tree), self.active.names().clone())),
+                .then(|| (self.description().into(), self.active.names().clone())),
         };
         let Some(journal) = &mut self.journal else { return };
         journal.wish = (journal.take)(entry);

@@ -185,8 +185,8 @@ impl Mission {
     }
 
     /// The tree as XML, with its subtrees expanded.
-    pub fn description(&self) -> String {
-        self.project.registry.describe(self.tree())
+    pub fn description(&self) -> &str {
+        self.active.description(&self.project.registry)
     }
 
     pub fn is_running(&self, uid: u32) -> bool {

@@ -83,7 +83,7 @@ impl Watch {
         let described = match self.described.take() {
             Some((made_for, described)) if made_for == generation => described,
             before => {
-                let xml = mission.description();
+                let xml = mission.description().to_owned();
                 let same = before.filter(|(_, before)| before.xml == xml);
                 if same.is_none() {
                     self.recording_since = None;

@@ -102,8 +102,8 @@ impl StatusTopics {
     ) {
         let (time, generation) = (now.ros.unwrap_or_default(), mission.tree_generation());
         let is_new_tree = self.generation.replace(generation) != Some(generation);
-        let description =
-            is_new_tree.then(|| mission.description()).filter(|text| *text != self.described);
+        let description = (is_new_tree && mission.description() != self.described)
+            .then(|| mission.description().to_owned());
         description.iter().for_each(|text| self.described.clone_from(text));
         if !transitions.is_empty() && !self.has_transition_listeners() {
             transitions.clear();
