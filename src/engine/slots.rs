@@ -140,6 +140,19 @@ impl Blackboard {
         cell.written_at_ns = self.now_ns;
     }
 
+    /// Changes the slot's own value in place. It counts as a write unless `change` gives `None`.
+    #[inline(always)]
+    pub(crate) fn overwrite<T>(
+        &mut self,
+        slot: Slot,
+        change: impl FnOnce(&mut Value) -> Option<T>,
+    ) -> Option<T> {
+        let cell = &mut self.cells[slot.0 as usize];
+        let outcome = change(cell.value.as_mut()?)?;
+        (cell.writes, cell.written_at_ns) = (cell.writes + 1, self.now_ns);
+        Some(outcome)
+    }
+
     /// For a private slot: whether it has been written since the last call.
     pub(crate) fn forget_writes(&mut self, slot: Slot) -> bool {
         std::mem::take(&mut self.cells[slot.0 as usize].writes) > 0

@@ -86,15 +86,20 @@ impl Buffer {
     }
 
     /// Where the value at `at` ends.
+    #[inline(always)]
     pub fn skip(&self, ty: &Type, at: usize) -> usize {
-        ty.fixed_end(at).unwrap_or_else(|| match ty {
+        ty.fixed_end(at).unwrap_or_else(|| self.skip_variable(ty, at))
+    }
+
+    fn skip_variable(&self, ty: &Type, at: usize) -> usize {
+        match ty {
             Type::Message(schema) => schema.fields.iter().fold(at, |at, f| self.skip(&f.ty, at)),
             Type::List(list) => {
                 let (count, first) = self.items(list, at);
                 self.skip_items(&list.item, first, count)
             }
             _ => self.text(at).1,
-        })
+        }
     }
 
     /// Where the first `count` items of a list end.

@@ -136,5 +136,10 @@ impl Checker<'_> {
 #[inline]
 pub(super) fn number(bytes: &[u8], big_endian: bool) -> u64 {
     let push = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
-    if big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rev().fold(0, push) }
+    match *bytes {
+        _ if big_endian => bytes.iter().fold(0, push),
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        _ => bytes.iter().rev().fold(0, push),
+    }
 }

@@ -125,7 +125,9 @@ impl Schema {
 
     #[inline]
     pub(super) fn position(&self, name: &str) -> Option<usize> {
-        self.fields.iter().position(|field| *field.name == *name)
+        // Names are short, and mostly differ at once, so a call of `memcmp` would cost more.
+        let is_same = |other: &str| other.len() == name.len() && other.bytes().eq(name.bytes());
+        self.fields.iter().position(|field| is_same(&field.name))
     }
 
     /// Each type inside this one, once.
@@ -202,7 +204,7 @@ impl Type {
     pub const YAW: Type = Type::Primitive(Primitive::FLOAT64);
 
     /// Where `step` leads. An index is not held against any length.
-    #[inline]
+    #[inline(always)]
     pub fn part(&self, step: &Step) -> Result<Component<'_>, FieldError> {
         match (self, step) {
             (Type::List(list), &Step::Index(index)) => Ok(Component::Item(list, index)),
@@ -231,7 +233,7 @@ impl Type {
     }
 
     /// Where a value that starts at `at` ends, if all values of this type have one size.
-    #[inline]
+    #[inline(always)]
     pub fn fixed_end(&self, at: usize) -> Option<usize> {
         match self {
             Type::Primitive(primitive) => Some(primitive.align(at) + primitive.size),
@@ -245,6 +247,7 @@ impl Type {
     }
 
     /// Where `count` values in a row end, if that does not depend on their bytes.
+    #[inline(never)]
     pub fn fixed_run_end(&self, at: usize, count: usize) -> Option<usize> {
         let Some(others) = count.checked_sub(1) else { return Some(at) };
         // The widest field fixes the alignment at which a value ends, so only the first value's

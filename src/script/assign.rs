@@ -89,27 +89,22 @@ pub(super) fn assign(
     must_exist: bool,
     blackboard: &mut Blackboard,
 ) -> Result<Operand> {
-    let stored = match (blackboard.held_mut(target), value) {
-        (Some(Value::Real(held)), Operand::Real(real)) => {
-            *held = real;
-            value
-        }
-        (Some(Value::Int(held)), Operand::Real(real)) if let Some(int) = whole(real) => {
-            *held = int;
-            Operand::Int(int)
-        }
-        (Some(Value::Int(held)), Operand::Int(int)) => {
-            *held = int;
-            value
-        }
-        (Some(Value::Bool(held)), Operand::Bool(flag)) => {
-            *held = flag;
-            value
-        }
-        _ => return assign_across_kinds(target, value, must_exist, blackboard),
-    };
-    blackboard.touch(target);
-    Ok(stored)
+    let stored = blackboard.overwrite(target, |held| {
+        Some(match (held, value) {
+            (Value::Real(held), Operand::Real(real)) => Operand::Real(put(held, real)),
+            (Value::Int(held), Operand::Real(real)) => Operand::Int(put(held, whole(real)?)),
+            (Value::Int(held), Operand::Int(int)) => Operand::Int(put(held, int)),
+            (Value::Bool(held), Operand::Bool(flag)) => Operand::Bool(put(held, flag)),
+            _ => return None,
+        })
+    });
+    stored.map_or_else(|| assign_across_kinds(target, value, must_exist, blackboard), Ok)
+}
+
+#[inline(always)]
+fn put<T: Copy>(held: &mut T, value: T) -> T {
+    *held = value;
+    value
 }
 
 #[inline(never)]

@@ -97,7 +97,7 @@ impl<'a> Terms<'a> {
 pub(super) fn kept_in(slot: Slot, code: Code) -> Code {
     match code {
         Code::Real(compute) => {
-            Code::real(move |b| compute(b).inspect(|real| b.replace(slot, Value::Real(*real))))
+            Code::real(move |b| compute(b).inspect(|real| keep_real(slot, *real, b)))
         }
         Code::Truth(test) => {
             Code::truth(move |b| test(b).inspect(|flag| b.replace(slot, Value::Bool(*flag))))
@@ -107,9 +107,22 @@ pub(super) fn kept_in(slot: Slot, code: Code) -> Code {
             match operand {
                 Operand::Held(source) if operand.text(b).is_some() => b.copy(source, slot)?,
                 Operand::Held(_) => {}
+                Operand::Real(real) => keep_real(slot, real, b),
                 small => b.replace(slot, small.value(b)?.into_owned()),
             }
             Ok(operand)
         }),
+    }
+}
+
+/// Most terms are reals, and were in the last run too.
+#[inline(always)]
+fn keep_real(slot: Slot, real: f64, blackboard: &mut Blackboard) {
+    let in_place = |held: &mut Value| match held {
+        Value::Real(held) => Some(std::mem::replace(held, real)),
+        _ => None,
+    };
+    if blackboard.overwrite(slot, in_place).is_none() {
+        blackboard.replace(slot, Value::Real(real));
     }
 }

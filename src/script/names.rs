@@ -82,6 +82,6 @@ impl UsedNames {
         {
             self.note(name, usage);
         }
-        inner.operands().into_iter().for_each(|operand| self.add(operand));
+        inner.for_each_operand(|operand| self.add(operand));
     }
 }

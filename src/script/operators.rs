@@ -87,11 +87,20 @@ fn bitwise(
     compute: impl Fn(i64, i64) -> Option<i64> + Send + 'static,
 ) -> Code {
     Code::real(move |b| {
-        let (left, right) = (bits(left.operand(b)?, b, user)?, bits(right.operand(b)?, b, user)?);
+        let (left, right) = (bits_of(&left, b, user)?, bits_of(&right, b, user)?);
         let result =
             compute(left, right).ok_or_else(|| Operand::Int(right).unfit(b, user, "0 to 63"))?;
         Ok(result as f64)
     })
+}
+
+#[inline(always)]
+fn bits_of(code: &Code, blackboard: &mut Blackboard, user: &str) -> Result<i64> {
+    match code {
+        Code::Constant { operand: Operand::Int(int), .. } => Ok(*int),
+        Code::Slot(slot) if let Some(Value::Int(int)) = blackboard.held(*slot) => Ok(*int),
+        _ => bits(code.operand(blackboard)?, blackboard, user),
+    }
 }
 
 #[inline]

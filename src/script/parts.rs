@@ -5,7 +5,7 @@ use std::cell::{Ref, RefCell};
 use super::assign::{assign, combine};
 use super::code::{Code, Operand, keep, read};
 use super::syntax::Assign;
-use crate::engine::{Blackboard, PortError, Result, ScopeId, Slot, Step};
+use crate::engine::{Blackboard, PortError, Result, ScopeId, Slot, Step, Value};
 
 /// What a part is taken from.
 pub(super) enum Whole {
@@ -94,9 +94,20 @@ impl EntryPart {
         Ok(keep(value, self.scratch, blackboard))
     }
 
+    /// The usual case, such as `odom.pose.pose`, without the detours of the others.
+    #[inline(always)]
+    fn field_of_message(&self, blackboard: &Blackboard) -> Option<Value> {
+        let (Whole::Entry(slot), []) = (&self.whole, &*self.indexes) else { return None };
+        let Value::Message(message) = blackboard.held(*slot)? else { return None };
+        message.0.get(&self.path.borrow()).ok()
+    }
+
     pub fn read(&self, blackboard: &mut Blackboard) -> Result<Operand> {
         match self.own_entry(blackboard) {
             Some(slot) => read(slot, blackboard),
+            None if let Some(value) = self.field_of_message(blackboard) => {
+                Ok(keep(value, self.scratch, blackboard))
+            }
             None => {
                 self.read_at(self.whole(false, blackboard)??, &self.path(blackboard)?, blackboard)
             }

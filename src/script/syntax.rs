@@ -94,24 +94,26 @@ pub(super) enum Assign {
 impl Expr {
     /// Whether running this may write an entry.
     pub fn assigns(&self) -> bool {
-        matches!(self, Expr::Assignment(..)) || self.operands().into_iter().any(Expr::assigns)
+        let mut assigns = matches!(self, Expr::Assignment(..));
+        self.for_each_operand(|operand| assigns = assigns || operand.assigns());
+        assigns
     }
 
-    /// The expressions directly inside this one.
-    pub fn operands(&self) -> Vec<&Expr> {
+    /// Visits the expressions directly inside this one.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(&Expr)) {
         match self {
-            Expr::Literal(_) => Vec::new(),
-            Expr::Variable(place) => place.operands().collect(),
-            Expr::Call(_, items, _) | Expr::List(items) => items.iter().collect(),
-            Expr::Unary(_, operand) => vec![operand],
+            Expr::Literal(_) => {}
+            Expr::Variable(place) => place.operands().for_each(visit),
+            Expr::Call(_, items, _) | Expr::List(items) => items.iter().for_each(visit),
+            Expr::Unary(_, operand) => visit(operand),
             Expr::Chain(first, rest) => {
-                once(&**first).chain(rest.iter().map(|(_, next)| next)).collect()
+                once(&**first).chain(rest.iter().map(|(_, next)| next)).for_each(visit)
             }
             Expr::Comparison(first, rest) => {
-                once(&**first).chain(rest.iter().map(|(_, next)| next)).collect()
+                once(&**first).chain(rest.iter().map(|(_, next)| next)).for_each(visit)
             }
-            Expr::Choice(parts) => parts.iter().collect(),
-            Expr::Assignment(place, _, value) => place.operands().chain([&**value]).collect(),
+            Expr::Choice(parts) => parts.iter().for_each(visit),
+            Expr::Assignment(place, _, value) => place.operands().chain([&**value]).for_each(visit),
         }
     }
 }
