@@ -214,6 +214,11 @@ impl Blackboard {
         }
     }
 
+    pub(crate) fn reserve(&mut self, slots: usize) {
+        self.cells.reserve(slots);
+        self.about.reserve(slots);
+    }
+
     pub(crate) fn shrink_to_fit(&mut self) {
         self.cells.shrink_to_fit();
         self.about.shrink_to_fit();

@@ -161,7 +161,7 @@ impl Blueprint {
         let (plan, is_check) = (&self.plan, self.checks.is_check);
         binder.blackboard.constants = self.constants.clone();
         let mut builder = Builder::new(plan, self.checks, binder, resource, report);
-        builder.placements.reserve_exact(tree.map_or(0, |tree| plan.trees[tree].node_count));
+        builder.reserve(tree.map_or(0, |tree| plan.trees[tree].node_count));
         let root = tree.and_then(|tree| builder.main_tree(tree, scope));
         if lints {
             builder.report_unwritten_entries();

@@ -70,6 +70,13 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Makes room for that many nodes, and for about as many slots.
+    pub fn reserve(&mut self, node_count: usize) {
+        self.placements.reserve_exact(node_count);
+        self.paces.reserve_exact(node_count);
+        self.binder.blackboard.reserve(node_count);
+    }
+
     pub fn main_tree(&mut self, tree: usize, scope: ScopeId) -> Option<Node> {
         self.tree(tree, 0, Instance { holder: 0, scope })
     }
