@@ -8,7 +8,7 @@ build:
 	$(ros) cargo build
 
 demo:
-	$(ros) cargo build --bin tickwood_node
+	$(ros) cargo build --bin tickwood_node --no-default-features --features ros
 	scripts/with-interfaces --only nav2_msgs scripts/demo.py "$${CARGO_TARGET_DIR:-target}/debug/tickwood_node"
 
 quick:

@@ -25,7 +25,7 @@ def test_make_demo_shows_the_mission_succeed(ros):
 
     output = ros.run(*make, cwd=ROOT)
 
-    assert "cargo build --bin tickwood_node" in output.splitlines()
+    assert re.search(r"^cargo build --bin tickwood_node\b", output, re.MULTILINE)
     assert re.findall(r"^    NavigateToGoal +(\w+)$", output, re.MULTILINE)[-1] == "SUCCESS"
 
 
