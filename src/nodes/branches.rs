@@ -20,12 +20,12 @@ pub(super) fn all() -> Vec<BuiltIn> {
         branching(
             "IfThenElse",
             |_| Behavior::control(IfThenElse),
-            "Runs its first child to the end, then the second on SUCCESS or the third on FAILURE.",
+            "Runs its first child as a condition. Then runs the second child if that succeeded, or the third if it failed.",
         ),
         branching(
             "WhileDoElse",
             |_| Behavior::control(WhileDoElse),
-            "An IfThenElse that looks at its first child on every tick, and changes branch when that does.",
+            "An IfThenElse that checks its first child on every tick, and halts the running branch when the result changes.",
         ),
     ];
     nodes.extend((2..=CASES.len()).map(|cases| {
@@ -37,9 +37,11 @@ pub(super) fn all() -> Vec<BuiltIn> {
             Switch::build,
         );
         node.with(|mut model| {
-            model.ports.push(input("variable", "What to look for."));
+            model.ports.push(input("variable", "The value to compare with the cases."));
             model.ports.extend(
-                CASES[..cases].iter().map(|case| input(case, "Chooses the child of this number.")),
+                CASES[..cases]
+                    .iter()
+                    .map(|case| input(case, "The value that selects the child with this number.")),
             );
             let text =
                 "Runs the child of the first case that equals `variable`, or else the last child.";

@@ -45,7 +45,7 @@ pub(super) fn all() -> Vec<BuiltIn> {
         decorator(
             "KeepRunningUntilFailure",
             |_| mapping(|| [Running, Failure, Running]),
-            "Runs its child again on the next tick, until it fails.",
+            "Runs its child again after each success, and fails when the child fails.",
         ),
         BuiltIn::new::<RunOncePorts>("RunOnce", NodeKind::Decorator, Origin::V4, |setup| {
             Behavior::decorator(RunOnce { ports: setup.ports(), result: None })
@@ -99,7 +99,7 @@ impl<F: Fn() -> [Status; 3] + Send + 'static> Decorator for Mapping<F> {
 ports! {
     /// Runs its child to the end once in the life of the tree.
     struct RunOncePorts {
-        /// Whether later ticks give SKIPPED, or the child's result again.
+        /// If true, later ticks return SKIPPED. If false, they return the child's result again.
         then_skip: In<bool> = true,
     }
 }

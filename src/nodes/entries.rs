@@ -34,19 +34,19 @@ pub(super) fn all() -> Vec<BuiltIn> {
             "WasEntryUpdated",
             NodeKind::Condition,
             |setup| Behavior::condition(EntryWatch::bind(setup, Status::Failure)),
-            "Succeeds if the entry was written since this node last looked.",
+            "Succeeds if the entry was written since this node last checked it.",
         ),
         watching(
             "SkipUnlessUpdated",
             NodeKind::Decorator,
             |setup| Behavior::decorator(EntryWatch::bind(setup, Status::Skipped)),
-            "Starts its child if the entry was written since this node last looked, and is skipped if not.",
+            "Starts its child if the entry was written since this node last checked it, and is skipped if not.",
         ),
         watching(
             "WaitValueUpdate",
             NodeKind::Decorator,
             |setup| Behavior::decorator(EntryWatch::bind(setup, Status::Running)),
-            "Starts its child once the entry has been written since this node last looked.",
+            "Starts its child once the entry has been written since this node last checked it.",
         ),
         BlackboardCheck::<i32>::built_in("BlackboardCheckInt"),
         BlackboardCheck::<f64>::built_in("BlackboardCheckDouble"),
@@ -60,22 +60,22 @@ ports! {
     /// Writes an entry. It fails if `value` names an entry that is unset.
     #[allow(dead_code)]
     struct SetPorts {
-        /// The bare key. `{k}` is the key that the entry `k` holds.
+        /// The entry's key, without braces. With `{k}`, the key is read from the entry `k`.
         output_key: In<String>,
         /// Text, or a `{key}` to copy.
         value: In<Value>,
     }
 
-    /// Removes an entry with its type, and succeeds.
+    /// Removes an entry, so that it can later hold another type, and succeeds.
     #[allow(dead_code)]
     struct UnsetPorts {
-        /// The bare key. `{k}` is the key that the entry `k` holds.
+        /// The entry's key, without braces. With `{k}`, the key is read from the entry `k`.
         key: In<String>,
     }
 
     #[allow(dead_code)]
     struct WatchPorts {
-        /// The entry, with or without braces.
+        /// The key of the entry to watch, with or without braces.
         entry: In<String>,
     }
 }
@@ -257,12 +257,18 @@ impl<T: Comparable> BlackboardCheck<T> {
                 let on_mismatch = Port::new::<Status>("return_on_mismatch", Direction::Input);
                 model
                     .described("Ticks its child while two values are equal.")
-                    .with_port(Port::new::<T>("value_A", Direction::Input).described("One value."))
-                    .with_port(Port::new::<T>("value_B", Direction::Input).described("The other."))
+                    .with_port(
+                        Port::new::<T>("value_A", Direction::Input)
+                            .described("The first value to compare."),
+                    )
+                    .with_port(
+                        Port::new::<T>("value_B", Direction::Input)
+                            .described("The second value to compare."),
+                    )
                     .with_port(
                         on_mismatch
                             .with_default(Status::Failure)
-                            .described("The result if they are not."),
+                            .described("The status to return if the values differ."),
                     )
             },
         )

@@ -93,7 +93,7 @@ impl<T: PortValue> Loop<T> {
                 Port::new::<Status>("if_empty", Direction::Input).with_default(Status::Success);
             model
                 .described(
-                    "Runs its child for one item of a queue on each tick, until the child fails.",
+                    "Runs its child for each item of a queue, at most one item per tick. Fails if the child fails.",
                 )
                 .with_port(
                     Port::new::<Vec<T>>("queue", Direction::Input).described("A list, or `a;b;c`."),
@@ -171,14 +171,15 @@ fn tick_for_item(child: &mut Child, cx: &mut Context) -> Result<Status> {
 ports! {
     /// Runs its child for each item of a list, as a Sequence would.
     struct ForEachPorts {
-        /// Any list, one in a message too. A literal is `a;b;c`, where `7` and `1.5` are
-        /// numbers but `007` and `1.50` text, or `json:[...]`. With no list the node fails.
+        /// A list, which may be a field of a message. Write a literal as `a;b;c` or `json:[...]`.
+        /// In `a;b;c`, `7` and `1.5` become numbers, but `007` and `1.50` stay text. The node
+        /// fails if the value is not a list.
         items: In<Items>,
         /// The current item.
         item: Out<Value>,
-        /// Its position, counted from 0.
+        /// The current item's position, counted from 0.
         index: Out<i64>,
-        /// Whether to keep the place after a halt or a failure, unless the list has changed.
+        /// Whether to resume at the same item after a halt or a failure. A changed list starts over.
         resume: In<bool> = false,
     }
 }

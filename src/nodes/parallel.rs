@@ -81,15 +81,15 @@ fn of_children(count: i32, children: usize) -> Result<usize> {
 ports! {
     /// Ticks all its unfinished children until enough have succeeded or failed.
     struct ParallelPorts {
-        /// How many must succeed. -1 is all, -2 all but one.
+        /// How many children must succeed. -1 means all, and -2 all but one.
         success_count: In<i32> = -1,
-        /// How many failures fail it.
+        /// The node fails if this many children fail.
         failure_count: In<i32> = 1,
     }
 
-    /// Runs every child to its end.
+    /// Runs all its children at once, and waits until every one has finished.
     struct ParallelAll {
-        /// How many failures fail it. -1 is all.
+        /// The node fails if this many children fail. -1 means all.
         max_failures: In<i32> = 1,
     }
 }

@@ -30,14 +30,14 @@ ports! {
     /// Runs its child again after each success, and fails if the child does.
     #[allow(dead_code)]
     struct RepeatPorts {
-        /// How many successes make a success. -1 is endless.
+        /// How many times the child must succeed. -1 repeats forever.
         num_cycles: In<i32>,
     }
 
     /// Runs its child again after each failure, and succeeds if the child does.
     #[allow(dead_code)]
     struct RetryPorts {
-        /// How many failures make a failure. -1 is endless.
+        /// How many times to try the child. -1 retries forever.
         num_attempts: In<i32>,
     }
 }

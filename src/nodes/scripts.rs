@@ -55,9 +55,9 @@ ports! {
     /// Starts its child only if a script is true.
     #[allow(dead_code)]
     struct PreconditionPorts {
-        /// The script.
+        /// The script that must be true.
         r#if: In<String>,
-        /// The result if it is false.
+        /// The status to return if the script is false.
         r#else: In<Status> = "FAILURE",
     }
 }

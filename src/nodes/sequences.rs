@@ -33,19 +33,19 @@ pub(super) fn all() -> Vec<BuiltIn> {
             "AsyncSequence",
             Origin::V4,
             |_| in_turn::<SEQUENCE, true>(Memory::None),
-            "A Sequence that yields after each child that finishes at once.",
+            "A Sequence that returns RUNNING after a child that finishes at once, so that a reactive parent can check its conditions. The next tick follows immediately.",
         ),
         control(
             "AsyncFallback",
             Origin::V4,
             |_| in_turn::<FALLBACK, true>(Memory::None),
-            "A Fallback that yields after each child that finishes at once.",
+            "A Fallback that returns RUNNING after a child that finishes at once, as an AsyncSequence does.",
         ),
         control(
             "SequenceWithMemory",
             Origin::V4,
             with_memory,
-            "An AsyncSequence that keeps its place after a failure or a halt.",
+            "An AsyncSequence that resumes at the child that failed or was halted.",
         ),
         control(
             "SequenceStar",
@@ -54,19 +54,19 @@ pub(super) fn all() -> Vec<BuiltIn> {
                 Dialect::V3 => in_turn::<SEQUENCE, false>(Memory::UntilHalted),
                 Dialect::V4 => with_memory(setup),
             },
-            "A Sequence that keeps its place after a failure.",
+            "A Sequence that resumes at the child that failed.",
         ),
         control(
             "ReactiveSequence",
             Origin::Both,
             |_| Behavior::control(Reactive::<SEQUENCE> { running: 0 }),
-            "A Sequence that starts at its first child on every tick, and halts the others when one runs.",
+            "A Sequence that starts at its first child on every tick. When a child returns RUNNING, any other running child is halted.",
         ),
         control(
             "ReactiveFallback",
             Origin::Both,
             |_| Behavior::control(Reactive::<FALLBACK> { running: 0 }),
-            "A Fallback that starts at its first child on every tick, and halts the others when one runs.",
+            "A Fallback that starts at its first child on every tick. When a child returns RUNNING, any other running child is halted.",
         ),
         BuiltIn::new::<TryCatchPorts>("TryCatch", NodeKind::Control, Origin::V4, |setup| {
             let catch_on_halt = setup.ports::<TryCatchPorts>().catch_on_halt;
@@ -233,7 +233,7 @@ impl<const MOVES_ON: bool> Control for Reactive<MOVES_ON> {
 ports! {
     /// Runs all children but the last as a Sequence. If one fails, runs the last and then fails.
     struct TryCatchPorts {
-        /// Whether a halt also gives the last child one tick.
+        /// Whether to tick the last child once if the node is halted while the others run.
         catch_on_halt: In<bool> = false,
     }
 }

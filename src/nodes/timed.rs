@@ -30,19 +30,19 @@ pub(super) fn all() -> Vec<BuiltIn> {
 ports! {
     /// Runs for a time, then succeeds.
     struct SleepPorts {
-        /// How long.
+        /// How long to wait.
         msec: In<Duration>,
     }
 
     /// Waits, then runs its child.
     struct DelayPorts {
-        /// How long.
+        /// How long to wait.
         delay_msec: In<Duration>,
     }
 
     /// Halts its child and fails if the child takes too long.
     struct TimeoutPorts {
-        /// How long it may take. 0 is no limit.
+        /// How long the child may run. 0 means no limit.
         msec: In<Duration>,
     }
 }
