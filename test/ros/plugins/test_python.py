@@ -123,6 +123,18 @@ def test_values_of_each_type_go_both_ways(ros):
     assert done.entries["shown"] == {"all": repr(wanted)}
 
 
+@pytest.mark.parametrize(("kind", "default"), [("int", 2), ("bool", True), ("str", "a")])
+def test_an_optional_input_has_its_default_if_omitted_and_is_none_if_unset(ros, kind, default):
+    code = f"""
+        @tickwood.sync_action
+        def Show(shown: Out[str], omitted: {kind} | None = {default!r},
+                 unset: {kind} | None = {default!r}):
+            shown.set(repr([omitted, unset]))
+    """
+    done = run(ros, code, '<Show unset="{nothing}" shown="{shown}"/>').gives(0)
+    assert done.entries["shown"] == repr([default, None])
+
+
 @pytest.mark.parametrize(
     ("body", "ports", "code", "cause"),
     [

@@ -32,6 +32,12 @@ class Port:
     """`Parameter.empty` if there is none."""
     takes_none: bool
 
+    @property
+    def is_none_when_unset(self) -> bool:
+        """The tree fills in only a default that has a text form. Python must supply any other."""
+        has_text = isinstance(self.default, (int, float, str))
+        return self.takes_none and (has_text or self.default is inspect.Parameter.empty)
+
     def manifest(self) -> dict[str, Any]:
         is_read = self.direction != "output"
         has_default = self.default is not inspect.Parameter.empty

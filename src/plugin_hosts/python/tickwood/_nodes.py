@@ -1,7 +1,6 @@
 """A node in the tree: its inputs, its outputs and its runs."""
 
 import functools
-import inspect
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -111,9 +110,7 @@ class Node:
                 arguments[port.name] = _LivePort(self, port)
             elif (value := self.inputs.get(port.name)) is not None:
                 arguments[port.name] = port.type.to_python(value)
-            elif port.takes_none and (
-                port.default is inspect.Parameter.empty or isinstance(port.default, str)
-            ):
+            elif port.is_none_when_unset:
                 arguments[port.name] = None
         if self.kind.halted and self.run:
             arguments[self.kind.halted] = self.run.halted
