@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags bench-declared bench-plugins bench-exploration soak
+.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags bench-declared bench-plugins bench-exploration bench-demo soak
 
 build:
 	$(ros) cargo build
@@ -33,11 +33,11 @@ api:
 
 # One after another, so that none disturbs the next. See docs/performance.md.
 bench:
-	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags bench-declared bench-plugins bench-exploration
+	$(MAKE) --jobs=1 --keep-going bench-engine bench-node bench-bags bench-declared bench-plugins bench-exploration bench-demo
 
 bench-engine:
 	cargo build --release --no-default-features --example tick_bench --example by_hand
-	$(ros) test/bench/engine.py
+	$(ros) test/bench/engine.py $(if $(PEER),--peer $(PEER))
 
 bench-node:
 	$(ros) cargo build --release --bin tickwood_node --example relay
@@ -58,6 +58,9 @@ bench-plugins:
 bench-exploration:
 	cargo build --release --no-default-features --features cli
 	$(ros) test/bench/exploration.py
+
+bench-demo:
+	test/bench/fresh_clone.py
 
 # It needs root. See docs/performance.md.
 soak:

@@ -114,7 +114,7 @@ def main() -> int:
     ours, theirs = statistics.median(our_times), statistics.median(their_times)
     report.note("tickwood simulate", f"{ours:.3f} s")
     report.note("mcap-ros2-support, decoding alone", f"{theirs:.3f} s")
-    report.at_least("faster than real time", MINUTES * 60 / ours, 1000, " times")
+    report.at_least("faster than real time", MINUTES * 60 / ours, 10_000, " times", held=3000)
     report.at_least("faster than mcap-ros2-support", theirs / ours, 20, " times")
 
     report.section(f"Peak memory, median of {ROUNDS} rounds")

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import workloads
@@ -16,8 +16,36 @@ from figures import PROGRAMS, Report
 ROUNDS = 9
 # What ten times the nodes may cost.
 LINEAR = 11
-# The aim is 2. This holds what has been reached: see docs/performance.md.
-OVER_THE_LIMIT = 10
+EMPTY = '<root BTCPP_format="4"><BehaviorTree ID="Main"><AlwaysSuccess/></BehaviorTree></root>'
+
+
+@dataclass(frozen=True)
+class Workload:
+    xml: str
+    ticks: int
+    # BehaviorTree.CPP 4.10.0's instructions for a tick and a load, for a run with no `--peer`.
+    peer_instructions: tuple[float, float]
+    is_observed: bool = False
+    # How many times cheaper tickwood is to be, where that is not as in `TARGETS`.
+    targets: dict[str, float] = field(default_factory=dict)
+    held: dict[str, float] = field(default_factory=dict)
+
+
+TARGETS = {"time": 35, "instructions": 25, "load": 3}
+WORKLOADS = {
+    "patrol": Workload(workloads.patrol(), 100_000, (1, 1)),
+    "patrol, observed": Workload(
+        workloads.patrol(),
+        100_000,
+        (1, 1),
+        is_observed=True,
+        targets={"time": 25, "instructions": 18},
+    ),
+    "monitors": Workload(workloads.monitors(), 3000, (1, 1)),
+    "dataflow": Workload(workloads.dataflow(), 10_000, (1, 1)),
+    "scripts": Workload(workloads.scripts(), 10_000, (1, 1), targets={"instructions": 23}),
+    "fleet": Workload(workloads.fleet(), 400, (1, 1), targets={"load": 7}),
+}
 
 
 @dataclass(frozen=True)
@@ -75,36 +103,46 @@ def side_by_side(*jobs: Job) -> list[Figures]:
     ]
 
 
-def ticks(report: Report, driver: Path, peer: Path | None) -> None:
-    for name, xml, count, is_observed in [
-        ("patrol", workloads.patrol(), 100_000, False),
-        ("patrol, observed", workloads.patrol(), 100_000, True),
-        ("monitors", workloads.monitors(), 3000, False),
-        ("dataflow", workloads.dataflow(), 10_000, False),
-        ("scripts", workloads.scripts(), 10_000, False),
-        ("fleet", workloads.fleet(), 400, False),
-    ]:
-        report.section(name)
-        programs = [driver, peer] if peer else [driver]
-        ours, *peers = side_by_side(*(Job(each, xml, count, is_observed) for each in programs))
-        for who, figures in zip(["tickwood", "peer"], [ours, *peers], strict=False):
-            report.note(
-                who,
-                f"tick {figures.tick_us:,.3f} us, {figures.allocations:,.1f} allocations; "
-                f"load {figures.load_ms:,.2f} ms, {figures.heap_kb:,.0f} kB; {figures.checksum}",
-            )
-        report.at_most("allocations in a tick", ours.allocations, 0.01, "")
-        for theirs in peers:
-            if theirs.checksum != ours.checksum:
-                sys.exit(f"{name}: the checksums differ, so the two did not do the same work")
-            target = 25 if is_observed else 35
-            report.at_least("a tick is cheaper by", theirs.tick_us / ours.tick_us, target, "x")
+def tick_and_load_instructions(job: Job) -> tuple[float, float]:
+    """Valgrind is slow, so it gets a tenth of the ticks."""
+    ticked = replace(job, ticks=job.ticks // 10)
+    loaded, started = (instructions(replace(job, xml=xml, ticks=0)) for xml in (job.xml, EMPTY))
+    return (instructions(ticked) - loaded) / ticked.ticks, loaded - started
+
+
+def against_peer(report: Report, workload: Workload, programs: list[Path]) -> None:
+    def judge(name: str, key: str, ratio: float) -> None:
+        target = workload.targets.get(key, TARGETS[key])
+        report.at_least(name, ratio, target, "x", workload.held.get(key))
+
+    jobs = [Job(each, workload.xml, workload.ticks, workload.is_observed) for each in programs]
+    ours, *peers = side_by_side(*jobs)
+    for who, figures in zip(["tickwood", "peer"], [ours, *peers], strict=False):
+        report.note(
+            who,
+            f"tick {figures.tick_us:,.3f} us, {figures.allocations:,.1f} allocations; "
+            f"load {figures.load_ms:,.2f} ms, {figures.heap_kb:,.0f} kB; {figures.checksum}",
+        )
+    report.at_most("allocations in a tick", ours.allocations, 0.01, "")
+    for theirs in peers:
+        if theirs.checksum != ours.checksum:
+            sys.exit("the checksums differ, so the two did not do the same work")
+        judge("a tick is faster by", "time", theirs.tick_us / ours.tick_us)
+
+    tick, load = tick_and_load_instructions(jobs[0])
+    their_tick, their_load = (
+        tick_and_load_instructions(jobs[1]) if peers else workload.peer_instructions
+    )
+    report.note("instructions of a tick", f"{tick:,.0f} against {their_tick:,.0f}")
+    judge("fewer by", "instructions", their_tick / tick)
+    report.note("instructions of the load", f"{load:,.0f} against {their_load:,.0f}")
+    judge("fewer by", "load", their_load / load)
 
 
 def limit(report: Report, driver: Path) -> None:
-    for name, tree, count in [
-        ("patrol", workloads.patrol, 200_000),
-        ("dataflow", workloads.dataflow, 20_000),
+    for name, tree, count, held in [
+        ("patrol", workloads.patrol, 200_000, 10),
+        ("dataflow", workloads.dataflow, 20_000, 8),
     ]:
         report.section(f"{name}, against the same work written by hand")
         command = [str(driver.with_name("by_hand")), name, str(count)]
@@ -117,7 +155,7 @@ def limit(report: Report, driver: Path) -> None:
         least = min(line["ns_per_tick"] for line in by_hand) / 1e3
         report.note("by hand", f"tick {least:,.3f} us")
         ratio = min(each.tick_us for each in ours) / least
-        report.at_most("the engine takes", ratio, OVER_THE_LIMIT, "x")
+        report.at_most("the engine takes", ratio, 2, "x", held)
 
 
 def growth(report: Report, driver: Path) -> None:
@@ -128,9 +166,6 @@ def growth(report: Report, driver: Path) -> None:
         # Time also grows as the tree falls out of the cache, so instructions are the judge.
         report.note("load time grows by", f"{large.load_ms / small.load_ms:.2f}x")
         report.note("tick time grows by", f"{large.tick_us / small.tick_us:.2f}x")
-        if not shutil.which("valgrind"):
-            report.note("instructions", "not counted: install valgrind")
-            continue
         loads = [instructions(Job(driver, tree(size), 0)) for size in (100, 1000)]
         runs = [instructions(Job(driver, tree(size), 50)) for size in (100, 1000)]
         report.at_most("load instructions grow by", loads[1] / loads[0], LINEAR, "x")
@@ -143,8 +178,12 @@ def main() -> int:
     parser.add_argument("--driver", type=Path, default=PROGRAMS / "examples/tick_bench")
     parser.add_argument("--peer", type=Path, help="another engine's driver, to run side by side")
     arguments = parser.parse_args()
+    if not shutil.which("valgrind"):
+        sys.exit("error: valgrind was not found, and it counts the instructions")
     report = Report()
-    ticks(report, arguments.driver, arguments.peer)
+    for name, workload in WORKLOADS.items():
+        report.section(name)
+        against_peer(report, workload, [arguments.driver, *filter(None, [arguments.peer])])
     limit(report, arguments.driver)
     growth(report, arguments.driver)
     return report.exit_code

@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import rclpy
@@ -23,10 +24,12 @@ from figures import HERE, PROGRAMS, Report, megabytes
 from peers import (
     DISCOVERY_SECONDS,
     POLL_SECONDS,
+    Client,
     Counter,
     Listener,
     Sender,
     Work,
+    bare,
     cpu_seconds,
     running,
     tickwood,
@@ -35,6 +38,7 @@ from peers import (
 # Reactions are sampled for a time, not a count, so that a busy machine does not prolong the run.
 REPLY_SECONDS = 25
 CANCEL_SECONDS = 40
+SERVED_SECONDS = 15
 WARM_UP_SECONDS = 1
 CPU_WINDOW_SECONDS = 10
 IDLE_AFTER_SECONDS = 15
@@ -105,20 +109,27 @@ def percentiles(report: Report, name: str, samples: list[float]) -> tuple[float,
     return median, tail
 
 
+def in_turns(
+    report: Report, reactions: dict[str, Callable[[], float]], seconds: float
+) -> list[tuple[float, float]]:
+    """Each round takes one sample of each program, so that all meet the same noise."""
+    samples: dict[str, list[float]] = {name: [] for name in reactions}
+    for _ in during(WARM_UP_SECONDS):
+        for react in reactions.values():
+            react()
+    for _ in during(seconds):
+        for name in random.sample(list(reactions), len(reactions)):
+            samples[name].append(reactions[name]())
+    return [percentiles(report, name, samples[name]) for name in reactions]
+
+
 def compare(
     report: Report, probes: dict[str, Probe], react: Callable[[Probe], float], seconds: float
 ) -> None:
-    """Each round takes one sample of each program, so that all meet the same noise."""
-    samples: dict[str, list[float]] = {name: [] for name in probes}
-    for _ in during(WARM_UP_SECONDS):
-        for probe in probes.values():
-            react(probe)
-    for _ in during(seconds):
-        for name in random.sample(list(probes), len(probes)):
-            samples[name].append(react(probes[name]))
-    ours, r2r, python = (percentiles(report, name, samples[name]) for name in CONTENDERS)
-    report.at_most("median against r2r", ours[0] / r2r[0], 1.3, " times")
-    report.at_most("99th percentile against r2r", ours[1] / r2r[1], 2, " times")
+    reactions = {name: partial(react, probe) for name, probe in probes.items()}
+    ours, r2r, python = in_turns(report, dict(reactions), seconds)
+    report.at_most("median against r2r", ours[0] / r2r[0], 1.1, " times", held=1.3)
+    report.at_most("99th percentile against r2r", ours[1] / r2r[1], 1.2, " times", held=2)
     report.at_most("median against rclpy", ours[0] / python[0], 1, " times")
     report.at_most("99th percentile against rclpy", ours[1] / python[1], 1, " times")
 
@@ -147,11 +158,36 @@ def cancel(report: Report) -> None:
         compare(report, probes, Probe.cancel, CANCEL_SECONDS)
 
 
-def share_of_a_core(pid: int) -> float:
-    """In percent."""
-    used, start = cpu_seconds(pid), time.monotonic()
+def served(report: Report) -> None:
+    report.section("From a served goal to its tree's first goal")
+
+    def forward(client: Client, work: Work) -> float:
+        sent = client.send()
+        received = work.reject()
+        time.sleep(2 * POLL_SECONDS)
+        return (received - sent) / 1e3
+
+    programs: dict[str, list[str | Path]] = {
+        "tickwood": tickwood("served.xml", "served.yaml"),
+        "rcl": [bare(), "forward"],
+    }
+    with ExitStack() as stack:
+        reactions: dict[str, Callable[[], float]] = {}
+        for name, command in programs.items():
+            node = stack.enter_context(own_node(name))
+            stack.enter_context(running(name, *command))
+            reactions[name] = partial(forward, Client(node), Work(node))
+        time.sleep(DISCOVERY_SECONDS)
+        ours, least = in_turns(report, reactions, SERVED_SECONDS)
+    report.at_most("median against a bare relay", ours[0] / least[0], 1.3, " times")
+
+
+def shares_of_a_core(*pids: int) -> list[float]:
+    """In percent, over the same time."""
+    before, start = [cpu_seconds(pid) for pid in pids], time.monotonic()
     time.sleep(CPU_WINDOW_SECONDS)
-    return 100 * (cpu_seconds(pid) - used) / (time.monotonic() - start)
+    used = [cpu_seconds(pid) - earlier for pid, earlier in zip(pids, before, strict=True)]
+    return [100 * seconds / (time.monotonic() - start) for seconds in used]
 
 
 @contextmanager
@@ -173,23 +209,25 @@ def idle(report: Report) -> None:
         work.accept()
         work.succeed()
         time.sleep(IDLE_AFTER_SECONDS)
-        report.at_most("CPU, of one core", share_of_a_core(pid), 0.2, "%")
+        report.at_most("CPU, of one core", shares_of_a_core(pid)[0], 0.2, "%")
 
 
 def ticking(report: Report) -> None:
     report.section("A tree of 40 nodes at 100 Hz, with a goal under way")
     with (
         own_node("ticking", "reader") as reader,
+        running("ticking", bare(), "wake") as waker,
         working("ticking", "forty_nodes.xml") as (pid, work),
     ):
         ticks = Counter(reader, "ticks")
         work.accept()
         before, start = ticks.read(), time.monotonic()
-        share = share_of_a_core(pid)
+        share, least = shares_of_a_core(pid, waker)
         rate = (ticks.read() - before) / (time.monotonic() - start)
         work.succeed()
     report.at_least("ticks a second", rate, 95, "")
-    report.at_most("CPU, of one core", share, 2, "%")
+    report.note("a node that only wakes as often", f"{least:.2f}%")
+    report.at_most("CPU, of one core", share, 0.5, "%", held=2)
 
 
 def recording(report: Report) -> None:
@@ -205,7 +243,7 @@ def recording(report: Report) -> None:
             running("recorded", *tickwood(str(tree)), *record) as recorded,
         ):
             time.sleep(DISCOVERY_SECONDS)
-            without, share = share_of_a_core(plain), share_of_a_core(recorded)
+            without, share = shares_of_a_core(plain, recorded)
         report.note(f"CPU for {CONDITIONS:,} conditions", f"{without:.2f}%")
         report.at_most("CPU when recorded, of one core", share, 10, "%")
 
@@ -240,7 +278,7 @@ def memory(report: Report) -> None:
 
 
 def images(report: Report) -> None:
-    report.section(f"From a message to the reply, beside 1 MB images at {camera.HZ} Hz")
+    report.section(f"One field of 1 MB images at {camera.HZ} Hz")
     with (
         own_node("images") as node,
         own_node("images", "reader") as reader,
@@ -250,24 +288,32 @@ def images(report: Report) -> None:
         switch, rows = Sender(node, Bool, "filming"), Counter(reader, "rows")
         switch.wait_for_listener()
         probe = Probe(node, sends_goals=False)
-        time.sleep(DISCOVERY_SECONDS)
+        with running("images", bare(), "take") as taker:
+            time.sleep(DISCOVERY_SECONDS)
+            idle_shares = shares_of_a_core(pid, taker)
+            switch.send(Bool(data=True))
+            before, start = rows.read(), time.monotonic()
+            shares = shares_of_a_core(pid, taker)
+            rate = (rows.read() - before) / camera.SIDE / (time.monotonic() - start)
         samples: dict[bool, list[float]] = {False: [], True: []}
-        used, seconds = {False: 0.0, True: 0.0}, {False: 0.0, True: 0.0}
         for filming in [True, False] * IMAGE_ROUNDS:
-            before, start = cpu_seconds(pid), time.monotonic()
             switch.send(Bool(data=filming))
             samples[filming] += [probe.reply() for _ in during(IMAGE_ROUND_SECONDS)]
-            used[filming] += cpu_seconds(pid) - before
-            seconds[filming] += time.monotonic() - start
-        frames = rows.read() / camera.SIDE
-    without, _ = percentiles(report, "without images", samples[False])
-    beside, _ = percentiles(report, "with images", samples[True])
-    report.at_least("images read a second", frames / seconds[True], camera.HZ - 1, "")
-    report.note("CPU for an image", f"{1e3 * (used[True] - used[False]) / frames:.2f} ms")
+    ours, least = (
+        10 * (busy - rest) / rate for busy, rest in zip(shares, idle_shares, strict=True)
+    )
+    report.at_least("images read a second", rate, camera.HZ - 1, "")
+    report.note("CPU for an image", f"{ours:.2f} ms, and {least:.2f} ms for a bare take")
+    report.at_most("against the bare take", ours / least, 1.2, " times")
+    without, _ = percentiles(report, "a reply without images", samples[False])
+    beside, _ = percentiles(report, "a reply with images", samples[True])
     report.at_most("median against that without", beside / without, 2, " times")
 
 
-PARTS = {part.__name__: part for part in (reply, cancel, idle, ticking, recording, memory, images)}
+PARTS = {
+    part.__name__: part
+    for part in (reply, cancel, served, idle, ticking, recording, memory, images)
+}
 
 
 def main() -> int:

@@ -4,12 +4,14 @@ Messages and requests are polled for, and bear the time at which the middleware 
 the delay of rclpy's executor, which would flatter every ratio, is in no measurement.
 """
 
+import os
 import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,8 +23,9 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_action_status_default
 from rclpy.serialization import serialize_message
 from test_msgs.action import Fibonacci
+from unique_identifier_msgs.msg import UUID
 
-from figures import PROGRAMS, TREES
+from figures import HERE, PROGRAMS, TARGET, TREES
 
 T = TypeVar("T")
 
@@ -65,10 +68,26 @@ def running(namespace: str, *command: str | Path) -> Iterator[int]:
             process.wait()
 
 
-def tickwood(tree: str) -> list[str | Path]:
+def tickwood(tree: str, config: str | None = None) -> list[str | Path]:
     """The command that runs one of the benchmark's trees, and stays up after it."""
     parameters = ["-p", f"tree_file:={TREES / tree}", "-p", "on_finish:=idle"]
+    parameters += ["-p", f"config_file:={TREES / config}"] if config else []
     return [PROGRAMS / "tickwood_node", "--ros-args", *parameters, "--"]
+
+
+@cache
+def bare() -> Path:
+    """Compiles `bare.cpp` against the sourced ROS 2."""
+    program = TARGET / "bench/bare"
+    program.parent.mkdir(exist_ok=True)
+    prefixes = [Path(prefix) for prefix in os.environ["AMENT_PREFIX_PATH"].split(":")]
+    folders = [f"-I{package}" for prefix in prefixes for package in prefix.glob("include/*/")]
+    folders += [f"-L{prefix}/lib" for prefix in prefixes]
+    types = [f"{package}__rosidl_typesupport_c" for package in ("sensor_msgs", "test_msgs")]
+    libraries = [f"-l{name}" for name in ("rcl", "rmw", "rcutils", *types)]
+    compiler: list[str | Path] = ["c++", "-std=c++17", "-O2", HERE / "bare.cpp", "-o", program]
+    subprocess.run([*compiler, *folders, *libraries], check=True)
+    return program
 
 
 def cpu_seconds(pid: int) -> float:
@@ -120,6 +139,23 @@ class Listener:
         return message, info["received_timestamp"]
 
 
+class Client:
+    """Sends goals to the action `served`."""
+
+    def __init__(self, node: Node) -> None:
+        self._client = node.create_client(
+            Fibonacci.Impl.SendGoalService, "served/_action/send_goal"
+        )
+        wait_for(self._client.service_is_ready, "the served action")
+
+    def send(self) -> int:
+        """Returns the time of sending, in nanoseconds."""
+        request = Fibonacci.Impl.SendGoalService.Request(goal_id=UUID(uuid=list(os.urandom(16))))
+        sent = time.time_ns()
+        self._client.handle.send_request(request)
+        return sent
+
+
 class Service:
     def __init__(self, node: Node, kind: Any, name: str, pause: float) -> None:
         self._service = node.create_service(kind, name, lambda _, response: response)
@@ -152,6 +188,12 @@ class Work:
         )
         self._goal = GoalInfo()
         self._result_request: Any = None
+
+    def reject(self) -> int:
+        """Waits for a goal, and gives the time of its arrival."""
+        _, header = self._goals.next()
+        self._goals.answer(header, accepted=False)
+        return int(header.received_timestamp)
 
     def accept(self) -> None:
         """Waits for a goal, and then until its client has asked for the result."""

@@ -1,0 +1,33 @@
+#!/usr/bin/env python3
+"""Measures `make demo` in a fresh clone. Exits with 1 if it misses its target."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+
+from figures import HERE, Report, cpu_seconds_for
+
+# What a sourced ROS 2 or an earlier build would have set.
+INHERITED = ("AMENT_PREFIX_PATH", "CARGO_TARGET_DIR", "MAKEFLAGS", "MAKELEVEL", "TICKWOOD_ENV")
+
+
+def main() -> int:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    report = Report()
+    report.section("`make demo` in a fresh clone, with no ROS 2")
+    environment = {name: value for name, value in os.environ.items() if name not in INHERITED}
+    with tempfile.TemporaryDirectory() as clone:
+        subprocess.run(["git", "clone", "--quiet", HERE.parents[1], clone], check=True)
+        seconds = cpu_seconds_for(
+            lambda: subprocess.run(
+                ["make", "demo"], cwd=clone, env=environment, capture_output=True, check=True
+            )
+        )
+    report.at_most("CPU time", seconds / 60, 4, " minutes")
+    return report.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())
