@@ -1,7 +1,6 @@
 //! How a decorator or a control reaches the nodes below it.
 
 use std::hint::cold_path;
-use std::ops::Range;
 
 use super::node::{Head, Node};
 use super::{Context, Error, Result, Status};
@@ -66,21 +65,22 @@ impl Children<'_> {
         Ok(ticked?)
     }
 
-    /// Ticks the children in `range` for as long as they give `moves_on` or SKIPPED, and calls
-    /// `on_skip` for each of the latter. Gives the first that gives neither, with its result.
+    /// Ticks the children from `position` up to `end` for as long as they give `moves_on` or
+    /// SKIPPED, and calls `on_skip` for each of the latter. Gives the result of the first that gives
+    /// neither, and leaves `position` on it.
     ///
     /// It leaves the context on the last child, so the caller must not ask that who it is. One that
     /// `FORGETS` must call [`Self::forget`] in the same tick.
     #[inline(always)]
     pub(crate) fn tick_while<const FORGETS: bool>(
         &mut self,
-        range: Range<usize>,
+        (position, end): (&mut usize, usize),
         moves_on: Status,
         mut on_skip: impl FnMut(&mut Child, &mut Context),
         cx: &mut Context,
-    ) -> Result<Option<(usize, Status)>> {
+    ) -> Result<Option<Status>> {
         let (observed, parent) = (self.observed, self.parent);
-        for (node, index) in self.nodes[range.clone()].iter_mut().zip(range.start..) {
+        for node in &mut self.nodes[*position..end] {
             match node.run(observed, cx)? {
                 status if status == moves_on && FORGETS && !observed => {
                     node.core.head.status = Status::Idle
@@ -92,9 +92,10 @@ impl Children<'_> {
                 }
                 status => {
                     node.core.set(status, observed, cx);
-                    return Ok(Some((index, status)));
+                    return Ok(Some(status));
                 }
             }
+            *position += 1;
         }
         Ok(None)
     }

@@ -126,19 +126,17 @@ impl Cursor {
             // One that yields has to look at each child.
             let stop = if YIELDS { end.min(self.position + 1) } else { end };
             let mut yields = YIELDS && children.status(self.position) == Status::Idle;
-            let on_skip =
-                |_: &mut Child, _: &mut Context| (self.skipped, yields) = (self.skipped + 1, false);
-            let moves_on = Status::from(MOVES_ON);
-            if let Some((index, status)) =
-                children.tick_while::<false>(self.position..stop, moves_on, on_skip, cx)?
-            {
-                self.position = index;
+            let on_skip = |_: &mut Child, _: &mut Context| {
+                count_up(&mut self.skipped);
+                yields = false;
+            };
+            let (range, moves_on) = ((&mut self.position, stop), Status::from(MOVES_ON));
+            if let Some(status) = children.tick_while::<false>(range, moves_on, on_skip, cx)? {
                 return Ok(status);
             }
             if stop == end {
                 break;
             }
-            self.position = stop;
             if yields {
                 return Ok(cx.yield_now());
             }
@@ -151,6 +149,13 @@ impl Cursor {
         }
         Ok(Status::from(MOVES_ON))
     }
+}
+
+/// Apart, so that the count of skips takes no register in the loop over the children.
+#[cold]
+#[inline(never)]
+fn count_up(count: &mut usize) {
+    *count += 1;
 }
 
 struct InTurn<const MOVES_ON: bool, const YIELDS: bool> {
@@ -207,18 +212,22 @@ impl<const MOVES_ON: bool> Control for Reactive<MOVES_ON> {
 
     #[inline(always)]
     fn tick(&mut self, children: &mut Children, cx: &mut Context) -> Result<Status> {
-        let (count, mut skipped) = (children.count(), 0);
+        let (count, mut index, mut skipped) = (children.count(), 0, 0);
         let on_skip = |child: &mut Child, cx: &mut Context| {
             child.halt(cx);
             skipped += 1;
         };
         let moves_on = Status::from(MOVES_ON);
-        let Some((index, status)) = children.tick_while::<true>(0..count, moves_on, on_skip, cx)?
+        let Some(status) =
+            children.tick_while::<true>((&mut index, count), moves_on, on_skip, cx)?
         else {
             children.forget(count, cx);
             return Ok(if skipped == count { Status::Skipped } else { moves_on });
         };
         children.forget(index, cx);
+        if status == Status::Running && self.running == index {
+            return Ok(Status::Running);
+        }
         if status != Status::Running {
             children.halt(index, cx);
         }
