@@ -70,6 +70,7 @@ impl DeclarationReader<'_> {
         let mapped = self.mapped_ports(node, &inner, &in_before);
         let in_check = names_in(fixed.iter().find(|set| set.port == "succeed_if"));
         let used = in_before.clone().merged(&in_after).merged(&in_check);
+        self.warn_of_unused_ports(&used, &fixed);
         let model = self.model(NodeKind::Action, |name, declared| {
             let field = Binding::new(declared.field.as_deref().unwrap_or_default(), "").port;
             let is_private = (declared.field.is_some() || declared.type_name.is_some())
@@ -89,6 +90,27 @@ impl DeclarationReader<'_> {
         });
         let rules = PortRules { resets_literals: true, ..self.rules(used) };
         (model, DeclaredRosNode { node, inner, fixed, mapped, before, after, rules })
+    }
+
+    /// Beside connected ports, an idle input is taken to be there for the XML's sake. If no port is
+    /// connected, the message would keep its defaults with no sign of it.
+    fn warn_of_unused_ports(&mut self, in_scripts: &UsedNames, fixed: &[Binding]) {
+        let is_used = |(name, port): (&String, &DeclaredPort)| {
+            let is_in_text =
+                |set: &Binding| set.text.split('{').skip(1).any(|key| key.contains(name));
+            port.field.is_some() || in_scripts.get(name).is_some() || fixed.iter().any(is_in_text)
+        };
+        let may_idle = self.ports().any(is_used) || self.spanned.value.type_name.is_none();
+        for (name, spanned) in &self.spanned.value.ports {
+            let port = &spanned.value.0;
+            let is_input =
+                port.direction.map(Direction::from).is_none_or(|it| it == Direction::Input);
+            if !(is_used((name, port)) || is_input && may_idle) {
+                let message = format!("`{}` does nothing with its port `{name}`", self.id);
+                let warning = error(self.source, "unused-port", spanned, message).error_if(false);
+                self.report.add(warning.help("connect it to the message with `field`".to_owned()));
+            }
+        }
     }
 
     /// `type`, and those under `set`.

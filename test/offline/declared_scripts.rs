@@ -74,6 +74,15 @@ fn succeed_if_sees_a_port_unless_an_entry_hides_it_which_gets_a_warning() {
 }
 
 #[test]
+fn ports_that_go_nowhere_get_a_warning_unless_they_are_inputs_beside_one_that_is_used() {
+    let folder = Folder::new(r#"<Work speed="7"/>"#);
+    let with = |ports| check(&folder, &format!("nodes: {{Work: {{{WORK}, ports: {{{ports}}}}}}}"));
+    with("speed: {}").gives(0, &["unused-port", "does nothing with its port `speed`"]);
+    with("speed: {}, amount: goal.amount").gives(0, &["0 warnings"]);
+    with("speed: goal.amount, done: {direction: output}").gives(0, &["its port `done`"]);
+}
+
+#[test]
 fn the_ports_of_a_script_may_have_types() {
     let config = "nodes:
       Speed: {script: 'out := on ? x : 0', ports: {x: {type: double}, on: {type: bool, default: 'True'}, out: {}}}
