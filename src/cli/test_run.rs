@@ -61,6 +61,7 @@ impl TestRun {
                 account += &format!("{}\n{}", plain(story), explain(std::slice::from_ref(unmet)));
             }
             account += &extent(&exploration);
+            let has_other_runs = exploration.runs.iter().skip(1).any(|count| *count > 0);
             // The script is the first of its runs.
             if !exploration.runs.is_empty() {
                 coverage = exploration.coverage;
@@ -71,6 +72,9 @@ impl TestRun {
             let unreached =
                 never_run(&of_files(coverage.clone())).filter(|_| first.is_none() && is_whole);
             account.extend(unreached.map(|names| format!("no run reached {names}\n")));
+            if first.is_none() && has_other_runs && scenario.judges_script_apart() {
+                account += "`status`, `blackboard` and `in_order` judged only the scripted run\n";
+            }
         }
         if first.is_some() {
             let description = scenario.description.iter().flat_map(|text| text.lines());

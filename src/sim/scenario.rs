@@ -267,6 +267,11 @@ impl Scenario {
         }
     }
 
+    /// Whether it expects something that explored runs are not held to.
+    pub fn judges_script_apart(&self) -> bool {
+        !self.expect.asks_for_nothing()
+    }
+
     pub fn check_has_tree(&self) -> Result<(), LoadError> {
         let has_tree = self.tree.is_some() || self.navigator;
         has_tree.then_some(()).ok_or_else(|| self.origin.whole("this file needs a `tree`"))

@@ -74,7 +74,7 @@ impl Expectations {
     }
 
     /// Whether it at most forbids things.
-    fn asks_for_nothing(&self) -> bool {
+    pub fn asks_for_nothing(&self) -> bool {
         self.status.is_none() && self.blackboard.is_empty() && self.in_order.is_empty()
     }
 }
