@@ -425,7 +425,9 @@ fn check_attributes(setup: &mut Setup, is_error: bool, wants_suggestions: bool) 
             if !wants_suggestions {
                 continue;
             }
-            problem.suggest(nearest(name, ports().chain(guards()).chain(["name"])));
+            // A port such as `pose` or `cost` is no slip for `_post`.
+            let guards = guards().filter(|guard| *guard != "_post" || name == "post");
+            problem.suggest(nearest(name, ports().chain(guards).chain(["name"])));
             problem.note = Some(match model.ports.len() {
                 0 => "it has no ports".into(),
                 1 => format!("its only port is {}", listed(ports())),

@@ -19,7 +19,7 @@ pub(super) fn how_to_declare(xml: &Element, kind: Option<NodeKind>) -> String {
         }
     };
     format!(
-        "declare it under `nodes` in a config file (`--config`, `config_file`), as {kinds}; or write it in Python or C++ and list it under `plugins`, or in Rust"
+        "declare it under `nodes` in a config file (`--config`, `config_file`), as {kinds}; or write it in Python or C++ and list it under `plugins`, or in Rust. A test can list it under `mocks`"
     )
 }
 

@@ -35,6 +35,15 @@ fn a_script_that_does_less_than_it_seems() {
 }
 
 #[test]
+fn a_postcondition_is_not_suggested_for_a_port_that_only_resembles_it() {
+    let suggests = |port: &str| {
+        let error = Registry::new().load_str(&file(4, &format!(r#"<AlwaysSuccess {port}="1"/>"#)));
+        error.unwrap_err().to_string().contains("did you mean `_post`")
+    };
+    assert_eq!([suggests("post"), suggests("pose")], [true, false]);
+}
+
+#[test]
 fn a_function_that_does_not_exist_is_named() {
     for call in ["sqtr()", "sqtr(2)", "sqtr(2, 3)"] {
         let error = Registry::new().load_str(&file(4, &format!(r#"<Script code="x := {call}"/>"#)));
