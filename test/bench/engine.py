@@ -33,18 +33,29 @@ class Workload:
 
 TARGETS = {"time": 35, "instructions": 25, "load": 3}
 WORKLOADS = {
-    "patrol": Workload(workloads.patrol(), 100_000, (1, 1)),
+    "patrol": Workload(
+        workloads.patrol(), 100_000, (19_720, 902_673), held={"time": 32, "instructions": 20.5}
+    ),
     "patrol, observed": Workload(
         workloads.patrol(),
         100_000,
-        (1, 1),
+        (20_775, 963_196),
         is_observed=True,
         targets={"time": 25, "instructions": 18},
+        held={"time": 23, "instructions": 13.7},
     ),
-    "monitors": Workload(workloads.monitors(), 3000, (1, 1)),
-    "dataflow": Workload(workloads.dataflow(), 10_000, (1, 1)),
-    "scripts": Workload(workloads.scripts(), 10_000, (1, 1), targets={"instructions": 23}),
-    "fleet": Workload(workloads.fleet(), 400, (1, 1), targets={"load": 7}),
+    "monitors": Workload(
+        workloads.monitors(), 3000, (828_315, 15_555_217), held={"instructions": 23.7}
+    ),
+    "dataflow": Workload(workloads.dataflow(), 10_000, (259_484, 2_167_244)),
+    "scripts": Workload(
+        workloads.scripts(),
+        10_000,
+        (176_073, 1_297_579),
+        targets={"instructions": 23},
+        held={"time": 30, "instructions": 20.8, "load": 1.8},
+    ),
+    "fleet": Workload(workloads.fleet(), 400, (17_873_591, 150_550_870), targets={"load": 7}),
 }
 
 
@@ -140,9 +151,9 @@ def against_peer(report: Report, workload: Workload, programs: list[Path]) -> No
 
 
 def limit(report: Report, driver: Path) -> None:
-    for name, tree, count, held in [
-        ("patrol", workloads.patrol, 200_000, 10),
-        ("dataflow", workloads.dataflow, 20_000, 8),
+    for name, tree, count in [
+        ("patrol", workloads.patrol, 200_000),
+        ("dataflow", workloads.dataflow, 20_000),
     ]:
         report.section(f"{name}, against the same work written by hand")
         command = [str(driver.with_name("by_hand")), name, str(count)]
@@ -155,7 +166,7 @@ def limit(report: Report, driver: Path) -> None:
         least = min(line["ns_per_tick"] for line in by_hand) / 1e3
         report.note("by hand", f"tick {least:,.3f} us")
         ratio = min(each.tick_us for each in ours) / least
-        report.at_most("the engine takes", ratio, 2, "x", held)
+        report.at_most("the engine takes", ratio, 2, "x", held=10)
 
 
 def growth(report: Report, driver: Path) -> None:
