@@ -4,6 +4,8 @@ import os
 import shutil
 import subprocess
 
+import pytest
+
 from harness import ROOT
 
 
@@ -20,14 +22,26 @@ def test_a_path_with_a_space_is_refused(tmp_path):
     assert "without spaces" in refusal(tmp_path / "my robot")
 
 
-def test_a_sourced_ros_that_lacks_a_package_is_told_which_to_install(tmp_path):
+@pytest.mark.parametrize(
+    ("distribution", "words"),
+    [
+        ("jazzy", "Install ros-jazzy-rcl-action"),
+        ("humble", "Install ros-humble-rcl-action"),
+        ("kilted", "cannot be built for 'kilted': r2r"),
+        ("unheard", "cannot be built for 'unheard': r2r"),
+        ("galactic", "older than Humble"),
+        ("", "ROS_DISTRO is not set"),
+    ],
+)
+def test_a_sourced_ros_that_will_not_do_is_refused_before_any_work(tmp_path, distribution, words):
     index = tmp_path / "ros/share/ament_index/resource_index/packages"
     index.mkdir(parents=True)
     (index / "rcl").touch()
 
-    message = refusal(tmp_path, AMENT_PREFIX_PATH=str(tmp_path / "ros"), ROS_DISTRO="jazzy")
+    message = refusal(tmp_path, AMENT_PREFIX_PATH=str(tmp_path / "ros"), ROS_DISTRO=distribution)
 
-    assert "Install ros-jazzy-rcl-action" in message
+    assert words in message
+    assert not (tmp_path / ".ros/tools").exists()
 
 
 def test_sourcing_the_environment_again_redoes_and_changes_nothing():
