@@ -24,7 +24,7 @@
   <depend>rosidl_runtime_c</depend>
   <depend>rosidl_typesupport_c</depend>
   <depend>rosidl_typesupport_introspection_c</depend>
-  <depend>service_msgs</depend>
+  <depend condition="$ROS_DISTRO != humble">service_msgs</depend>
   <depend>std_msgs</depend>
   <depend>std_srvs</depend>
   <depend>unique_identifier_msgs</depend>
