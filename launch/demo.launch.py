@@ -1,5 +1,6 @@
 """Runs the mission against the simulated robot. The launch ends when the mission does."""
 
+import os
 from pathlib import Path
 
 from ament_index_python import get_package_share_directory
@@ -9,6 +10,18 @@ from launch_ros.actions import Node
 
 # The namespace and the discovery range keep the demo's goals away from any real robot.
 NAMESPACE = "demo"
+
+
+def this_machine_only() -> list[SetEnvironmentVariable]:
+    settings = {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_DISCOVERY_SERVER": "",
+        "ROS_STATIC_PEERS": "",
+    }
+    # Humble knows only this one, and later distributions warn of it.
+    if os.environ.get("ROS_DISTRO") == "humble":
+        settings["ROS_LOCALHOST_ONLY"] = "1"
+    return [SetEnvironmentVariable(name, value) for name, value in settings.items()]
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -25,5 +38,4 @@ def generate_launch_description() -> LaunchDescription:
             ("namespace", NAMESPACE),
         ],
     )
-    this_machine_only = SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    return LaunchDescription([this_machine_only, robot, mission])
+    return LaunchDescription([*this_machine_only(), robot, mission])

@@ -79,12 +79,21 @@ def running(*command: str | Path) -> Iterator[subprocess.Popen[bytes]]:
             child.terminate()
 
 
+def stay_on_this_machine() -> None:
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    # Humble knows only this one, and later distributions warn of it.
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+        os.environ.pop(name, None)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("node", type=Path, help="the tickwood_node program")
     program = parser.parse_args().node.resolve()
 
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    stay_on_this_machine()
     os.environ.setdefault("RCUTILS_CONSOLE_OUTPUT_FORMAT", "[{severity}] [{name}]: {message}")
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     watcher = Watcher()

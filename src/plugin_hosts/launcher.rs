@@ -13,7 +13,8 @@ use crate::engine::{Result, Value};
 use crate::plugin::{Connection, Language, Launcher, PluginSpec};
 use crate::robot::Robot;
 
-/// Humble does not know the first, so there a domain that robots seldom use has to do.
+/// Humble does not know the first, so there this machine and a domain that robots seldom use have
+/// to do.
 const OFF_THE_GRAPH: [(&str, &str); 2] =
     [("ROS_AUTOMATIC_DISCOVERY_RANGE", "OFF"), ("ROS_DOMAIN_ID", "101")];
 
@@ -82,7 +83,11 @@ impl Launcher for HostLauncher {
         };
         // A test must not drive the robot that happens to be on the network.
         if self.attendant.is_none() {
+            // After Humble, `ROS_LOCALHOST_ONLY=1` would overrule `OFF`.
+            let is_humble = std::env::var_os("ROS_DISTRO").is_some_and(|name| name == "humble");
             command
+                .env_remove("ROS_LOCALHOST_ONLY")
+                .envs(is_humble.then_some(("ROS_LOCALHOST_ONLY", "1")))
                 .envs(OFF_THE_GRAPH)
                 .env_remove("ROS_STATIC_PEERS")
                 .env_remove("ROS_DISCOVERY_SERVER");

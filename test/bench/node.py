@@ -325,6 +325,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as logs:
         os.environ["ROS_DOMAIN_ID"] = str(arguments.domain)
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        if os.environ.get("ROS_DISTRO") == "humble":
+            os.environ["ROS_LOCALHOST_ONLY"] = "1"
         os.environ["ROS_LOG_DIR"] = logs
         for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
             os.environ.pop(name, None)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, Graph
+from harness.distribution import THIS_MACHINE_ONLY
 from harness.pages import not_run_by
 
 # The upper of Linux's two usable ranges, which robots seldom take.
@@ -26,7 +27,7 @@ def pytest_runtest_call(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def stay_on_this_machine(tmp_path_factory):
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ.update(THIS_MACHINE_ONLY)
     os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("log"))
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)

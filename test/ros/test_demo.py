@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from harness import PROGRAMS, ROOT
+from harness.distribution import THIS_MACHINE_ONLY
 from harness.pages import Page, put_on_path
 
 
@@ -49,6 +50,18 @@ def test_ctrl_c_cancels_the_goal_before_the_robot_goes(ros):
     assert demo.wait() == 0
     assert "Cancelled at" in demo.output
     assert not any(child.exists() for child in children)
+
+
+def test_it_keeps_its_programs_to_this_machine(ros):
+    node = ros.write("node", "#!/bin/sh\nenv\n")
+    node.chmod(0o755)
+    ros.env = {name: value for name, value in ros.env.items() if name not in THIS_MACHINE_ONLY}
+    ros.env["ROS_STATIC_PEERS"] = "127.0.0.2"
+
+    variables = ros.run(sys.executable, ROOT / "scripts/demo.py", node)
+
+    assert all(f"{name}={value}\n" in variables for name, value in THIS_MACHINE_ONLY.items())
+    assert "ROS_STATIC_PEERS" not in variables
 
 
 def test_it_exits_with_the_code_of_the_node(ros):

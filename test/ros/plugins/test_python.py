@@ -271,12 +271,19 @@ def test_a_fork_does_not_hide_a_crash(ros):
     run(ros, code, "<A/>").gives(3, "7")
 
 
-def test_offline_it_is_kept_off_the_graph(ros):
-    code = (
-        "import os\n@tickwood.sync_action\ndef A(it: Out[str]): "
-        "it.set(os.environ['ROS_AUTOMATIC_DISCOVERY_RANGE'])"
-    )
-    assert run(ros, code, '<A it="{range}"/>').gives(0).entries["range"] == "OFF"
+@pytest.mark.parametrize(
+    ("distribution", "before", "after"), [("humble", "0", "OFF 1"), ("jazzy", "1", "OFF unset")]
+)
+def test_offline_it_is_kept_off_the_graph(ros, distribution, before, after):
+    code = """
+        import os
+        @tickwood.sync_action
+        def A(it: Out[str]):
+            names = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"
+            it.set(" ".join(os.environ.get(name, "unset") for name in names))
+    """
+    ros.env |= {"ROS_DISTRO": distribution, "ROS_LOCALHOST_ONLY": before}
+    assert run(ros, code, '<A it="{range}"/>').gives(0).entries["range"] == after
 
 
 def test_two_enums_may_not_disagree_about_a_name(ros):
