@@ -41,6 +41,8 @@ pub(super) fn line<'a>(
     package: &str,
 ) -> Result<Option<Member<'a>>, DefinitionError> {
     let line = without_comment(line);
+    // rosidl takes this before a member or on a line of its own, and sends the field as any other.
+    let line = line.strip_prefix("@optional").map_or(line, str::trim_start);
     if line.is_empty() {
         return Ok(None);
     }

@@ -45,6 +45,20 @@ fn defaults_and_constants_are_read_as_ros_reads_them() {
 }
 
 #[test]
+fn an_optional_field_is_a_field_like_any_other() {
+    let marked = schema(
+        "@optional int8 a 1\n@optional # Why.\n\nfloat64[] b\n@optional\tint8 C=2\nstring d @optional",
+    );
+    let plain = schema("int8 a 1\nfloat64[] b\nint8 C=2\nstring d @optional");
+    assert_eq!(Message::default(&marked).cdr(), Message::default(&plain).cdr());
+    assert_eq!(marked.ros2msg(), plain.ros2msg());
+    assert_eq!(
+        Value::from(Message::default(&marked)),
+        json(r#"{"a": 1, "b": [], "d": "@optional"}"#)
+    );
+}
+
+#[test]
 fn nested_constants_are_offered_unless_they_disagree() {
     let interfaces = interfaces();
     interfaces.add_definitions("t/Other", "int8 SLOW=1\nint8 FAST=3");
@@ -58,6 +72,8 @@ fn a_mistake_is_reported_with_its_line() {
         ("\nflaot64 x", "t/msg/Test:2: `flaot64` is not a type; did you mean `float64`?"),
         ("int8", ":1: expected a type and a name"),
         ("int8 x\nint8 x", ":2: `x` is declared twice"),
+        ("@optional int8", ":1: expected a type and a name"),
+        ("@optional @optional int8 x", "`@optional` is not a type"),
         ("int8 x;", "`x;` is not a name"),
         ("int8 x 128", "from -128 to 127"),
         ("int8[0] x", "`0` is not a size"),
