@@ -81,9 +81,12 @@ def test_auto_qos_gets_a_message_latched_before_the_start(ros, plain):
 def test_a_publisher_that_cannot_be_heard_gets_a_warning(ros):
     ros.node.create_publisher(String, "fast", qos_profile_sensor_data)
     ros.node.create_publisher(Int32, "number", RELIABLE)
+    ros.node.create_publisher(String, "plain", RELIABLE)
     fast = f'<RosSubscribe topic="fast" {TEXT} qos="reliable" wait="true"/>'
     number = f'<RosSubscribe topic="number" {TEXT} wait="true"/>'
-    node = run_tree(ros, f"<Parallel>{fast}{number}</Parallel>")
+    plain = f'<RosSubscribe topic="plain" {TEXT} qos="latched" wait="true"/>'
+    node = run_tree(ros, f"<Parallel>{fast}{number}{plain}</Parallel>")
+    node.wait_for_output("a publisher of `/plain` cannot be heard: its QoS is not latched")
     node.wait_for_output("a publisher of `/fast` cannot be heard: its QoS is best effort")
     node.wait_for_output("a publisher of `/number` cannot be heard: it sends `std_msgs/msg/Int32`")
 

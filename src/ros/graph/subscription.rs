@@ -12,6 +12,7 @@ use crate::protocol::{EndpointId, Event, Qos};
 use crate::ros::error::{Result, decoded};
 use crate::ros::rcl::{
     LATCHED_QOS, MessageSupport, PublisherInfo, RclNode, RclSubscription, ReceivedMessage,
+    can_connect,
 };
 
 /// As in tf2's own listener.
@@ -58,12 +59,15 @@ impl Policies {
         }
     }
 
-    fn subscribe(self, node: &RclNode, name: &str, schema: &Schema) -> Result<RclSubscription> {
+    fn profile(self) -> QosProfile {
         let profile = if self.latched { LATCHED_QOS } else { QosProfile::default() };
-        let profile = if self.reliable { profile } else { profile.best_effort() };
+        if self.reliable { profile } else { profile.best_effort() }
+    }
+
+    fn subscribe(self, node: &RclNode, name: &str, schema: &Schema) -> Result<RclSubscription> {
         // Each publisher of tf has its own frames, so the newest message does not stand for the rest.
         let is_tf = schema.name() == "tf2_msgs/msg/TFMessage";
-        let profile = if is_tf { profile.keep_last(TF_DEPTH) } else { profile };
+        let profile = if is_tf { self.profile().keep_last(TF_DEPTH) } else { self.profile() };
         Ok(RclSubscription::open(node, name, &MessageSupport::load(schema.name())?, profile)?)
     }
 }
@@ -251,14 +255,16 @@ impl LiveSubscription {
 
     fn mismatch(&self, type_name: &str, profile: &QosProfile) -> Option<String> {
         let (offered, ours) = (Policies::offered_by(profile), self.schema.name());
-        let has_reliable_history = matches!(self.history, Some((_, true)));
+        let misses = |asked: Policies| !can_connect(offered.profile(), asked.profile());
+        let history =
+            self.history.as_ref().map(|&(_, reliable)| Policies { reliable, latched: true });
         Some(if type_name != ours {
             format!("cannot be heard: it sends `{type_name}`, not `{ours}`")
-        } else if self.policies.reliable && !offered.reliable {
+        } else if misses(Policies { latched: false, ..self.policies }) {
             "cannot be heard: its QoS is best effort, so use qos `auto` or `best_effort`".into()
-        } else if self.policies.latched && !offered.latched {
+        } else if misses(self.policies) {
             "cannot be heard: its QoS is not latched, so use qos `auto` or `reliable`".into()
-        } else if offered.latched && !offered.reliable && has_reliable_history {
+        } else if offered.latched && history.is_some_and(misses) {
             "is best effort and an earlier one was not, so its latched message is missed".into()
         } else {
             return None;

@@ -17,6 +17,8 @@ pub(super) use error::RclError;
 pub(super) use node::{PublisherInfo, RclNode};
 pub(super) use responses::{Responses, start_responder};
 pub(super) use services::{RclClient, RclService, RequestHeader, TypedService};
-pub(super) use topics::{LATCHED_QOS, LINGER, RclPublisher, RclSubscription, ReceivedMessage};
+pub(super) use topics::{
+    LATCHED_QOS, LINGER, RclPublisher, RclSubscription, ReceivedMessage, can_connect,
+};
 pub(super) use type_support::{MessageSupport, ServiceSupport};
 pub(super) use wakeup::{Pending, Wakeup};

@@ -19,6 +19,17 @@ pub(crate) const LATCHED_QOS: QosProfile = QosProfile::default().keep_last(1).tr
 /// acknowledgement would take up to a heartbeat, which is 3 s in Fast DDS.
 pub(crate) const LINGER: Duration = Duration::from_millis(100);
 
+/// Whether the middleware lets such a publisher and subscription connect. Zenoh always does.
+pub(crate) fn can_connect(offered: QosProfile, asked: QosProfile) -> bool {
+    let mut verdict = rmw_qos_compatibility_type_t::RMW_QOS_COMPATIBILITY_OK;
+    let (offered, asked) = (offered.into(), asked.into());
+    // SAFETY: it writes only the verdict, since it is given no room for a reason.
+    let code = unsafe {
+        rmw_qos_profile_check_compatible(offered, asked, &mut verdict, ptr::null_mut(), 0)
+    };
+    check(code).is_ok() && verdict != rmw_qos_compatibility_type_t::RMW_QOS_COMPATIBILITY_ERROR
+}
+
 pub(crate) struct RclPublisher(Entity<rcl_publisher_t>);
 
 impl RclPublisher {
