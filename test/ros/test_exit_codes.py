@@ -1,6 +1,7 @@
 """What the node does with files that it cannot use, and with a tree that errs."""
 
 import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -30,6 +31,18 @@ def assert_refused(node, *facts):
 )
 def test_the_exit_code_tells_how_the_tree_ended(ros, body, code):
     assert Tickwood(ros, ros.write("tree.xml", tree(body))).wait() == code
+
+
+@pytest.mark.parametrize("body", ["<AlwaysSuccess/>", "<Unknown/>", '<Sleep msec="600000"/>'])
+def test_ros_is_shut_down_before_the_exit(ros, body):
+    """Zenoh can panic in a process that exits with its context open."""
+    node = Tickwood(ros, ros.write("tree.xml", tree(body)), "--log-level", "rcl:=debug")
+    if "Sleep" in body:
+        node.wait_for_status("RUNNING")
+        assert node.order("pause").success
+        node.signal(signal.SIGINT)
+    node.wait()
+    assert "Shutting down ROS client library" in node.output
 
 
 def test_a_tree_file_is_required(ros):
