@@ -39,28 +39,8 @@ def link(tmp_path):
         print(link.transcript)
 
 
-def profile(lease_seconds):
-    """Its ports are not the usual ones, so a node that ignored it would find no server."""
-    return f"""
-        <dds xmlns="http://www.eprosima.com">
-          <profiles>
-            <participant profile_name="test" is_default_profile="true">
-              <rtps>
-                <port><portBase>9400</portBase></port>
-                <builtin>
-                  <discovery_config>
-                    <leaseDuration><sec>{lease_seconds}</sec></leaseDuration>
-                    <leaseAnnouncement><sec>1</sec></leaseAnnouncement>
-                  </discovery_config>
-                </builtin>
-              </rtps>
-            </participant>
-          </profiles>
-        </dds>"""
-
-
-# A server that is cut off stays in the graph until its lease has run out.
-LONG_LEASE, SHORT_LEASE = profile(3600), profile(4)
+# A server that is cut off stays in the graph until its lease of so many seconds has run out.
+LONG_LEASE, SHORT_LEASE = 3600, 4
 
 
 def while_go(node):
@@ -71,7 +51,7 @@ def while_go(node):
 
 def cut_off_a_goal(link, lease, then):
     """Returns the server and the node, which has given up goal 1 in a cut and gone on to `then`."""
-    link.use_profile(lease)
+    link.set_lease(lease)
     # It takes a while to stop, so that a goal which did not wait for that would overlap.
     server = Server(link.far, stop_seconds=0.2)
     first = while_go(drive(1, f"_onHalted=\"outcome := 'halted'\" {IMPATIENT_TO_CANCEL}"))
@@ -126,7 +106,7 @@ def test_a_goal_that_was_cut_off_ends_before_a_retry_reaches_the_server(link, le
 
 @pytest.mark.parametrize("outlasts", [False, True], ids=["short cut", "past cancel_timeout_ms"])
 def test_a_goal_that_is_halted_during_a_cut_is_taken_back_or_ends_before_the_next(link, outlasts):
-    link.use_profile(LONG_LEASE)
+    link.set_lease(LONG_LEASE)
     server = Server(link.far)
     tree = retrying(drive("{order}", IMPATIENT_TO_CANCEL if outlasts else PATIENT))
     node = Node(link.near, tree, blackboard={"order": 0})

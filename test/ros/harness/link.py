@@ -45,6 +45,37 @@ table ip link {{
 }}
 """
 
+# The settings of each middleware, by the variable that names their file. The ports are not the
+# usual ones, so a node that ignored the file would find no server.
+PROFILES = {
+    "FASTRTPS_DEFAULT_PROFILES_FILE": """
+        <dds xmlns="http://www.eprosima.com">
+          <profiles>
+            <participant profile_name="test" is_default_profile="true">
+              <rtps>
+                <port><portBase>9400</portBase></port>
+                <builtin>
+                  <discovery_config>
+                    <leaseDuration><sec>{seconds}</sec></leaseDuration>
+                    <leaseAnnouncement><sec>1</sec></leaseAnnouncement>
+                  </discovery_config>
+                </builtin>
+              </rtps>
+            </participant>
+          </profiles>
+        </dds>""",
+    "CYCLONEDDS_URI": """
+        <CycloneDDS>
+          <Domain>
+            <Discovery>
+              <Ports><Base>9400</Base></Ports>
+              <LeaseDuration>{seconds} s</LeaseDuration>
+              <SPDPInterval>1 s</SPDPInterval>
+            </Discovery>
+          </Domain>
+        </CycloneDDS>""",
+}
+
 
 class LinkError(Exception):
     """A command that makes or changes the link has failed."""
@@ -98,7 +129,8 @@ class Host:
             "ROS_LOG_DIR": str(folder / "log"),
             "ROS_STATIC_PEERS": peer,
         }
-        for name in ("ROS_DISCOVERY_SERVER", "FASTRTPS_DEFAULT_PROFILES_FILE"):
+        # Humble has no static peers. It finds the other host by multicast, which ends at the link.
+        for name in ("ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY", *PROFILES):
             self.env.pop(name, None)
 
         # The namespaces last as long as `cat`, which ends with its input, and so with the caller.
@@ -202,10 +234,11 @@ class Link:
     def heal(self):
         self.lose(0)
 
-    def use_profile(self, xml):
-        """Gives a Fast DDS profile to the programs that start from now on."""
+    def set_lease(self, seconds):
+        """Says how long the programs that start from now on stay in the graph when cut off."""
         for host in self.hosts:
-            host.env["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(host.write("profile.xml", xml))
+            for name, xml in PROFILES.items():
+                host.env[name] = str(host.write(f"{name}.xml", xml.format(seconds=seconds)))
 
     @property
     def transcript(self):
