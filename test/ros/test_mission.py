@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import Log
+from rclpy.logging import LoggingSeverity
 from std_msgs.msg import String
 
 from harness import CRAWL, FAST, LATCHED, TREES, Robot, Tickwood, items
@@ -173,4 +174,5 @@ def test_the_arrival_is_logged_to_rosout(ros):
 
     Tickwood.example(ros, "mission", on_finish="idle")
 
-    ros.wait_until(lambda: ("tickwood", Log.INFO, ARRIVAL) in logs, "the arrival on /rosout")
+    arrival = ("tickwood", LoggingSeverity.INFO, ARRIVAL)
+    ros.wait_until(lambda: arrival in logs, "the arrival on /rosout")

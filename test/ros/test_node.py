@@ -7,6 +7,7 @@ import pytest
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import Log, ParameterEvent
+from rclpy.logging import LoggingSeverity
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
@@ -113,7 +114,11 @@ def test_no_transition_is_lost_while_the_summary_is_throttled(ros):
     [(None, ["info", "warn"]), ("tickwood:=debug", ["debug", "info", "warn"]), ("warn", ["warn"])],
 )
 def test_the_log_level_filters_the_console_and_rosout(ros, level, shown):
-    levels = {"debug": Log.DEBUG, "info": Log.INFO, "warn": Log.WARN}
+    levels = {
+        "debug": LoggingSeverity.DEBUG,
+        "info": LoggingSeverity.INFO,
+        "warn": LoggingSeverity.WARN,
+    }
     entries = ros.listen(Log, "/rosout", LATCHED)
     logs = "".join(f'<RosLog level="{name}" text="100%s {name}"/>' for name in levels)
     node = run_tree(ros, f"<Sequence>{logs}</Sequence>", *(["--log-level", level] if level else []))
@@ -121,7 +126,7 @@ def test_the_log_level_filters_the_console_and_rosout(ros, level, shown):
     def heard():
         return [(entry.name, entry.level) for entry in entries if "100%s" in entry.msg]
 
-    ros.wait_until(lambda: ("tickwood", Log.WARN) in heard(), "the warning on /rosout")
+    ros.wait_until(lambda: ("tickwood", LoggingSeverity.WARN) in heard(), "the warning on /rosout")
     assert heard() == [("tickwood", levels[name]) for name in shown]
     node.wait_for_output("100%s warn")
     assert [name for name in levels if f"100%s {name}" in node.output] == shown

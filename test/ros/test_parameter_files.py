@@ -5,6 +5,7 @@ import shlex
 
 import rclpy
 
+from harness.distribution import IS_HUMBLE
 from harness.offline import succeeds, ticks
 from harness.trees import FOREVER, run_tree
 
@@ -18,7 +19,8 @@ OTHERS = shlex.split(
 SPELLINGS = [
     *(sign + size for sign, size in itertools.product(("", "-", "+"), SIZES)),
     *OTHERS,
-    "!!str 7",
+    # Humble's rcl passes over this tag, and tickwood heeds it in any distribution.
+    *([] if IS_HUMBLE else ["!!str 7"]),
     "!!int '7'",
     "!!float 7",
     "two words",

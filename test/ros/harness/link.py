@@ -30,6 +30,7 @@ SAME_USER = [] if IS_ROOT else ["--user", "--preserve-credentials"]
 
 # Packets are lost where they arrive, so the sender gets no error. RTPS has topics and services on
 # odd ports. Their DATA (0x15) follows the headers and a time stamp, with or without a destination.
+# They are told by their sender, since a host's own multicast comes back through the same device.
 FILTER = f"""
 table ip link {{
     counter lost_data {{}}
@@ -37,7 +38,7 @@ table ip link {{
     chain data_fate {{}}
     chain arrivals {{
         type filter hook input priority filter
-        iifname != "{DEVICE}" accept
+        ip saddr != $peer accept
         udp dport & 1 == 1 @th,{40 * 8},8 0x15 goto data_fate
         udp dport & 1 == 1 @th,{56 * 8},8 0x15 goto data_fate
         goto fate
@@ -146,7 +147,7 @@ class Host:
         self._network = Path(f"/proc/{self.pid}/ns/net").readlink()
         cleanup.callback(self._end_programs)
         self.run("ip", "link", "set", "lo", "up")
-        self.run("nft", FILTER)
+        self.run("nft", FILTER.replace("$peer", peer))
 
     def run(self, *command):
         """Runs a tool here, and returns its output."""
