@@ -59,8 +59,9 @@ def test_a_cut_or_oversized_message_is_dropped_and_the_next_one_heard(ros):
 
     cdr = serialize_message(image)
     oversized = cdr.replace(struct.pack("<I", 64), struct.pack("<I", 0xFFFFFFF0))
-    for damaged in (cdr[:10], cdr[:-32], oversized):
+    for count, damaged in enumerate((cdr[:10], cdr[:-32], oversized), start=1):
         echo.publisher.publish(damaged)
+        ros.wait_until(lambda n=count: node.output.count("cannot read a message") == n, "an error")
         assert echo.through(image) == image
     peak_kb = Path(f"/proc/{node.pid}/status").read_text().split("VmHWM:")[1].split()[0]
     assert int(peak_kb) < 500_000
