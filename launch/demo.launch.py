@@ -4,24 +4,28 @@ import os
 from pathlib import Path
 
 from ament_index_python import get_package_share_directory
-from launch import LaunchDescription
-from launch.actions import IncludeLaunchDescription, SetEnvironmentVariable
+from launch import Action, LaunchDescription
+from launch.actions import (
+    IncludeLaunchDescription,
+    SetEnvironmentVariable,
+    UnsetEnvironmentVariable,
+)
 from launch_ros.actions import Node
 
 # The namespace and the discovery range keep the demo's goals away from any real robot.
 NAMESPACE = "demo"
 
 
-def this_machine_only() -> list[SetEnvironmentVariable]:
-    settings = {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-        "ROS_DISCOVERY_SERVER": "",
-        "ROS_STATIC_PEERS": "",
-    }
+def this_machine_only() -> list[Action]:
+    actions = [
+        SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"),
+        UnsetEnvironmentVariable("ROS_DISCOVERY_SERVER"),
+        UnsetEnvironmentVariable("ROS_STATIC_PEERS"),
+    ]
     # Humble knows only this one, and later distributions warn of it.
     if os.environ.get("ROS_DISTRO") == "humble":
-        settings["ROS_LOCALHOST_ONLY"] = "1"
-    return [SetEnvironmentVariable(name, value) for name, value in settings.items()]
+        actions.append(SetEnvironmentVariable("ROS_LOCALHOST_ONLY", "1"))
+    return actions
 
 
 def generate_launch_description() -> LaunchDescription:
