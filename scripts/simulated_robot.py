@@ -9,6 +9,7 @@ import math
 import signal
 from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
+from typing import TypeVar
 
 import rclpy
 from geometry_msgs.msg import Point, Pose, PoseStamped
@@ -41,9 +42,16 @@ GRIPPER_STEP = 0.01
 SLIP_DISTANCE = 0.05
 PATH_SPACING = 0.25
 
+Result = TypeVar("Result")
+
 
 def distance(a: Point, b: Point) -> float:
     return math.dist((a.x, a.y, a.z), (b.x, b.y, b.z))
+
+
+def failure(result: type[Result], code: str) -> Result:
+    """A result with the error code of this name, which Humble's `nav2_msgs` lacks."""
+    return result(**({"error_code": getattr(result, code)} if hasattr(result, code) else {}))
 
 
 class Robot(Node):
@@ -136,7 +144,7 @@ class Base:
         poses = [stamped.pose for stamped in goal.request.path.poses]
         if not poses:
             self._end(goal, goal.abort, "Given an empty path")
-            return FollowPath.Result(error_code=FollowPath.Result.INVALID_PATH)
+            return failure(FollowPath.Result, "INVALID_PATH")
         self._robot.say(f"Following a path with {goal.request.controller_id}")
         self._goal, self._docked = goal, False
         # The robot has moved on since the path was planned.
@@ -222,13 +230,12 @@ class Planner:
         )
 
     async def _plan(self, goal: ServerGoalHandle) -> ComputePathToPose.Result:
-        result = ComputePathToPose.Result()
         if self._stale_obstacles > 0:
             self._robot.say("Found no path")
-            result.error_code = ComputePathToPose.Result.NO_VALID_PATH
             goal.abort()
-            return result
+            return failure(ComputePathToPose.Result, "NO_VALID_PATH")
 
+        result = ComputePathToPose.Result()
         start, end = self._base.position, goal.request.goal.pose
         steps = math.ceil(distance(start, end.position) / PATH_SPACING)
         points = [

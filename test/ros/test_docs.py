@@ -5,6 +5,7 @@ from nav2_msgs.action import NavigateToPose
 
 from harness import CRAWL, FAST, PROGRAMS, Robot
 from harness.actions import Caller
+from harness.navigation import needs_error_codes
 from harness.pages import Page, not_run_by, run_tool
 
 
@@ -45,6 +46,7 @@ def test_the_nodes_of_config_make_a_delivery(ros):
     assert ros.get_parameter("/tickwood", "blackboard.deliveries") == 1
 
 
+@needs_error_codes
 def test_the_served_tree_of_config_drives_only_while_allowed(ros):
     *_, serve, _ = Page("config.md").open_in(ros)
     robot = Robot(ros, speed=CRAWL)
@@ -61,6 +63,7 @@ def test_the_served_tree_of_config_drives_only_while_allowed(ros):
     robot.wait_for_goals("CANCELED")
 
 
+@needs_error_codes
 def test_the_served_tree_of_config_is_called_from_another_shell(ros):
     *_, serve, send_goal = Page("config.md").open_in(ros)
     robot = Robot(ros, speed=FAST)

@@ -7,6 +7,7 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from harness import CRAWL, FAST, Robot, Tickwood
+from harness.navigation import needs_error_codes
 
 LAST_ONLY = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -23,6 +24,7 @@ def link(parent, child, x):
     return TFMessage(transforms=[stamped])
 
 
+@needs_error_codes
 def test_the_example_recovers_from_a_blocked_planner_and_arrives(ros):
     robot = Robot(ros, speed=FAST, stale_obstacles=2)
 

@@ -7,7 +7,16 @@ from geometry_msgs.msg import PoseStamped
 from nav2_msgs.msg import BehaviorTreeLog
 
 from harness import PROGRAMS
-from harness.navigation import FOLLOW, PLANNER_CODE, SPEED, TO_POSE, Navigator, Servers, pose
+from harness.navigation import (
+    FOLLOW,
+    PLANNER_CODE,
+    SPEED,
+    TO_POSE,
+    Navigator,
+    Servers,
+    needs_error_codes,
+    pose,
+)
 from harness.trees import FOREVER, write_tree
 
 PLAN = f'<ComputePathToPose goal="{{goal}}" {PLANNER_CODE}/>'
@@ -136,6 +145,7 @@ def test_new_goals_take_over_and_the_robot_never_stops(ros, servers):
     assert not servers.drives
 
 
+@needs_error_codes
 def test_a_goal_that_cannot_start_is_aborted_with_the_reason_and_the_running_one_goes_on(
     ros, servers
 ):
@@ -175,6 +185,7 @@ def test_a_goal_names_its_tree_which_is_read_again_only_on_request(ros, servers,
     assert (state, servers.plans) == ("ABORTED" if always_reloads else "SUCCEEDED", [])
 
 
+@needs_error_codes
 def test_an_error_code_is_the_result_of_its_own_goal_alone(ros, servers):
     helps = '<WouldAControllerRecoveryHelp error_code="{follow_path_error_code}"/>'
     navigator = Navigator(ros, to_pose=f"<Fallback>{helps}{ONCE}</Fallback>").start()

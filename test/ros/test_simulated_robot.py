@@ -5,13 +5,14 @@ import signal
 import pytest
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import Point
-from nav2_msgs.action import NavigateToPose
+from nav2_msgs.action import ComputePathToPose, FollowPath, NavigateToPose
 from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 from tickwood_example_interfaces.action import Grasp
 from tickwood_example_interfaces.srv import DetectObject
 
 from harness import FAST, Robot
+from harness.actions import Caller
 
 
 class Client:
@@ -78,6 +79,19 @@ def test_an_empty_battery_aborts_the_goal(ros, navigation):
     Robot(ros, speed=FAST, initial_battery=0.01)
 
     assert navigation.finish(navigation.send(to(9.0, 0.0))).status == GoalStatus.STATUS_ABORTED
+
+
+def test_a_blocked_plan_and_an_empty_path_are_aborted_with_a_code_where_there_is_one(ros):
+    Robot(ros, stale_obstacles=1)
+
+    for action, name, code in (
+        (ComputePathToPose, "compute_path_to_pose", "NO_VALID_PATH"),
+        (FollowPath, "follow_path", "INVALID_PATH"),
+    ):
+        caller = Caller(ros, action, name)
+        state, result = caller.end(caller.send())
+        assert state == "ABORTED"
+        assert getattr(result, "error_code", None) == getattr(action.Result, code, None)
 
 
 def test_it_charges_only_when_standing_on_the_dock(ros, navigation):

@@ -1,5 +1,6 @@
 """`tickwood_navigator` among scripted Nav2 servers, with a robot that stands at (1, 2)."""
 
+import pytest
 import yaml
 from geometry_msgs.msg import PoseStamped, TransformStamped
 from nav2_msgs.action import (
@@ -21,6 +22,12 @@ from harness.trees import write_tree
 PLANNER_CODE = 'path="{path}" error_code_id="{compute_path_error_code}"'
 FOLLOW = '<FollowPath name="drive" path="{path}" error_code_id="{follow_path_error_code}"/>'
 SPEED = 0.5
+
+# The stand-in for `nav2_msgs` has them, but an installed package comes first.
+HAS_ERROR_CODES = hasattr(NavigateToPose.Result, "error_msg")
+needs_error_codes = pytest.mark.skipif(
+    not HAS_ERROR_CODES, reason="the installed `nav2_msgs` has no `error_msg`, as in Humble"
+)
 
 
 def replanning(planner):
@@ -106,7 +113,7 @@ class Servers:
             goal.canceled()
         else:
             goal.succeed() if code == 0 else goal.abort()
-        return FollowPath.Result(error_code=code or 0)
+        return FollowPath.Result(error_code=code) if code else FollowPath.Result()
 
     def end_drives(self, code=0):
         while self.drives:
@@ -165,5 +172,7 @@ class Navigator(Manager):
     def end(self, goal):
         """How the goal ended, and its code. The text is left in `reason`."""
         state, result = self.to_pose.end(goal)
+        if not HAS_ERROR_CODES:
+            return state, 0
         self.reason = result.error_msg
         return state, result.error_code
