@@ -67,6 +67,6 @@ pub(crate) use timing::{Stopwatch, TimeSpent};
 pub use traits::{Action, AsyncAction, Condition, Control, Decorator, SyncAction};
 pub use tree::Tree;
 pub use value::Value;
-pub(crate) use value::{MAX_PARTS, whole};
+pub(crate) use value::whole;
 pub(crate) use value_text::named_scalars;
 pub use wake::WakeHandle;

@@ -4,12 +4,44 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Custom, Encoded, FieldError, FieldPath, Shape, Step, nearest};
+use super::{Custom, Encoded, FieldError, FieldPath, Result, Shape, Step, nearest};
 
 // What a write may build, so that a script that puts a value into itself cannot make one that
-// overflows the stack or takes for ever to print.
+// overflows the stack, takes all memory or takes for ever to print.
 pub(super) const MAX_DEPTH: usize = 128;
-pub(crate) const MAX_PARTS: usize = 1_000_000;
+const MAX_PARTS: usize = 1_000_000;
+/// Of all its texts together, since a list has a copy of each.
+const MAX_TEXT_BYTES: usize = 64 << 20;
+
+/// What is left of those limits.
+struct Room {
+    parts: usize,
+    text_bytes: usize,
+}
+
+impl Room {
+    fn new() -> Room {
+        Room { parts: MAX_PARTS, text_bytes: MAX_TEXT_BYTES }
+    }
+
+    /// Takes the room of `value`, if there is enough and it nests no more than `levels` deep.
+    fn take(&mut self, value: &Value, levels: usize) -> bool {
+        match value {
+            Value::Text(text) => {
+                self.text_bytes.checked_sub(text.len()).map(|left| self.text_bytes = left).is_some()
+            }
+            Value::List(items) => items.iter().all(|item| self.take_part(item, levels)),
+            Value::Struct(fields) => fields.values().all(|field| self.take_part(field, levels)),
+            _ => true,
+        }
+    }
+
+    fn take_part(&mut self, part: &Value, levels: usize) -> bool {
+        let Some(left) = self.parts.checked_sub(1) else { return false };
+        self.parts = left;
+        levels > 0 && self.take(part, levels - 1)
+    }
+}
 
 /// The value of a blackboard entry, a port or a script. Lists, structs and messages are shared, so
 /// a clone is cheap.
@@ -134,8 +166,8 @@ impl Value {
             Value::Struct(fields) => fields.len() > MAX_PARTS,
             _ => false,
         };
-        if is_full || !levels.is_some_and(|levels| value.is_within(levels, &mut { MAX_PARTS })) {
-            return Err(value.too_large(step.to_string()));
+        if is_full || !levels.is_some_and(|levels| Room::new().take(&value, levels)) {
+            return Err(too_large(step.to_string(), value.describe()));
         }
         match (&mut *self, step) {
             (Value::Message(message), _) => *self = message.0.with(path, &value)?,
@@ -178,32 +210,23 @@ impl Value {
         Ok(outer)
     }
 
-    /// Whether this nests no more than `levels` deep, with no more parts than are left.
     /// Holds a value that a script has built to the limits.
     pub(crate) fn check_size(&self) -> Result<(), FieldError> {
-        if self.is_within(MAX_DEPTH, &mut { MAX_PARTS }) {
+        if Room::new().take(self, MAX_DEPTH) {
             Ok(())
         } else {
-            Err(self.too_large("the result".into()))
+            Err(too_large("the result".into(), self.describe()))
         }
     }
 
-    fn too_large(&self, field: String) -> FieldError {
-        let cause = format!("a value nests at most {MAX_DEPTH} deep, with {MAX_PARTS} parts");
-        FieldError::DoesNotFit { field, value: self.describe(), cause }
-    }
-
-    fn is_within(&self, levels: usize, parts_left: &mut usize) -> bool {
-        let fits = |part: &Value| {
-            let Some(left) = parts_left.checked_sub(1) else { return false };
-            *parts_left = left;
-            levels > 0 && part.is_within(levels - 1, parts_left)
-        };
-        match self {
-            Value::List(items) => items.iter().all(fits),
-            Value::Struct(fields) => fields.values().all(fits),
-            _ => true,
-        }
+    /// The same for a list that is yet to be built. No item is asked for once it is too large.
+    pub(crate) fn limited_list(items: impl Iterator<Item = Result<Value>>) -> Result<Value> {
+        let mut room = Room::new();
+        let items = items.map(|item| match item? {
+            item if room.take_part(&item, MAX_DEPTH) => Ok(item),
+            _ => Err(too_large("the result".into(), "a list".into()).into()),
+        });
+        items.collect::<Result<Vec<_>>>().map(Value::from)
     }
 
     #[cold]
@@ -284,6 +307,15 @@ impl Value {
             _ => false,
         }
     }
+}
+
+#[cold]
+fn too_large(field: String, value: String) -> FieldError {
+    let cause = format!(
+        "a value nests at most {MAX_DEPTH} deep, with {MAX_PARTS} parts and {} MiB of text",
+        MAX_TEXT_BYTES >> 20
+    );
+    FieldError::DoesNotFit { field, value, cause }
 }
 
 /// `real` as an integer, if it has no fraction and is in range.

@@ -18,6 +18,9 @@ const MOST_FILLED: usize = 64 << 20;
 /// The same for the gap before an index past the end of a list, which is nearly always a mistake.
 const LARGEST_GAP: usize = 1 << 20;
 
+/// How many bytes a list of values may come to. Its items may all be one large, shared message.
+const MOST_FROM_VALUES: usize = 256 << 20;
+
 /// Where a part of a new message comes from.
 #[derive(Clone, Copy)]
 pub(super) enum Content<'a> {
@@ -221,6 +224,7 @@ impl CdrWriter {
             self.copy_items(buffer, &list.item, at, count);
             return Ok(());
         }
+        let start = self.cdr.len();
         for index in 0..count {
             let decoded;
             let item = match source {
@@ -238,6 +242,10 @@ impl CdrWriter {
                 .map_err(|error| within(index, error))?;
             if self.filled > MOST_FILLED {
                 let cause = format!("its defaults would take over {} MiB", MOST_FILLED >> 20);
+                return Err(does_not_fit(format!("a list of {count}"), cause));
+            }
+            if self.cdr.len() - start > MOST_FROM_VALUES && matches!(source, Content::Value(_)) {
+                let cause = format!("its items would take over {} MiB", MOST_FROM_VALUES >> 20);
                 return Err(does_not_fit(format!("a list of {count}"), cause));
             }
         }

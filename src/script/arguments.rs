@@ -54,7 +54,12 @@ impl CallArguments<'_> {
 
     pub fn give(&mut self, value: Value) -> Result<Operand> {
         value.check_size()?;
-        Ok(keep(value, self.scratch, self.blackboard))
+        Ok(self.give_checked(value))
+    }
+
+    /// For a value that is known to be within the limits.
+    pub fn give_checked(&mut self, value: Value) -> Operand {
+        keep(value, self.scratch, self.blackboard)
     }
 }
 

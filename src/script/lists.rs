@@ -7,7 +7,7 @@ use crate::engine::{FieldPath, Result, Step, Value};
 
 pub(super) fn list(call: &mut CallArguments) -> Result<Operand> {
     let items = (0..call.operands.len()).map(|position| Ok(call.value(position)?.into_owned()));
-    call.give(items.collect::<Result<Vec<_>>>()?.into())
+    Value::limited_list(items).map(|list| call.give_checked(list))
 }
 
 pub(super) fn len(call: &mut CallArguments) -> Result<Operand> {
@@ -23,17 +23,15 @@ pub(super) fn slice(call: &mut CallArguments) -> Result<Operand> {
     let (list, count) = call.list(0)?;
     let from = call.index(1, 0..=count)?;
     let to = if call.operands.len() == 3 { call.index(2, from..=count)? } else { count };
-    let part = items(&list, from..to).collect::<Result<Vec<_>>>()?;
-    call.give(part.into())
+    Value::limited_list(items(&list, from..to)).map(|part| call.give_checked(part))
 }
 
 pub(super) fn remove(call: &mut CallArguments) -> Result<Operand> {
     let (list, count) = call.list(0)?;
     let last = count.checked_sub(1).ok_or_else(|| call.unfit(0, "a list with an item in it"))?;
     let index = call.index(1, 0..=last)?;
-    let rest =
-        items(&list, 0..index).chain(items(&list, index + 1..count)).collect::<Result<Vec<_>>>()?;
-    call.give(rest.into())
+    let rest = Value::limited_list(items(&list, 0..index).chain(items(&list, index + 1..count)))?;
+    Ok(call.give_checked(rest))
 }
 
 pub(super) fn index_of(call: &mut CallArguments) -> Result<Operand> {

@@ -6,7 +6,7 @@ use super::code::{Code, Operand, keep, read};
 use super::numbers::{of_two, plain_number, strictly};
 use super::syntax::{Binary, Relation, Unary};
 use super::values::{are_close, check_length, items, text_as_number};
-use crate::engine::{Blackboard, MAX_PARTS, Result, Slot, Value, number_as_text, whole};
+use crate::engine::{Blackboard, Result, Slot, Value, number_as_text, whole};
 
 pub(super) fn unary(operator: Unary, operand: Code) -> Code {
     match (operator, &operand) {
@@ -138,9 +138,7 @@ pub(super) fn add(
 
 fn joined_lists(left: &Value, right: &Value) -> Result<Option<Value>> {
     let Some((first, second)) = left.item_count().zip(right.item_count()) else { return Ok(None) };
-    let all = items(left, 0..first).chain(items(right, 0..second)).take(MAX_PARTS + 1);
-    let joined = Value::from(all.collect::<Result<Vec<_>>>()?);
-    Ok(joined.check_size().map(|()| Some(joined))?)
+    Value::limited_list(items(left, 0..first).chain(items(right, 0..second))).map(Some)
 }
 
 #[inline]

@@ -1,12 +1,13 @@
 //! The functions of texts.
 
 use std::fmt::Write;
+use std::io;
 use std::sync::Arc;
 
 use super::arguments::CallArguments;
 use super::code::Operand;
 use super::values::check_length;
-use crate::engine::{MAX_PARTS, Result, Value};
+use crate::engine::{Result, Value};
 
 /// More than a real has to show.
 const MAX_PRECISION: usize = 100;
@@ -16,8 +17,8 @@ pub(super) fn split(call: &mut CallArguments) -> Result<Operand> {
     if separator.is_empty() {
         return Err(call.unfit(1, "a separator that is not empty"));
     }
-    let parts = Vec::from_iter(text.split(&*separator).take(MAX_PARTS + 1).map(Value::from));
-    call.give(parts.into())
+    let parts = Value::limited_list(text.split(&*separator).map(|part| Ok(part.into())))?;
+    Ok(call.give_checked(parts))
 }
 
 /// The text is built in the buffer of the last call.
@@ -78,8 +79,31 @@ fn append(
         (Value::Real(real), None) => write!(text, "{real}"),
         (Value::Int(int), None) => write!(text, "{int}"),
         (Value::Bool(flag), None) => write!(text, "{flag}"),
+        (whole @ (Value::List(_) | Value::Struct(_)), None) => return append_json(whole, text),
         (other, None) => write!(text, "{other}"),
     }?)
+}
+
+/// Stops at the limit, since a short list of shared messages may spell out to gigabytes.
+fn append_json(value: &Value, text: &mut String) -> Result<()> {
+    struct Limited<'a>(&'a mut String);
+    impl io::Write for Limited<'_> {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.push_str(str::from_utf8(bytes).map_err(io::Error::other)?);
+            check_length(self.0).map(|()| bytes.len()).map_err(io::Error::other)
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let start = text.len();
+    if let Err(cause) = serde_json::to_writer(Limited(text), value) {
+        check_length(text)?;
+        // As a value displays.
+        text.replace_range(start.., &format!("<{cause}>"));
+    }
+    Ok(())
 }
 
 pub(super) fn parse(call: &mut CallArguments) -> Result<Operand> {

@@ -1,5 +1,6 @@
 //! The functions of scripts, lists, and the parts of any value.
 
+use tickwood::message::{Interfaces, Message};
 use tickwood::prelude::*;
 
 use crate::harness::file;
@@ -140,6 +141,34 @@ fn what_a_function_builds_is_held_to_the_limits() {
         (&format!("x := ','; {} y := split(x, ',')", twice("x := x + x", 20)), "1000000 parts"),
         (&format!("x := '['; {} y := parse(x)", twice("x := x + x", 10)), "recursion limit"),
     ]);
+}
+
+#[test]
+fn copies_of_a_long_text_cannot_take_all_memory() {
+    let long = format!("s := 'ab'; {}", "s += s;".repeat(22));
+    let after = |code: &str| format!("{long} {code}");
+    leave_in_x(&[(&after("x := len([s, s, s, s] + [s, s, s, s])"), "Int(8)")]);
+    refuses(&[
+        (&after(&format!("x := [s]; {}", "x += x;".repeat(4))), "64 MiB of text"),
+        (&after("x := [s, s, s, s, s, s, s, s, s]"), "64 MiB of text"),
+        (
+            &after(&format!("x.a := s; {}", "y := x; x.a := y; x.b := y;".repeat(5))),
+            "64 MiB of text",
+        ),
+    ]);
+}
+
+#[test]
+fn a_list_of_shared_messages_is_spelt_out_only_up_to_the_limit() {
+    let interfaces = Interfaces::default();
+    interfaces.add_definitions("t/Note", &format!("string text {}", "a".repeat(100_000)));
+    let note = Message::default(&interfaces.message("t/Note").unwrap());
+    let mut tree =
+        load(&format!("x := [note]; {} y := format('{{}}', x)", "x += x;".repeat(8))).unwrap();
+    tree.blackboard_mut().set("note", note).unwrap();
+    let error = tree.tick(Duration::ZERO).unwrap_err().to_string();
+    // All 256 would be 25 MB.
+    assert!(error.contains("a text of 168") && error.contains("16 MiB"), "{error}");
 }
 
 #[test]

@@ -111,6 +111,17 @@ fn a_short_list_cannot_ask_for_gigabytes_of_defaults() {
 }
 
 #[test]
+fn a_list_of_one_shared_message_cannot_ask_for_gigabytes() {
+    let interfaces = interfaces();
+    interfaces.add_definitions("t/Big", "string text");
+    interfaces.add_definitions("t/Many", "Big[] items");
+    let [big, many] =
+        ["t/Big", "t/Many"].map(|name| Message::default(&interfaces.message(name).unwrap()));
+    let big = Value::from(set(&big, "text", "a".repeat(1 << 20)).unwrap());
+    assert_refused(set(&many, "items", vec![big; 300]).map(drop), "over 256 MiB");
+}
+
+#[test]
 fn a_yaw_is_written_and_read_as_a_quaternion() {
     let message = Message::default(&schema("Turn q"));
     let by_path = set(&set(&message, "q.x", 1).unwrap(), "q.yaw", "-2").unwrap();
