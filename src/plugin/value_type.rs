@@ -6,6 +6,9 @@ use std::time::Duration;
 use crate::engine::{PortType, PortValue, Result, Step, Value, convert, list_items};
 use crate::message::{Interfaces, Message, Schema};
 
+/// As deep as a value that a plugin writes.
+const MAX_DEPTH: usize = 32;
+
 /// A manifest spells it `bool`, `int`, `double`, `string`, `struct`, `any` or `pkg/msg/Type`, with
 /// `[]` after it for a list.
 #[derive(Clone)]
@@ -33,18 +36,21 @@ pub(super) fn port_type_named(spelling: &str) -> &'static PortType {
 
 impl ValueType {
     pub fn named(spelling: &str, interfaces: &Interfaces) -> Result<ValueType> {
-        Ok(match spelling {
+        let item = spelling.trim_end_matches("[]");
+        let depth = (spelling.len() - item.len()) / "[]".len();
+        if depth > MAX_DEPTH {
+            return Err(format!("a port's type nests more than {MAX_DEPTH} lists deep").into());
+        }
+        let item = match item {
             "bool" => ValueType::Bool,
             "int" => ValueType::Int,
             "double" => ValueType::Real,
             "string" => ValueType::Text,
             "struct" => ValueType::Struct,
             "any" => ValueType::Any,
-            _ => match spelling.strip_suffix("[]") {
-                Some(item) => ValueType::List(Box::new(ValueType::named(item, interfaces)?)),
-                None => ValueType::Message(interfaces.message(spelling)?),
-            },
-        })
+            _ => ValueType::Message(interfaces.message(item)?),
+        };
+        Ok((0..depth).fold(item, |item, _| ValueType::List(Box::new(item))))
     }
 
     /// `value` as this type. Text is read as a literal, in which a stamp may be `now`.
@@ -107,5 +113,22 @@ pub(super) fn plain(value: &Value) -> Result<Value> {
         Value::Custom(_) => Err(format!("{} cannot leave Rust", value.describe()).into()),
         Value::List(_) | Value::Message(_) => map_items(value, plain),
         _ => Ok(value.clone()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_type_of_endless_lists_is_refused() {
+        let named =
+            |depth| ValueType::named(&format!("int{}", "[]".repeat(depth)), &Interfaces::default());
+        let nested = |leaf: Value| (0..32).fold(leaf, |item, _| vec![item].into());
+        let fitted = named(32).unwrap().fit(&nested(7.0.into()), Duration::ZERO).unwrap();
+        assert_eq!(format!("{fitted:?}"), format!("{:?}", nested(7.into())));
+        for depth in [33, 1_000_000] {
+            assert!(named(depth).err().unwrap().to_string().contains("more than 32 lists"));
+        }
     }
 }

@@ -145,8 +145,11 @@ impl FrameSocket {
         let mut filled = self.fill(0, HEADER_BYTES, wait)?;
         let header = self.buffer.first_chunk().expect("the buffer is longer");
         let end = HEADER_BYTES + checked(u32::from_le_bytes(*header) as usize)?;
-        self.buffer.resize(end.max(filled), 0);
-        filled = self.fill(filled, end, wait)?;
+        // The buffer grows with what comes, not with what the header promises.
+        while filled < end {
+            self.buffer.resize(end.min(self.buffer.len().max(2 * filled)), 0);
+            filled = self.fill(filled, self.buffer.len(), wait)?;
+        }
         HostAnswer::read(&self.buffer[HEADER_BYTES..filled])
     }
 
@@ -181,4 +184,36 @@ fn checked(length: usize) -> Result<usize> {
         return Err("the values of one call to a plugin are past the limit of 256 MiB".into());
     }
     Ok(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::Shutdown;
+
+    use super::*;
+
+    /// The answer of a host that sends `bytes` and no more, and the memory that reading it took.
+    fn answer_of(bytes: &[u8]) -> (Result<HostAnswer>, usize) {
+        let (ours, mut theirs) = UnixStream::pair().unwrap();
+        theirs.write_all(bytes).unwrap();
+        theirs.shutdown(Shutdown::Write).unwrap();
+        let mut socket = FrameSocket::new(ours).unwrap();
+        let limits = CallLimits { timeout: None, is_interruptible: false };
+        let answer = socket.exchange(&Packed::Nil, &mut Wait::new(None, None, limits, ""));
+        (answer, socket.buffer.capacity())
+    }
+
+    #[test]
+    fn an_answer_takes_memory_for_what_comes_and_not_for_what_it_promises() {
+        let (cut, memory) = answer_of(&[&(200_u32 << 20).to_le_bytes()[..], &[0; 5000]].concat());
+        assert!(cut.is_err() && memory < 20_000, "{memory}");
+
+        for length in [0, 499, 500, 501, 5000] {
+            let (text, mut body) = ("a".repeat(length), Vec::new());
+            let frame = Packed::Array(vec!["done".into(), text.as_str().into()]);
+            rmpv::encode::write_value(&mut body, &frame).unwrap();
+            let (whole, _) = answer_of(&[&(body.len() as u32).to_le_bytes()[..], &body].concat());
+            assert_eq!(whole.unwrap().text(), text);
+        }
+    }
 }
