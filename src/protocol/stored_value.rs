@@ -151,6 +151,7 @@ impl StoredValue {
                     match is_in_message {
                         true => StoredValue::Struct(fields),
                         false => {
+                            check_writable(value, &fields)?;
                             StoredValue::Message { type_name: message.type_name().into(), fields }
                         }
                     }
@@ -163,11 +164,6 @@ impl StoredValue {
     }
 
     pub fn restore(&self, interfaces: &Interfaces) -> Result<Value> {
-        let restore_fields = |fields: &BTreeMap<String, StoredValue>| -> Result<Value> {
-            let fields =
-                fields.iter().map(|(name, stored)| Ok((name.clone(), stored.restore(interfaces)?)));
-            Ok(Value::Struct(Arc::new(fields.collect::<Result<_>>()?)))
-        };
         Ok(match self {
             StoredValue::Bool(flag) => (*flag).into(),
             StoredValue::Int(int) => (*int).into(),
@@ -181,11 +177,50 @@ impl StoredValue {
                 .map(|item| item.restore(interfaces))
                 .collect::<Result<Vec<_>>>()?
                 .into(),
-            StoredValue::Struct(fields) => restore_fields(fields)?,
-            StoredValue::Message { type_name, fields } => {
-                Message::from_value(&interfaces.message(type_name)?, &restore_fields(fields)?)?
-                    .into()
-            }
+            StoredValue::Struct(fields) => restore_fields(fields, interfaces)?,
+            StoredValue::Message { type_name, fields } => Message::from_value(
+                &interfaces.message(type_name)?,
+                &restore_fields(fields, interfaces)?,
+            )?
+            .into(),
         })
+    }
+}
+
+fn restore_fields(
+    fields: &BTreeMap<String, StoredValue>,
+    interfaces: &Interfaces,
+) -> Result<Value> {
+    let fields =
+        fields.iter().map(|(name, stored)| Ok((name.clone(), stored.restore(interfaces)?)));
+    Ok(Value::Struct(Arc::new(fields.collect::<Result<_>>()?)))
+}
+
+/// A message from outside may have what no write accepts, such as a string past its bound. Stored,
+/// it would keep the node from starting again.
+fn check_writable(message: &Value, fields: &BTreeMap<String, StoredValue>) -> Result<()> {
+    let Some(message) = Message::of(message) else { return Ok(()) };
+    Message::from_value(message.schema(), &restore_fields(fields, &Interfaces::default())?)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_is_stored_only_if_it_can_be_restored() {
+        let interfaces = Interfaces::default();
+        interfaces.add_definitions("t/Tag", "string<=3 name");
+        let stored = |name: &str| {
+            let cdr =
+                [&[0, 1, 0, 0, name.len() as u8 + 1, 0, 0, 0], name.as_bytes(), &[0]].concat();
+            let tag = Message::from_cdr(&interfaces.message("t/Tag").unwrap(), cdr).unwrap();
+            StoredValue::of(&vec![Value::from(tag)].into())
+        };
+        let restored = stored("abc").unwrap().restore(&interfaces).unwrap();
+        assert_eq!(restored.to_string(), r#"[{"name":"abc"}]"#);
+        assert!(stored("abcd").unwrap_err().to_string().contains("at most 3 bytes"));
+        assert!(stored("a\0c").unwrap_err().to_string().contains("NUL"));
     }
 }
