@@ -18,10 +18,10 @@ pub(super) enum LookupError {
     /// No source has the type's package, and no ROS is sourced.
     #[error(
         "there is no definition of `{name}`, and no ROS is sourced: source the workspace that has \
-         `{package}`, or give a folder that holds it with `--interfaces`{}",
+         `{package}`, or give `--interfaces` a folder that holds the file `{name}.{extension}`{}",
         did_you_mean(nearest.as_ref())
     )]
-    NoRos { name: String, package: String, nearest: Option<String> },
+    NoRos { name: String, package: String, extension: &'static str, nearest: Option<String> },
     /// A ROS is sourced, but no source has the type's package.
     #[error(
         "there is no definition of `{name}`: the sourced ROS has no package `{package}`{}",

@@ -163,7 +163,7 @@ impl SearchPath {
             exists.then(|| other.to_string())
         });
         if self.shares.is_empty() {
-            LookupError::NoRos { name, package, nearest }
+            LookupError::NoRos { name, package, extension: file.kind.word(), nearest }
         } else {
             LookupError::NoPackage { name, package, nearest }
         }

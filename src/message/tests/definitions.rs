@@ -160,6 +160,7 @@ fn each_way_to_miss_a_type_has_its_own_message() {
     ]);
     let sourced = Interfaces::default().with_prefixes([ros.path().into()]);
     assert_refused(Interfaces::default().message("my_msgs/Pose"), "no ROS is sourced");
+    assert_refused(Interfaces::default().action("my_msgs/Go"), "`my_msgs/action/Go.action`");
     assert_refused(sourced.message("my_msg/Pose"), "`my_msg`; did you mean `my_msgs/msg/Pose`?");
     assert_refused(sourced.message("my_msgs/Poze"), "no type `my_msgs/msg/Poze`; did you mean");
     assert_refused(sourced.service("my_msgs/Go"), "did you mean `my_msgs/action/Go`?");
