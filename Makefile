@@ -2,7 +2,7 @@
 SHELL := bash
 ros := source scripts/env.bash &&
 
-.PHONY: build demo quick test lint api bench bench-engine bench-node bench-bags bench-declared bench-plugins bench-exploration bench-demo soak
+.PHONY: build demo quick test lint api dist dist-wheel dist-deb bench bench-engine bench-node bench-bags bench-declared bench-plugins bench-exploration bench-demo soak
 
 build:
 	$(ros) cargo build
@@ -30,6 +30,22 @@ lint:
 api:
 	$(ros) RUSTDOC=test/surface/rustdoc cargo rustdoc --lib
 	$(ros) cargo test --test api
+
+dist: dist-wheel dist-deb
+
+# maturin refuses a program that needs more than manylinux2014 has, and auditwheel must agree.
+dist-wheel: .ros/wheel/requirements.txt
+	rm -f dist/*.whl
+	source .ros/wheel/bin/activate && maturin build --release --zig --compatibility manylinux2014 --out dist
+	.ros/wheel/bin/auditwheel show --json dist/*.whl | grep '"overall_tag": "manylinux_2_17_'
+
+dist-deb:
+	$(ros) scripts/build_deb.py dist --release
+
+.ros/wheel/requirements.txt: scripts/requirements-wheel.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	cp $< $@
 
 # One after another, so that none disturbs the next. See docs/performance.md.
 bench:
