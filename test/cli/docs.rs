@@ -133,18 +133,46 @@ fn every_example_runs_as_shown() {
     assert!(problems.is_empty(), "{}", problems.join("\n\n"));
 }
 
+/// The names that GitHub gives the headings of a page.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap();
+    let headings = text.lines().filter_map(|line| Some(line.strip_prefix('#')?.split_once(' ')?.1));
+    let is_kept = |character: char| character.is_alphanumeric() || " -_".contains(character);
+    headings
+        .map(|heading| heading.to_lowercase().replace(|it| !is_kept(it), "").replace(' ', "-"))
+        .collect()
+}
+
+fn leads_somewhere(link: &str, page: &Path) -> bool {
+    let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+    let target = if file.is_empty() { page.into() } else { page.with_file_name(file) };
+    target.exists() && (anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor))
+}
+
+fn links(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap();
+    let targets = Parser::new(&text).filter_map(|event| match event {
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => Some(dest_url),
+        _ => None,
+    });
+    targets.filter(|link| !link.contains("://")).map(|link| link.into_string()).collect()
+}
+
 #[test]
 fn every_link_into_the_project_leads_somewhere() {
     let mut broken = Vec::new();
     for page in pages() {
-        for event in Parser::new(&fs::read_to_string(&page).unwrap()) {
-            if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
-                && !dest_url.contains("://")
-                && !page.with_file_name(dest_url.split('#').next().unwrap()).exists()
-            {
-                broken.push(format!("{}: {dest_url}", page.display()));
-            }
-        }
+        let links = links(&page).into_iter().filter(|link| !leads_somewhere(link, &page));
+        broken.extend(links.map(|link| format!("{}: {link}", page.display())));
     }
     assert_eq!(broken, [""; 0]);
+}
+
+#[test]
+fn the_readme_links_to_every_page() {
+    let readme = project().join("README.md");
+    let linked = Vec::from_iter(links(&readme).iter().map(|link| project().join(link)));
+    let mut others = pages();
+    others.retain(|page| *page != readme && !linked.contains(page));
+    assert_eq!(others, [Path::new(""); 0]);
 }
