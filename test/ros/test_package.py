@@ -132,7 +132,8 @@ def launches_in_the_docs(prefix):
     """Yields the path and the arguments of each launch file that an example names."""
     install = Page("install.md")
     for words in Page("../README.md").commands + install.commands:
-        if words[:2] == ["ros2", "launch"]:
+        # test_nav2_launch.py has the navigator's.
+        if words[:2] == ["ros2", "launch"] and "nav2.launch.py" not in words:
             package, name, *arguments = words[2:]
             path = Path(get_package_prefix(package), "share", package, "launch", name)
             yield path, dict(argument.split(":=") for argument in arguments)
