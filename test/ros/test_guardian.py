@@ -77,6 +77,16 @@ def test_an_exit_takes_the_guardian_along(ros):
     assert "left behind" not in node.output
 
 
+def test_the_harness_leaves_no_guardian_for_the_next_test(ros):
+    _, node = start_goal(ros, worker=Worker(ros, cancels="wait"))
+    guardian = guardian_of(node)
+    node.signal(signal.SIGKILL)
+    ros.wait_until(lambda: "tickwood_guardian" in ros.node.get_node_names(), "the guardian")
+    node.close()
+    ros.wait_until(lambda: has_ended(guardian), "the guardian to end")
+    assert "has not ended" not in node.output
+
+
 def test_it_can_be_turned_off(ros):
     _, node = start_goal(ros, guardian=False)
     assert guardian_of(node) is None

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 
 class Process:
@@ -57,6 +58,11 @@ class Process:
             self._popen.wait(timeout=10)
         self._signal_group(signal.SIGKILL)
         self._popen.wait()
+        # A guardian has left the group, and the next test on this domain would meet it.
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if (process / "fd/2").readlink() == self._log.resolve():
+                    os.kill(int(process.name), signal.SIGKILL)
 
     def _signal_group(self, number):
         with suppress(ProcessLookupError):
