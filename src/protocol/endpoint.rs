@@ -72,7 +72,7 @@ pub(crate) struct EndpointName {
     #[serde(rename = "type")]
     pub type_name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    qos: Option<Qos>,
+    pub qos: Option<Qos>,
 }
 
 impl EndpointName {

@@ -25,6 +25,7 @@ from harness.trees import FOREVER, run_tree
 
 SAMPLES = ROOT / "test/offline/recordings"
 PATIENT = 'server_timeout_ms="60000" cancel_timeout_ms="60000"'
+INT32 = 'type="std_msgs/msg/Int32"'
 
 
 def record_one_of_everything(ros):
@@ -248,6 +249,34 @@ def test_ticks_that_repeat_the_last_are_stored_as_times_and_each_replays(ros):
     changed = node.tree_file.read_text().replace("!= 200", "!= 123")
     replay = tickwood("replay", path, "--tree", ros.write("changed.xml", changed))
     assert (replay.returncode, "in tick 123" in replay.stderr) == (1, True), replay.stderr
+
+
+def test_what_the_tree_reads_or_writes_as_latched_is_marked_so_for_players(ros):
+    for topic in ("order", "/tickwood/order", "news"):
+        ros.node.create_publisher(Int32, topic, LATCHED).publish(Int32(data=3))
+    tree = f"""
+        <Sequence>
+          <RosSubscribe topic="order" {INT32} qos="latched" wait="true"/>
+          <RosSubscribe topic="~/order" {INT32} qos="latched" wait="true"/>
+          <RosSubscribe topic="news" {INT32} wait="true"/>
+          <RosPublish topic="news" {INT32} qos="latched"/>
+          <RosPublish topic="order" {INT32}/>
+        </Sequence>"""
+    assert run_tree(ros, tree, record="run.mcap", on_finish="exit").wait() == 0
+
+    with AnyReader([ros.folder / "run.mcap"]) as reader:
+        offers = {
+            one.topic: [profile.durability.name for profile in one.ext.offered_qos_profiles]
+            for one in reader.connections
+            if one.msgtype == "std_msgs/msg/Int32"
+        }
+    assert offers == {
+        "/order": ["TRANSIENT_LOCAL"],
+        "/tickwood/heard/tickwood/order": ["TRANSIENT_LOCAL"],
+        "/news": [],
+        "/tickwood/sent/news": ["TRANSIENT_LOCAL"],
+        "/tickwood/sent/order": [],
+    }
 
 
 def test_an_existing_file_is_not_overwritten(ros):

@@ -94,7 +94,8 @@ impl RecordingFile {
                     "ros2msg",
                     schema.ros2msg().as_bytes(),
                 )?;
-                let qos = if LATCHED_TOPICS.contains(&topic) { LATCHED_QOS } else { "" };
+                let is_latched = LATCHED_TOPICS.contains(&topic) || self.topics.is_latched(topic);
+                let qos = if is_latched { LATCHED_QOS } else { "" };
                 let metadata = BTreeMap::from([("offered_qos_profiles".into(), qos.into())]);
                 *self
                     .channels

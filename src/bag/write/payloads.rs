@@ -2,12 +2,12 @@
 //!
 //! Replay goes by their order alone. The names are for people, and give each topic one type.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::bag::format::{RECEIVED, SENT, holds_payloads};
 use crate::message::Message;
 use crate::protocol::EndpointName;
-use crate::protocol::{CallId, Command, EndpointId, Event, GoalId};
+use crate::protocol::{CallId, Command, EndpointId, Event, GoalId, Qos};
 
 #[derive(Default)]
 pub(super) struct PayloadTopics {
@@ -16,12 +16,24 @@ pub(super) struct PayloadTopics {
     /// Events name only the goal or call that they answer.
     goals: BTreeMap<GoalId, EndpointId>,
     calls: BTreeMap<CallId, EndpointId>,
+    /// Those that the tree reads or writes as latched.
+    latched: BTreeSet<String>,
 }
 
 impl PayloadTopics {
     pub fn add(&mut self, endpoints: &[EndpointName]) {
-        let name = |endpoint: &EndpointName| endpoint.name.replace('~', "tickwood");
-        self.names.extend(endpoints.iter().map(|one| name(one).trim_start_matches('/').into()));
+        for endpoint in endpoints {
+            let name = endpoint.name.replace('~', "tickwood").trim_start_matches('/').to_owned();
+            if endpoint.qos == Some(Qos::Latched) {
+                let is_sent = endpoint.kind == "publisher";
+                self.latched.insert(if is_sent { format!("{SENT}{name}") } else { heard(&name) });
+            }
+            self.names.push(name);
+        }
+    }
+
+    pub fn is_latched(&self, topic: &str) -> bool {
+        self.latched.contains(topic)
     }
 
     pub fn of_event(&mut self, event: &mut Event) -> Option<(String, Message)> {
@@ -35,10 +47,7 @@ impl PayloadTopics {
             _ => (event.endpoint_mut().copied(), "/request"),
         };
         let topic = match endpoint.map(|endpoint| &self.names[endpoint.0]) {
-            // Under its own name, a topic serves for `simulate --bag` too.
-            Some(name) if part.is_empty() && holds_payloads(&format!("/{name}")) => {
-                format!("/{name}")
-            }
+            Some(name) if part.is_empty() => heard(name),
             Some(name) => format!("{RECEIVED}{name}{part}"),
             None => format!("{RECEIVED}{}", message.schema().name()),
         };
@@ -65,4 +74,10 @@ impl PayloadTopics {
         let message = command.message_mut()?.clone();
         Some((format!("{SENT}{}{part}", self.names[endpoint.0]), message))
     }
+}
+
+/// The topic of a subscription. Under its own name, it serves for `simulate --bag` too.
+fn heard(name: &str) -> String {
+    let own = format!("/{name}");
+    if holds_payloads(&own) { own } else { format!("{RECEIVED}{name}") }
 }
