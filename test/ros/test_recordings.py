@@ -14,14 +14,14 @@ from mcap.exceptions import EndOfFile
 from mcap.records import Message
 from mcap.stream_reader import StreamReader
 from rosbags.highlevel import AnyReader
-from std_msgs.msg import Int32
+from std_msgs.msg import Int32, String
 from std_srvs.srv import Trigger
 from test_msgs.action import Fibonacci
 
 from harness import FAST, LATCHED, PROGRAMS, ROOT, Robot, Tickwood
 from harness.actions import FIBONACCI, Caller, Worker, work
 from harness.offline import recorded, succeeds, ticks, tickwood
-from harness.trees import FOREVER, run_tree
+from harness.trees import FOREVER, run_tree, write_tree
 
 SAMPLES = ROOT / "test/offline/recordings"
 PATIENT = 'server_timeout_ms="60000" cancel_timeout_ms="60000"'
@@ -277,6 +277,43 @@ def test_what_the_tree_reads_or_writes_as_latched_is_marked_so_for_players(ros):
         "/tickwood/sent/news": ["TRANSIENT_LOCAL"],
         "/tickwood/sent/order": [],
     }
+
+
+def test_a_topic_whose_type_a_reload_changes_goes_on_under_another_name(ros):
+    def echo(type_name):
+        return f"""
+            <Sequence>
+              <RosSubscribe topic="order" type="{type_name}" qos="latched" wait="true"/>
+              <RosPublish topic="say" type="{type_name}"/>
+            </Sequence>"""
+
+    node = run_tree(ros, echo("std_msgs/msg/Int32"), record="run.mcap")
+    numbers = ros.node.create_publisher(Int32, "order", LATCHED)
+    numbers.publish(Int32(data=3))
+    node.wait_for_status("SUCCESS")
+    ros.node.destroy_publisher(numbers)
+    write_tree(ros, echo("std_msgs/msg/String"), node.tree_file.name)
+    assert node.order("reload").success
+    assert node.order("start").success
+    node.wait_for_status("RUNNING")
+    ros.node.create_publisher(String, "order", LATCHED).publish(String(data="three"))
+    node.wait_for_status("SUCCESS")
+    node.close()
+    path = ros.folder / "run.mcap"
+
+    with AnyReader([path]) as reader:
+        topics = sorted(
+            (one.topic, one.msgtype, bool(one.ext.offered_qos_profiles))
+            for one in reader.connections
+            if re.search("/order|/say", one.topic)
+        )
+    assert topics == [
+        ("/order", "std_msgs/msg/Int32", True),
+        ("/tickwood/heard/order/std_msgs/msg/String", "std_msgs/msg/String", True),
+        ("/tickwood/sent/say", "std_msgs/msg/Int32", False),
+        ("/tickwood/sent/say/std_msgs/msg/String", "std_msgs/msg/String", False),
+    ]
+    assert "every transition and command is as recorded" in succeeds("replay", path)
 
 
 def test_an_existing_file_is_not_overwritten(ros):

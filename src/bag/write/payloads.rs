@@ -18,6 +18,8 @@ pub(super) struct PayloadTopics {
     calls: BTreeMap<CallId, EndpointId>,
     /// Those that the tree reads or writes as latched.
     latched: BTreeSet<String>,
+    /// The type of each topic's first message.
+    types: BTreeMap<String, String>,
 }
 
 impl PayloadTopics {
@@ -51,7 +53,7 @@ impl PayloadTopics {
             Some(name) => format!("{RECEIVED}{name}{part}"),
             None => format!("{RECEIVED}{}", message.schema().name()),
         };
-        Some((topic, message))
+        Some(self.with_one_type(topic, message))
     }
 
     pub fn of_command(&mut self, command: &mut Command) -> Option<(String, Message)> {
@@ -72,7 +74,24 @@ impl PayloadTopics {
             _ => "",
         };
         let message = command.message_mut()?.clone();
-        Some((format!("{SENT}{}{part}", self.names[endpoint.0]), message))
+        Some(self.with_one_type(format!("{SENT}{}{part}", self.names[endpoint.0]), message))
+    }
+
+    /// rosbag2 drops a topic that has two types, so a later type gets a topic of its own.
+    fn with_one_type(&mut self, topic: String, message: Message) -> (String, Message) {
+        let type_name = message.schema().name();
+        if *self.types.entry(topic.clone()).or_insert_with(|| type_name.into()) == type_name {
+            return (topic, message);
+        }
+        let other = if topic.starts_with(SENT) || topic.starts_with(RECEIVED) {
+            format!("{topic}/{type_name}")
+        } else {
+            format!("{RECEIVED}{}/{type_name}", topic.trim_start_matches('/'))
+        };
+        if self.is_latched(&topic) {
+            self.latched.insert(other.clone());
+        }
+        self.with_one_type(other, message)
     }
 }
 
