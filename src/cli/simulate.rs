@@ -78,7 +78,7 @@ impl Simulate {
         trace.finish(&simulation.mission, simulation.now, end.why())?;
 
         let (state, time) = (simulation.mission.state(), simulation.now);
-        simulation.warn_of_unused_events(time);
+        simulation.warn_after_run(&scenario, time);
         let unmet = judge.verdict(end, &mut simulation);
         page.map(|page| page.close(&summary(&unmet, end, time))).transpose()?;
         if state != RootState::Error {

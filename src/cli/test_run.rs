@@ -107,8 +107,7 @@ fn run_script(
     let unmet = judge.verdict(end, &mut simulation);
     let log = captured.take().into_iter().map(|line| line.text + "\n").collect();
     drop(captured);
-    simulation.warn_of_unused_events(time);
-    simulation.warn_of_unused_departures(scenario);
+    simulation.warn_after_run(scenario, time);
     coverage.add(simulation.mission.take_coverage());
     Ok((unmet, log, coverage))
 }
@@ -126,7 +125,7 @@ fn explore_quietly(
     let report = |runs: &[u64], share: f64| {
         let count: u64 = runs.iter().sum();
         if count.is_multiple_of(64) {
-            bar.set_message(format!("{count} runs, now with {}", departures(runs.len() - 1)));
+            bar.set_message(format!("{count} runs, now with {}", faults(runs.len() - 1)));
             bar.set_position((share * STEPS as f64) as u64);
         }
     };
@@ -143,8 +142,8 @@ fn explore_quietly(
     Ok(explored?)
 }
 
-fn departures(count: usize) -> String {
-    format!("{count} departure{}", if count == 1 { "" } else { "s" })
+fn faults(count: usize) -> String {
+    format!("{count} fault{}", if count == 1 { "" } else { "s" })
 }
 
 /// How many runs were tried, and which.
@@ -153,12 +152,12 @@ fn extent(Exploration { runs, is_whole, .. }: &Exploration) -> String {
         (runs.iter().sum::<u64>(), runs.iter().rposition(|count| *count > 0).unwrap_or(0));
     let tried = format!("{count} run{}", if count == 1 { "" } else { "s" });
     match last.checked_sub(1) {
-        _ if *is_whole => format!("{tried}: all with up to {}\n", departures(last)),
+        _ if *is_whole => format!("{tried}: all with up to {}\n", faults(last)),
         Some(whole) => format!(
             "out of time after {tried}: all with up to {}, and {} with {last}\n",
-            departures(whole),
+            faults(whole),
             runs[last]
         ),
-        None => format!("out of time after {tried}, before any with a departure\n"),
+        None => format!("out of time after {tried}, before any with a fault\n"),
     }
 }

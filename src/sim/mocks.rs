@@ -10,7 +10,7 @@ use super::{Turn, TurnTaker};
 use crate::config::{PortFlow, schema, yaml};
 use crate::engine::{
     Action, Behavior, Child, Children, Context, Control, Decorator, Direction, In, Model, NodeKind,
-    Out, Port, PortValue, Result, Setup, Status, SyncAction, Value, convert,
+    Out, Port, PortError, PortValue, Result, Setup, Status, SyncAction, Value, convert,
 };
 use crate::load::Registry;
 use crate::nodes::{PassThrough, sequence};
@@ -96,6 +96,8 @@ pub(super) struct MockHistory {
     pub turn_counts: BTreeMap<Arc<str>, usize>,
     /// The IDs and turns that give the opposite result.
     pub departures: BTreeSet<(Arc<str>, usize)>,
+    /// By node name and port, the first reason that a given input could not be read.
+    pub unread: BTreeMap<(String, String), PortError>,
 }
 
 impl CallLog {
@@ -123,7 +125,7 @@ impl MockHistory {
     }
 }
 
-type Reader = Box<dyn Fn(&Context) -> Option<Value> + Send>;
+type Reader = Box<dyn Fn(&Context) -> Result<Value, PortError> + Send>;
 type Writer = Box<dyn Fn(&mut Context) -> Result<()> + Send>;
 
 /// What a mock does with a port, for one of the port types.
@@ -139,7 +141,7 @@ impl Typed {
             port: Port::new::<T>,
             reader: |setup, name| {
                 let port: In<T> = setup.input(name);
-                Box::new(move |cx| cx.get(port).ok().map(T::into_value))
+                Box::new(move |cx| cx.get(port).map(T::into_value))
             },
             writer: |setup, name, writes| {
                 let port: Out<T> = setup.output(name);
@@ -280,7 +282,7 @@ impl MockLeaf {
             .map_or(Status::Success, |turn| self.returns[turn]);
         self.calls += 1;
         let status = self.log.lock().take_turn(&self.id, status);
-        let inputs = self.readers.iter().map(|(name, read)| (name.clone(), read(cx))).collect();
+        let inputs = self.read_inputs(cx);
         self.log.lock().calls.push(Call {
             node: cx.node().name().into(),
             call,
@@ -291,6 +293,19 @@ impl MockLeaf {
             self.writers.iter().try_for_each(|write| write(cx))?;
         }
         Ok(status)
+    }
+
+    fn read_inputs(&self, cx: &Context) -> BTreeMap<String, Option<Value>> {
+        let read = |(port, reader): &(String, Reader)| match reader(cx) {
+            Ok(value) => (port.clone(), Some(value)),
+            Err(PortError::Absent { .. }) => (port.clone(), None),
+            Err(cause) => {
+                let key = (cx.node().name().into(), port.clone());
+                self.log.lock().unread.entry(key).or_insert(cause);
+                (port.clone(), None)
+            }
+        };
+        self.readers.iter().map(read).collect()
     }
 }
 

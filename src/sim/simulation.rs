@@ -325,15 +325,14 @@ impl Simulation {
         namesakes.into_iter().filter(receives).collect()
     }
 
-    /// An expectation about such an event may have held for the wrong reason.
-    pub fn warn_of_unused_events(&self, end: Duration) {
+    /// Warns of what may have let an expectation hold for the wrong reason.
+    pub fn warn_after_run(&self, scenario: &Scenario, end: Duration) {
         if let Some(place) = self.stimuli.first_unused() {
             log::warn!("{place}: the run ended at {} ms, before this event", end.as_millis());
         }
-    }
-
-    /// So has one that is kept as a test, once the tree has changed.
-    pub fn warn_of_unused_departures(&self, scenario: &Scenario) {
+        for ((node, port), cause) in &self.start.calls.lock().unread {
+            log::warn!("the mock `{node}` could not read its input `{port}`: {cause}");
+        }
         for departure in &scenario.departures {
             let Departure { server, mock, turn, .. } = &departure.value;
             let of_mock = || self.start.calls.lock().turn_counts.get(mock.as_deref()?).copied();

@@ -56,7 +56,7 @@ def main() -> int:
         test.write_text(f"tree: {nav2 / TREE}{TEST}")
         test.with_name("config.yaml").write_text("libraries: [nav2]")
         rounds = [[explore(test, nav2, cores[:n]) for n in (1, 2)] for _ in range(ROUNDS)]
-    report.section(f"Nav2's default tree with 2 departures, median of {ROUNDS} rounds")
+    report.section(f"Nav2's default tree with 2 faults, median of {ROUNDS} rounds")
     report.note("runs", f"{rounds[0][0][2]:,}")
     report.at_most("CPU", statistics.median(one[0] for one, _ in rounds), 30, " s")
     speed = statistics.median(one[1] / two[1] for one, two in rounds)

@@ -35,7 +35,7 @@ fn an_entry_that_is_unset_on_a_failure_path_is_found_with_no_expectation() {
 
 #[test]
 fn a_pass_tells_how_many_runs_there_were_and_what_none_reached() {
-    let told = "4 runs: all with up to 1 departure\n    no run reached `report` (line 2)\n    `status`, `blackboard` and `in_order` judged only the scripted run";
+    let told = "4 runs: all with up to 1 fault\n    no run reached `report` (line 2)\n    `status`, `blackboard` and `in_order` judged only the scripted run";
     let folder = forgetful();
     folder.write_test(
         "a.test.yaml",

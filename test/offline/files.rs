@@ -46,6 +46,21 @@ fn main_tree_and_dialect_choose_what_runs() {
 }
 
 #[test]
+fn a_mock_that_cannot_read_an_input_gets_one_warning() {
+    let folder = Folder::new(r#"<Go to="{dock}"/>"#);
+    let test = |blackboard: &str| {
+        let go = "{returns: [RUNNING, SUCCESS], ports: {to: {type: int}, not_given: {}}}";
+        folder.test(&format!(
+            "blackboard: {blackboard}\nmocks: {{Go: {go}}}\nexpect: {{status: SUCCESS}}"
+        ))
+    };
+    let warning = "warning: the mock `Go` could not read its input `to`: entry `dock`";
+    assert_eq!(test("{}").gives(0, &[]).log, format!("{warning} is not set\n"));
+    test("{dock: far}").gives(0, &[warning, "is no int"]);
+    test("{dock: 3}").passes();
+}
+
+#[test]
 fn mocks_and_enums_serve_in_a_test() {
     let tree =
         r#"<Sequence><Look colour="{seen}"/><ScriptCondition code="seen == RED"/></Sequence>"#;
