@@ -156,7 +156,9 @@ impl<'a> Compiler<'a> {
                 (Whole::Named(self.expression(name), self.scope), None)
             }
             VariableBase::Value(value) => {
-                (Whole::Value(self.expression(value), self.scratch()), None)
+                let value = self.expression(value);
+                let value = if place.assigns() { self.copied(value) } else { value };
+                (Whole::Value(value, self.scratch()), None)
             }
         };
         EntryPart { whole, own_entry, path: RefCell::new(path), indexes, scratch: self.scratch() }
@@ -359,6 +361,7 @@ impl<'a> Compiler<'a> {
             let target = self.slot(name, place, access);
             return assignment(target, operator, value, || self.scratch());
         }
+        let value = if place.assigns() { self.copied(value) } else { value };
         let (part, joined) = (self.part(place, access), self.scratch());
         Code::any(move |b| part.assign(operator, value.operand(b)?, joined, b))
     }

@@ -150,6 +150,9 @@ impl EntryPart {
             return assign(slot, value, false, blackboard);
         }
         let new = value.value(blackboard)?.into_owned();
+        // In `a[0] := a`, the write changes the slot that `value` is in.
+        let has_parts = matches!(new, Value::List(_) | Value::Struct(_) | Value::Message(_));
+        let value = if has_parts { keep(new.clone(), self.scratch, blackboard) } else { value };
         blackboard.store_part(whole, &path, new)?;
         Ok(value)
     }

@@ -130,6 +130,11 @@ impl Variable {
         }))
     }
 
+    /// Whether finding it may write an entry.
+    pub fn assigns(&self) -> bool {
+        self.operands().any(Expr::assigns)
+    }
+
     /// The name that it is, if it is no more than that.
     pub fn plain_name(&self) -> Option<&str> {
         match &self.base {

@@ -144,6 +144,17 @@ fn what_a_function_builds_is_held_to_the_limits() {
 }
 
 #[test]
+fn a_value_is_not_changed_by_a_later_write_in_its_statement() {
+    leave_in_x(&[
+        ("s := 'old'; dock[s := 'new'] := s; x := dock.new", r#"Text("old")"#),
+        ("s := 'old'; entry(s := 'x') := s", r#"Text("old")"#),
+        ("x := (stops)[len(stops := [7]) - 1]", "Int(10)"),
+        ("x := (stops[0] := stops)", "List([Int(10), Int(20), Int(30)])"),
+        ("x := len(dock.inner := dock)", "Int(2)"),
+    ]);
+}
+
+#[test]
 fn copies_of_a_long_text_cannot_take_all_memory() {
     let long = format!("s := 'ab'; {}", "s += s;".repeat(22));
     let after = |code: &str| format!("{long} {code}");
