@@ -10,7 +10,7 @@ use super::{Custom, Encoded, FieldError, FieldPath, Result, Shape, Step, nearest
 // overflows the stack, takes all memory or takes for ever to print.
 pub(super) const MAX_DEPTH: usize = 128;
 const MAX_PARTS: usize = 1_000_000;
-/// Of all its texts together, since a list has a copy of each.
+/// Of all its texts and field names together, since a list has a copy of each.
 const MAX_TEXT_BYTES: usize = 64 << 20;
 
 /// What is left of those limits.
@@ -27,13 +27,17 @@ impl Room {
     /// Takes the room of `value`, if there is enough and it nests no more than `levels` deep.
     fn take(&mut self, value: &Value, levels: usize) -> bool {
         match value {
-            Value::Text(text) => {
-                self.text_bytes.checked_sub(text.len()).map(|left| self.text_bytes = left).is_some()
-            }
+            Value::Text(text) => self.take_text(text),
             Value::List(items) => items.iter().all(|item| self.take_part(item, levels)),
-            Value::Struct(fields) => fields.values().all(|field| self.take_part(field, levels)),
+            Value::Struct(fields) => fields
+                .iter()
+                .all(|(name, field)| self.take_text(name) && self.take_part(field, levels)),
             _ => true,
         }
+    }
+
+    fn take_text(&mut self, text: &str) -> bool {
+        self.text_bytes.checked_sub(text.len()).map(|left| self.text_bytes = left).is_some()
     }
 
     fn take_part(&mut self, part: &Value, levels: usize) -> bool {

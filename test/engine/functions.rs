@@ -162,6 +162,7 @@ fn copies_of_a_long_text_cannot_take_all_memory() {
     refuses(&[
         (&after(&format!("x := [s]; {}", "x += x;".repeat(4))), "64 MiB of text"),
         (&after("x := [s, s, s, s, s, s, s, s, s]"), "64 MiB of text"),
+        (&after(&format!("y[s] := 1; x := [y]; {}", "x += x;".repeat(4))), "64 MiB of text"),
         (
             &after(&format!("x.a := s; {}", "y := x; x.a := y; x.b := y;".repeat(5))),
             "64 MiB of text",
