@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rmpv::Value as Packed;
 
-use super::wire::HostAnswer;
+use super::wire::{HostAnswer, MALFORMED};
 use crate::engine::Result;
 use crate::plugin::{CallLimits, Interrupted};
 use crate::robot::Robot;
@@ -150,7 +150,11 @@ impl FrameSocket {
             self.buffer.resize(end.min(self.buffer.len().max(2 * filled)), 0);
             filled = self.fill(filled, self.buffer.len(), wait)?;
         }
-        HostAnswer::read(&self.buffer[HEADER_BYTES..filled])
+        // A host sends nothing unasked.
+        if filled > end {
+            return Err(MALFORMED.into());
+        }
+        HostAnswer::read(&self.buffer[HEADER_BYTES..end])
     }
 
     fn fill(&mut self, mut filled: usize, least: usize, wait: &mut Wait) -> Result<usize> {
@@ -201,6 +205,19 @@ mod tests {
         let limits = CallLimits { timeout: None, is_interruptible: false };
         let answer = socket.exchange(&Packed::Nil, &mut Wait::new(None, None, limits, ""));
         (answer, socket.buffer.capacity())
+    }
+
+    #[test]
+    fn no_part_of_an_answer_is_passed_over() {
+        assert_eq!(answer_of(b"\x08\0\0\0\x93\xa4done\x02\x90").0.unwrap().kind, "done");
+        for (fault, bytes) in [
+            ("a short length", &b"\x02\0\0\0\x92\xa4done\x02"[..]),
+            ("bytes after the frame", b"\x07\0\0\0\x92\xa4done\x02\x03"),
+            ("bytes after the array", b"\x08\0\0\0\x92\xa4done\x02\x03"),
+            ("changes that are no list", b"\x0b\0\0\0\x93\xa4done\x02\x81\xa1a\x01"),
+        ] {
+            assert_eq!(answer_of(bytes).0.err().expect(fault).to_string(), MALFORMED, "{fault}");
+        }
     }
 
     #[test]

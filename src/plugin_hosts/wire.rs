@@ -91,16 +91,19 @@ pub(super) struct HostAnswer {
     changes: Vec<Packed>,
 }
 
-const MALFORMED: &str = "the plugin's process does not keep to the protocol";
+pub(super) const MALFORMED: &str = "the plugin's process does not keep to the protocol";
 
 impl HostAnswer {
     pub fn read(mut bytes: &[u8]) -> Result<HostAnswer> {
         let frame = rmpv::decode::read_value_with_max_depth(&mut bytes, 8 * MAX_DEPTH)?;
+        if !bytes.is_empty() {
+            return Err(MALFORMED.into());
+        }
         let mut items = Vec::<Packed>::try_from(frame).map_err(|_| MALFORMED)?.into_iter();
         Ok(HostAnswer {
             kind: items.next().and_then(|kind| kind.try_into().ok()).ok_or(MALFORMED)?,
             detail: items.next().unwrap_or(Packed::Nil),
-            changes: items.next().and_then(|changes| changes.try_into().ok()).unwrap_or_default(),
+            changes: items.next().map_or(Ok(Vec::new()), Vec::try_from).map_err(|_| MALFORMED)?,
         })
     }
 
