@@ -2,15 +2,15 @@
 
 /// 128 bits as 32 hexadecimal digits. Most readers of JSON would round such a number.
 pub(crate) mod hex {
-    use serde::{Deserialize, Deserializer, Serializer};
+    use serde::{Deserializer, Serializer};
 
     pub fn serialize<S: Serializer>(number: &u128, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&format_args!("{number:032x}"))
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u128, D::Error> {
-        u128::from_str_radix(&String::deserialize(deserializer)?, 16)
-            .map_err(serde::de::Error::custom)
+        // With a digit lost, a goal's ID would be another's.
+        ::hex::serde::deserialize(deserializer).map(u128::from_be_bytes)
     }
 }
 

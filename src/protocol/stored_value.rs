@@ -120,9 +120,7 @@ impl StoredValue {
 
     /// A message within another needs no type of its own.
     fn at_depth(value: &Value, depth: usize, is_in_message: bool) -> Result<StoredValue> {
-        if depth > MAX_DEPTH {
-            return Err(format!("it nests more than {MAX_DEPTH} deep").into());
-        }
+        check_depth(depth)?;
         let inner = |value: &Value| StoredValue::at_depth(value, depth + 1, is_in_message);
         Ok(match value {
             Value::Bool(flag) => StoredValue::Bool(*flag),
@@ -163,6 +161,21 @@ impl StoredValue {
         })
     }
 
+    /// Holds one that was read to the depth of those that are written.
+    pub fn check_depth(&self) -> Result<()> {
+        fn depth(stored: &StoredValue) -> usize {
+            let deepest = match stored {
+                StoredValue::List(items) => items.iter().map(depth).max(),
+                StoredValue::Struct(fields) | StoredValue::Message { fields, .. } => {
+                    fields.values().map(depth).max()
+                }
+                _ => None,
+            };
+            deepest.map_or(0, |deepest| deepest + 1)
+        }
+        check_depth(depth(self))
+    }
+
     pub fn restore(&self, interfaces: &Interfaces) -> Result<Value> {
         Ok(match self {
             StoredValue::Bool(flag) => (*flag).into(),
@@ -185,6 +198,13 @@ impl StoredValue {
             .into(),
         })
     }
+}
+
+fn check_depth(depth: usize) -> Result<()> {
+    if depth > MAX_DEPTH {
+        return Err(format!("it nests more than {MAX_DEPTH} deep").into());
+    }
+    Ok(())
 }
 
 fn restore_fields(

@@ -127,12 +127,23 @@ def test_an_old_goal_that_will_not_stop_holds_up_only_its_own_server(ros):
     assert "overlapping" not in worker.books
 
 
+def edited(text, old, new):
+    """As the docs say to edit it: without the checksum."""
+    return "".join(line for line in text.replace(old, new).splitlines(True) if "crc32" not in line)
+
+
 DAMAGE = {
     "cut": (lambda text: text[: len(text) // 2], "at line"),
     "empty": (lambda _: "", "damaged"),
     "zeros": (lambda text: "\0" * len(text), "damaged"),
     "a digit": (lambda text: text.replace('"count": 7', '"count": 1'), "`crc32` does not match"),
     "a key": (lambda text: text.replace("goals", "gaols"), "unknown field `gaols`"),
+    "a short ID": (lambda text: edited(text, '"0123456789abcdef', '"0123456789abcd'), "at line"),
+    "a signed ID": (lambda text: edited(text, '"0123456789abcdef', '"+123456789abcdef'), "at line"),
+    "too deep": (
+        lambda text: edited(text, '"count": 7', '"count": ' + '{"list": [' * 33 + "7" + "]}" * 33),
+        "cannot keep `count`: it nests more than 32 deep",
+    ),
     "another file": (lambda _: "[1, 2]", "is no state file"),
     "newer": (
         lambda text: text.replace('"format_version": 1', '"format_version": 2, "more": 1'),

@@ -54,6 +54,10 @@ impl SavedState {
         if state.goals.iter().any(|goal| goal.id.0 == [0; 16]) {
             return Err("it is damaged: a goal's ID is all zeros".into());
         }
+        // A recording begins with the entries, and could not be read with deeper ones.
+        for (key, stored) in &state.entries {
+            stored.check_depth().map_err(|cause| format!("cannot keep `{key}`: {cause}"))?;
+        }
         Ok(state)
     }
 
