@@ -57,8 +57,13 @@ impl Peer {
             };
             let mut body = (&mut self.0).take(length);
             let mut frame = Vec::new();
-            message.is_oversized |= length > room || message.frames.len() == MAX_FRAMES;
-            if message.is_oversized {
+            // A command is no part of the message that it comes before or within.
+            let is_command = flags & COMMAND != 0;
+            message.is_oversized |=
+                !is_command && (length > room || message.frames.len() == MAX_FRAMES);
+            let is_dropped =
+                if is_command { length > MAX_MESSAGE_BYTES } else { message.is_oversized };
+            if is_dropped {
                 tokio::io::copy(&mut body, &mut tokio::io::sink()).await?;
             } else {
                 body.read_to_end(&mut frame).await?;
@@ -66,7 +71,7 @@ impl Peer {
             if body.limit() > 0 {
                 return Err(ErrorKind::UnexpectedEof.into());
             }
-            if flags & COMMAND != 0 {
+            if is_command {
                 self.obey(&frame).await?;
                 continue;
             }

@@ -238,6 +238,21 @@ def test_request_ids_heartbeats_and_the_port_for_notices_work(ros, port):
             notices.disable_monitor()
 
 
+def test_commands_and_requests_do_not_count_towards_each_others_limits(ros, port):
+    run_tree(ros, FOREVER, groot2_port=port).wait_for_status("RUNNING")
+
+    def answer_to(data):
+        with connect(port) as connection:
+            connection.sendall(GREETING + data)
+            connection.shutdown(socket.SHUT_WR)
+            return connection.makefile("rb").read()
+
+    long_command = struct.pack(">BQ", 6, 2 << 20) + bytes(2 << 20)
+    assert answer_to(long_command + b"\x01\0\0\x06\x02D1234").endswith(b"\0\x02[]")
+    many_parts, ping = b"\x01\x01x" * 20, b"\x04\x09\x04PING\0\0hi"
+    assert answer_to(many_parts + ping).endswith(b"\x04\x07\x04PONGhi")
+
+
 def test_a_tree_too_large_for_groot2_still_runs(ros, port, groot):
     row = {"Row": f"<Sequence>{'<AlwaysSuccess/>' * 254}</Sequence>"}
     rows = '<SubTree ID="Row"/>' * 256
