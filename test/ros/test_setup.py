@@ -29,6 +29,7 @@ def test_a_path_with_a_space_is_refused(tmp_path):
         ("humble", "Install ros-humble-rcl-action"),
         ("kilted", "cannot be built for 'kilted': r2r"),
         ("unheard", "cannot be built for 'unheard': r2r"),
+        ("rolling", "cannot be built for 'rolling': r2r"),
         ("galactic", "older than Humble"),
         ("", "ROS_DISTRO is not set"),
     ],
