@@ -51,7 +51,8 @@ class Graph:
             for server_or_client in list(self.node.waitables):
                 if isinstance(server_or_client, ActionServer | ActionClient):
                     cleanup.callback(server_or_client.destroy)
-            cleanup.callback(self._executor.shutdown)
+            # Humble would wait for good for a callback that a test has left suspended.
+            cleanup.callback(self._executor.shutdown, timeout_sec=0)
             for process in self.processes:
                 print("$", *process.command, f"\n{process.output}")
                 cleanup.callback(process.close)
