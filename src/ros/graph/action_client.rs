@@ -25,6 +25,10 @@ pub(super) struct LiveActionClient {
     full_name: String,
     action: Arc<ActionType>,
     send_goal: RclClient<GoalId>,
+    /// Takes over when goals are withdrawn. A client that was opened only then, on a bad link, could
+    /// get a goal through before the server had found the way back to it. The reply would fail, and
+    /// rclpy would keep that goal without ever running or ending it.
+    spare_send_goal: RclClient<GoalId>,
     get_result: RclClient<GoalId>,
     cancels: CancelClient<bool>,
     feedback: RclSubscription,
@@ -46,6 +50,7 @@ impl LiveActionClient {
             node: node.clone(),
             action: action.clone(),
             send_goal: open_send_goal(node, &full_name, action)?,
+            spare_send_goal: open_send_goal(node, &full_name, action)?,
             get_result: RclClient::open(
                 node,
                 &names.get_result,
@@ -87,6 +92,8 @@ impl LiveActionClient {
         {
             receive(id, if is_accepted { ActionReply::Accepted } else { ActionReply::Rejected });
         }
+        // It awaits nothing, but the replies to other clients would pile up in it.
+        self.spare_send_goal.take();
         if let Some(sample) = self.feedback.take()
             && let Some((id, feedback)) = decoded(name, action.unwrap_feedback(sample.cdr))
         {
@@ -135,7 +142,8 @@ impl LiveActionClient {
             ActionRequest::Cancel(id, is_last_word) => self.cancels.cancel(id, is_last_word)?,
             // The middleware takes a request back only by closing its client.
             ActionRequest::WithdrawGoals => {
-                self.send_goal = open_send_goal(&self.node, &self.full_name, &self.action)?
+                let new = open_send_goal(&self.node, &self.full_name, &self.action)?;
+                self.send_goal = std::mem::replace(&mut self.spare_send_goal, new);
             }
             ActionRequest::Forget(id) => {
                 ledger.remove(id);
