@@ -46,6 +46,9 @@ table ip link {{
 }}
 """
 
+# Unless told so, Cyclone DDS in Humble takes any free port, which the filter cannot tell.
+USUAL_PORTS = "<Discovery><ParticipantIndex>auto</ParticipantIndex></Discovery>"
+
 # The settings of each middleware, by the variable that names their file. The ports are not the
 # usual ones, so a node that ignored the file would find no server.
 PROFILES = {
@@ -69,6 +72,7 @@ PROFILES = {
         <CycloneDDS>
           <Domain>
             <Discovery>
+              <ParticipantIndex>auto</ParticipantIndex>
               <Ports><Base>9400</Base></Ports>
               <LeaseDuration>{seconds} s</LeaseDuration>
               <SPDPInterval>1 s</SPDPInterval>
@@ -133,6 +137,7 @@ class Host:
         # Humble has no static peers. It finds the other host by multicast, which ends at the link.
         for name in ("ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY", *PROFILES):
             self.env.pop(name, None)
+        self.env["CYCLONEDDS_URI"] = USUAL_PORTS
 
         # The namespaces last as long as `cat`, which ends with its input, and so with the caller.
         unshare = [*beside.enter, "unshare"] if beside else ["unshare", *NEW_USER]
