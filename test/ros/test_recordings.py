@@ -20,6 +20,7 @@ from test_msgs.action import Fibonacci
 
 from harness import FAST, LATCHED, PROGRAMS, ROOT, Robot, Tickwood
 from harness.actions import FIBONACCI, Caller, Worker, work
+from harness.navigation import HAS_ERROR_CODES
 from harness.offline import recorded, succeeds, ticks, tickwood
 from harness.trees import FOREVER, run_tree, write_tree
 
@@ -132,12 +133,14 @@ def test_the_example_of_the_docs_records_a_mission(ros):
 
 
 def test_nav2s_nodes_replay_with_their_recovery_and_their_log(ros):
-    robot = Robot(ros, speed=FAST, stale_obstacles=1)
+    # The tree tries a recovery only for an error code.
+    robot = Robot(ros, speed=FAST, stale_obstacles=int(HAS_ERROR_CODES))
     assert Tickwood.example(ros, "navigate", record="run.mcap").wait() == 0
     robot.close()
     path = ros.folder / "run.mcap"
 
-    assert "call global_costmap/clear_entirely_global_costmap" in succeeds("replay", path)
+    replay = succeeds("replay", path)
+    assert ("call global_costmap/clear_entirely_global_costmap" in replay) == HAS_ERROR_CODES
     assert recorded(path, "/tickwood/sent/behavior_tree_log")
     succeeds("replay", path, "--tree", ROOT / "trees/navigate.xml")
 
