@@ -240,7 +240,8 @@ def interfaces(kind, *packages):
 
 
 def test_a_node_can_use_any_number_of_types(ros):
-    names = interfaces("msg", "std_msgs", "geometry_msgs", "sensor_msgs", "rcl_interfaces")
+    packages = "std_msgs", "geometry_msgs", "sensor_msgs", "rcl_interfaces", "lifecycle_msgs"
+    names = interfaces("msg", *packages)
     assert len(names) > 100
     unused = "".join(f'<RosSubscribe topic="t{i}" type="{name}"/>' for i, name in enumerate(names))
     last = f'<RosSubscribe topic="last" {TEXT} message.data="{{last}}" wait="true"/>'
