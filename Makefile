@@ -36,10 +36,12 @@ dist: dist-wheel dist-deb
 # maturin refuses a program that needs more than manylinux2014 has, and auditwheel must agree.
 dist-wheel: .ros/wheel/requirements.txt
 	rm -f dist/*.whl
+	scripts/third_party_licenses.py >LICENSE-THIRD-PARTY
 	source .ros/wheel/bin/activate && maturin build --release --zig --compatibility manylinux2014 --out dist
 	.ros/wheel/bin/auditwheel show --json dist/*.whl | grep '"overall_tag": "manylinux_2_17_'
 
 dist-deb:
+	rm -f dist/*.deb
 	$(ros) scripts/build_deb.py dist --release
 
 .ros/wheel/requirements.txt: scripts/requirements-wheel.txt

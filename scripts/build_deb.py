@@ -77,7 +77,8 @@ def build(folder: Path, options: list[str], scratch: Path) -> None:
     install(prefix, options)
     documents = tree / "usr/share/doc" / debian_name("tickwood")
     documents.mkdir(parents=True)
-    shutil.copy(ROOT / "LICENSE", documents / "copyright")
+    others = output_of(ROOT / "scripts/third_party_licenses.py")
+    (documents / "copyright").write_text(f"{(ROOT / 'LICENSE').read_text()}\n{others}\n")
 
     libraries = system_libraries(sorted(prefix.glob("lib/tickwood/tickwood*")), scratch)
     text = control(tree, libraries)

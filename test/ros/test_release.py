@@ -124,6 +124,15 @@ def test_the_debian_package_has_only_files_of_its_own_that_everyone_can_read(deb
         assert "__pycache__" not in path
 
 
+@needs_dpkg
+def test_the_debian_package_has_the_notices_of_what_it_links(prefix):
+    text = (prefix.parents[2] / f"usr/share/doc/ros-{DISTRO}-tickwood/copyright").read_text()
+    assert "\nquick-xml " in text
+    # Of a C library that a crate bundles.
+    assert "For Zstandard software" in text
+    assert "\nproptest " not in text
+
+
 def test_the_hook_checks_the_trees_and_passes_over_other_xml(ros):
     hooks, robot = ros.folder / "hooks", ros.folder
     settings = {"user.name": "Test", "user.email": "test@tickwood.invalid"}
