@@ -17,6 +17,9 @@ env:
   RUST_VERSION: "1.95"
 
 jobs:
+  test:
+    uses: ./.github/workflows/test.yml
+
   wheel:
     strategy:
       matrix:
@@ -79,16 +82,19 @@ jobs:
         with:
           name: deb-${{ matrix.distro }}-${{ matrix.runner }}
       - run: apt-get update && apt-get install --yes --no-install-recommends ./*.deb
-      - name: Run the example tests and the demo
+      - name: Run the example tests, the demo and the navigator
         run: |
           source /opt/ros/${{ matrix.distro }}/setup.bash
           tickwood test "$(ros2 pkg prefix --share tickwood)/trees/tests"
           ros2 launch tickwood demo.launch.py | tee demo.log
           grep "Arrived at the loading area" demo.log
+          ros2 run tickwood tickwood_navigator &
+          ros2 service call /bt_navigator/change_state lifecycle_msgs/srv/ChangeState \
+            "{transition: {label: configure}}" | grep "success=True"
 
   publish:
     if: github.ref_type == 'tag'
-    needs: [wheel, try-deb]
+    needs: [test, wheel, try-deb]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:

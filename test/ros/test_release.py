@@ -12,6 +12,7 @@ from catkin_pkg.package import parse_package
 
 from harness import FAST, PROGRAMS, ROOT, TREES, Robot, Tickwood
 from harness.building import WORKSPACE, add_build_tools
+from harness.lifecycle import Manager
 from harness.pages import Page, needs_ros2_tool
 
 # These come after test_package.py in one worker, and so find tickwood compiled as they need it.
@@ -94,6 +95,12 @@ def test_the_debian_package_runs_the_mission_and_the_command_line(ros, prefix):
 
     assert node.wait() == 0
     robot.wait_for_goals("SUCCEEDED")
+
+
+@needs_dpkg
+def test_the_debian_package_has_a_navigator_that_can_be_managed(ros, prefix):
+    ros.start(prefix / "lib/tickwood/tickwood_navigator")
+    assert Manager(ros, "/bt_navigator").ask("configure")
 
 
 @needs_dpkg
