@@ -7,4 +7,5 @@
   # trees that a change to an included file, a config file, a plugin or a type has broken.
   args: [.]
   pass_filenames: false
-  files: \.(xml|btproj|ya?ml|py|msg|srv|action)$
+  # pre-commit does not count a deleted file as changed.
+  always_run: true

@@ -174,3 +174,6 @@ def test_the_hook_checks_the_trees_and_passes_over_other_xml(ros):
     commit = ros.start("git", "commit", "-am", "Lose its nodes")
     assert commit.wait() == 1
     assert "--> trees/mission.xml" in commit.output
+
+    (robot / "robot.yaml").unlink()
+    assert ros.start("git", "commit", "-am", "Only delete a file").wait() == 1
