@@ -62,7 +62,8 @@ impl Plugins {
             let has_it =
                 |other: &&Arc<LoadedPlugin>| other.manifest.nodes.iter().any(|it| it.id == node.id);
             if let Some(other) = self.loaded.iter().find(has_it) {
-                return Err(format!("`{}` has a node `{}` too", other.spec.name, node.id).into());
+                let (plugin, id) = (&other.spec.name, &node.id);
+                return Err(format!("`{plugin}` has a node `{id}` too: remove one of them").into());
             }
             Registry::new().builder(node.model(), |_| Err("it is never built".into()))?;
         }

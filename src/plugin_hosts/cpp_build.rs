@@ -19,7 +19,10 @@ const LINKED: &str = "linked.txt";
 const STAMP: &str = "stamp.txt";
 
 /// How much of a failed build's output an error shows.
-const LAST_LINES: usize = 25;
+const SHOWN_LINES: usize = 25;
+
+/// Make and the linker give the cause before the first line that says "error".
+const LINES_BEFORE_ERROR: usize = 5;
 
 macro_rules! sources {
     ($($name:literal),*) => {
@@ -120,18 +123,18 @@ fn cmake(folder: &Path, arguments: &[&str]) -> Result<()> {
     if child.wait()?.success() {
         return Ok(());
     }
-    match lines.iter().find_map(|line| line.strip_prefix("-- missing: ")) {
-        Some(advice) => Err(advice.into()),
-        None => {
-            let first = lines.iter().position(|line| line.to_lowercase().contains("error"));
-            let shown = &lines[first.unwrap_or(lines.len().saturating_sub(LAST_LINES))..];
-            Err(format!(
-                "the C++ host does not build:\n{}",
-                shown[..shown.len().min(LAST_LINES)].join("\n")
-            )
-            .into())
-        }
+    if let Some(advice) = lines.iter().find_map(|line| line.strip_prefix("-- missing: ")) {
+        return Err(advice.into());
     }
+    let log = folder.with_extension("log");
+    fs::write(&log, lines.join("\n"))?;
+    let start = match lines.iter().position(|line| line.to_lowercase().contains("error")) {
+        Some(error) => error.saturating_sub(LINES_BEFORE_ERROR),
+        None => lines.len().saturating_sub(SHOWN_LINES),
+    };
+    let shown = lines[start..lines.len().min(start + SHOWN_LINES)].join("\n");
+    Err(format!("the C++ host does not build; `{}` has all of this:\n{shown}", log.display())
+        .into())
 }
 
 /// ROS's own set-up script leaves its prefix out of CMake's variable.

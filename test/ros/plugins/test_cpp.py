@@ -9,7 +9,7 @@ from std_msgs.msg import Header
 
 from harness import LATCHED
 from harness.actions import PATIENT, Worker, work
-from harness.pages import Page
+from harness.pages import Page, put_on_path
 from harness.plugins import BUILD, PREFIXES, Finished, Plugin, simulate
 from harness.trees import FOREVER, run_tree, write_tree
 
@@ -192,6 +192,14 @@ def test_what_is_missing_is_a_load_error_that_says_what_to_install(ros):
     ros.write("toolchain.cmake", "set(CMAKE_DISABLE_FIND_PACKAGE_behaviortree_cpp_v3 ON)")
     hidden = {"CMAKE_TOOLCHAIN_FILE": str(ros.folder / "toolchain.cmake")}
     check(ros, config, **hidden).gives(2, "install `ros-$ROS_DISTRO-behaviortree-cpp-v3`")
+
+
+def test_a_host_that_does_not_build_gives_the_cause_and_keeps_the_log(ros):
+    said = "seq 100; echo 'make: *** No rule to make target x'; echo 'make: *** [all] Error 2'"
+    put_on_path(ros.env, ros.folder, cmake=f"{said}; exit 2")
+    failed = Finished(ros, "plugin-host", "host")
+    failed.gives(2, "No rule to make target x", "host/tickwood_plugin_host.log")
+    assert (ros.folder / "host/tickwood_plugin_host.log").read_text().startswith("1\n2\n")
 
 
 def test_the_manuals_plugin_builds_and_runs(plugin, ros):
