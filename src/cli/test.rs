@@ -34,7 +34,7 @@ pub(super) struct Test {
     /// Write the results as JUnit XML too
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Try up to N departures from the script, in each test that has no `explore`
+    /// Inject up to N faults a run, in each test that has no `explore`
     #[arg(long, value_name = "N")]
     explore: Option<usize>,
     /// Stop each test's exploration after this long

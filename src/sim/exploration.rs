@@ -12,7 +12,7 @@ use crate::config::{schema, yaml};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ExploreSection {
-    /// The most departures from the script in one run. 0 is the script alone.
+    /// The most faults in one run. With 0, the test runs only as it is written.
     pub faults: usize,
     /// What any goal or call may give instead: each a word, or a mapping for one `server`.
     #[serde(default = "usual_outcomes", deserialize_with = "yaml::or_empty")]

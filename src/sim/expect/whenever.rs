@@ -85,13 +85,13 @@ impl<'a> Whenever<'a> {
     /// If `then` is still owed after the shutdown.
     pub fn breach_at_end(&mut self, time: Duration) -> Option<Breach> {
         let (time, mut instead) = self.breach(time)?;
-        instead.push("and the run ended with it still due".into());
+        instead.push("and then the run ended".into());
         Some((time, instead))
     }
 
     fn breach(&mut self, time: Duration) -> Option<Breach> {
         let (since, values) = self.open.take()?;
-        let first = format!("it has been due since {} ms", since.as_millis());
+        let first = format!("`{}` has not held since {} ms", self.then.text, since.as_millis());
         Some((time, [first].into_iter().chain(values).collect()))
     }
 }
