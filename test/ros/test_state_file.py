@@ -70,6 +70,14 @@ def test_version_1_opens_whole_and_is_written_again_as_it_was(ros):
     assert saved(ros) == json.loads(SAMPLE.read_text())
 
 
+def test_an_entry_that_is_too_large_does_not_keep_a_goal_out_of_the_file(ros):
+    Worker(ros)
+    grow = f"""<Script code="text := 'ab'; {"text += text; " * 23}"/>"""
+    node = start(ros, f"<Sequence>{grow}{work(PATIENT)}</Sequence>", config="keep: [text]")
+    node.wait_for_output("cannot write the state file")
+    ros.wait_until(lambda: len(saved(ros)["goals"]) == 1, "the goal in the file")
+
+
 def test_an_entry_that_is_unset_leaves_the_file_and_one_no_longer_listed_stays(ros):
     shutil.copy(SAMPLE, ros.folder / "state.json")
     node = start(ros, '<UnsetBlackboard key="count"/>', config="keep: [count]", on_finish="exit")

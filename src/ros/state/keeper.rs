@@ -96,7 +96,8 @@ struct StateWriter {
 
 impl StateWriter {
     fn save(&mut self, StateSnapshot { entries, goals }: StateSnapshot) {
-        let mut state = SavedState { goals, ..self.saved.clone().unwrap_or_default() };
+        let with_old_entries = SavedState { goals, ..self.saved.clone().unwrap_or_default() };
+        let mut state = with_old_entries.clone();
         for (key, value) in entries {
             match value.as_ref().map(StoredValue::of) {
                 Some(Ok(stored)) => drop(state.entries.insert(key, stored)),
@@ -111,13 +112,23 @@ impl StateWriter {
             return;
         }
         let started = Instant::now();
-        match state.to_text().and_then(|text| self.file.replace(&text)) {
+        // Entries that are too large must not keep the goals out of the file.
+        if !self.write(state) && self.saved.as_ref() != Some(&with_old_entries) {
+            self.write(with_old_entries);
+        }
+        std::thread::park_timeout(WRITE_PERIOD.saturating_sub(started.elapsed()));
+    }
+
+    /// Whether the disk has it.
+    fn write(&mut self, state: SavedState) -> bool {
+        let written = state.to_text().and_then(|text| self.file.replace(&text));
+        match &written {
             Ok(()) => self.saved = Some(state),
             Err(cause) if self.failures.add(1).is_some() => {
                 log::error!("cannot write the state file `{}`: {cause}", self.path)
             }
             Err(_) => {}
         }
-        std::thread::park_timeout(WRITE_PERIOD.saturating_sub(started.elapsed()));
+        written.is_ok()
     }
 }
