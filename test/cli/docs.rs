@@ -174,5 +174,5 @@ fn the_readme_links_to_every_page() {
     let linked = Vec::from_iter(links(&readme).iter().map(|link| project().join(link)));
     let mut others = pages();
     others.retain(|page| *page != readme && !linked.contains(page));
-    assert_eq!(others, [Path::new(""); 0]);
+    assert!(others.is_empty(), "{others:?}");
 }

@@ -199,7 +199,11 @@ fn whenever_holds_up_to_its_last_millisecond_and_through_the_shutdown() {
     };
     run(", within_ms: 80").passes();
     run("").passes();
-    run(", within_ms: 79").fails(&["due since 100 ms", "active('work') was 1", "at 179 ms"]);
+    run(", within_ms: 79").fails(&[
+        "has not held since 100 ms",
+        "active('work') was 1",
+        "at 179 ms",
+    ]);
     let never = "expect: {whenever: [{if: \"running('work')\", then: stop}]}";
     folder
         .test(&format!("blackboard: {{stop: false}}\nservers: {{work: [{{run_ms: 9}}]}}\n{never}"))
