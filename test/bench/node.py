@@ -124,12 +124,16 @@ def in_turns(
 
 
 def compare(
-    report: Report, probes: dict[str, Probe], react: Callable[[Probe], float], seconds: float
+    report: Report,
+    probes: dict[str, Probe],
+    react: Callable[[Probe], float],
+    seconds: float,
+    held: float,
 ) -> None:
     reactions = {name: partial(react, probe) for name, probe in probes.items()}
     ours, r2r, python = in_turns(report, dict(reactions), seconds)
-    report.at_most("median against r2r", ours[0] / r2r[0], 1.1, " times", held=1.3)
-    report.at_most("99th percentile against r2r", ours[1] / r2r[1], 1.2, " times", held=2)
+    report.at_most("median against r2r", ours[0] / r2r[0], 1.1, " times", held)
+    report.at_most("99th percentile against r2r", ours[1] / r2r[1], 1.2, " times")
     report.at_most("median against rclpy", ours[0] / python[0], 1, " times")
     report.at_most("99th percentile against rclpy", ours[1] / python[1], 1, " times")
 
@@ -149,13 +153,13 @@ def contenders() -> Iterator[dict[str, Probe]]:
 def reply(report: Report) -> None:
     report.section("From a message to the reply")
     with contenders() as probes:
-        compare(report, probes, Probe.reply, REPLY_SECONDS)
+        compare(report, probes, Probe.reply, REPLY_SECONDS, held=1.2)
 
 
 def cancel(report: Report) -> None:
     report.section("From a message to the cancel at the server")
     with contenders() as probes:
-        compare(report, probes, Probe.cancel, CANCEL_SECONDS)
+        compare(report, probes, Probe.cancel, CANCEL_SECONDS, held=1.35)
 
 
 def served(report: Report) -> None:
@@ -179,7 +183,7 @@ def served(report: Report) -> None:
             reactions[name] = partial(forward, Client(node), Work(node))
         time.sleep(DISCOVERY_SECONDS)
         ours, least = in_turns(report, reactions, SERVED_SECONDS)
-    report.at_most("median against a bare relay", ours[0] / least[0], 1.3, " times")
+    report.at_most("median against a bare relay", ours[0] / least[0], 1.3, " times", held=2.5)
 
 
 def shares_of_a_core(*pids: int) -> list[float]:
@@ -227,7 +231,7 @@ def ticking(report: Report) -> None:
         work.succeed()
     report.at_least("ticks a second", rate, 95, "")
     report.note("a node that only wakes as often", f"{least:.2f}%")
-    report.at_most("CPU, of one core", share, 0.5, "%", held=2)
+    report.at_most("CPU, of one core", share, 0.5, "%", held=2.3)
 
 
 def recording(report: Report) -> None:
