@@ -107,7 +107,7 @@ def main() -> int:
     bag, long_bag = bag_of(MINUTES), bag_of(10 * MINUTES)
     report = Report()
 
-    report.section(f"{MINUTES} minutes through a guard tree, CPU time, best of {ROUNDS} rounds")
+    report.section(f"{MINUTES} minutes through a guard tree, CPU time of the best run")
     our_times, their_times = [], []
     for _ in range(ROUNDS):
         # A run is so short that a busy host can slow all of it.

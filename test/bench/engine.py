@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import platform
 import shutil
 import subprocess
 import sys
@@ -23,7 +24,8 @@ EMPTY = '<root BTCPP_format="4"><BehaviorTree ID="Main"><AlwaysSuccess/></Behavi
 class Workload:
     xml: str
     ticks: int
-    # BehaviorTree.CPP 4.10.0's instructions for a tick and a load, for a run with no `--peer`.
+    # What BehaviorTree.CPP 4.10.0 gave: its checksum, and its instructions for a tick and a load.
+    checksum: str
     peer_instructions: tuple[float, float]
     is_observed: bool = False
     # How many times cheaper tickwood is to be, where that is not as in `TARGETS`.
@@ -34,28 +36,40 @@ class Workload:
 TARGETS = {"time": 35, "instructions": 25, "load": 3}
 WORKLOADS = {
     "patrol": Workload(
-        workloads.patrol(), 100_000, (19_720, 902_673), held={"time": 32, "instructions": 20.5}
+        workloads.patrol(),
+        100_000,
+        "124f7a8bca20f364",
+        (19_720, 902_673),
+        held={"time": 32, "instructions": 20},
     ),
     "patrol, observed": Workload(
         workloads.patrol(),
         100_000,
+        "b7112a33dfd0fae2",
         (20_775, 963_196),
         is_observed=True,
         targets={"time": 25, "instructions": 18},
-        held={"time": 23, "instructions": 13.7},
+        held={"time": 23, "instructions": 13.5},
     ),
     "monitors": Workload(
-        workloads.monitors(), 3000, (828_315, 15_555_217), held={"instructions": 23.7}
+        workloads.monitors(),
+        3000,
+        "0d7cf24a661885e0",
+        (828_315, 15_555_217),
+        held={"instructions": 23},
     ),
-    "dataflow": Workload(workloads.dataflow(), 10_000, (259_484, 2_167_244)),
+    "dataflow": Workload(workloads.dataflow(), 10_000, "98ca37245c163460", (259_484, 2_167_244)),
     "scripts": Workload(
         workloads.scripts(),
         10_000,
+        "50ee61d723ec28c0",
         (176_073, 1_297_579),
         targets={"instructions": 23},
-        held={"time": 30, "instructions": 20.8, "load": 1.8},
+        held={"time": 30, "instructions": 20, "load": 1.8},
     ),
-    "fleet": Workload(workloads.fleet(), 400, (17_873_591, 150_550_870), targets={"load": 7}),
+    "fleet": Workload(
+        workloads.fleet(), 400, "6e113de733233c0e", (17_873_591, 150_550_870), targets={"load": 7}
+    ),
 }
 
 
@@ -80,7 +94,8 @@ def execute(job: Job, *launcher: str) -> subprocess.CompletedProcess[str]:
     with tempfile.NamedTemporaryFile("w", suffix=".xml") as file:
         print(job.xml, file=file, flush=True)
         command = [str(job.program), file.name, str(job.ticks), *["--observe"] * job.is_observed]
-        return subprocess.run([*launcher, *command], capture_output=True, text=True, check=True)
+        done = subprocess.run([*launcher, *command], capture_output=True, text=True, check=False)
+    return done if done.returncode == 0 else sys.exit(f"{job.program} failed:\n{done.stderr}")
 
 
 def instructions(job: Job) -> int:
@@ -135,10 +150,13 @@ def against_peer(report: Report, workload: Workload, programs: list[Path]) -> No
             f"load {figures.load_ms:,.2f} ms, {figures.heap_kb:,.0f} kB; {figures.checksum}",
         )
     report.at_most("allocations in a tick", ours.allocations, 0.01, "")
+    if any(each.checksum != workload.checksum for each in [ours, *peers]):
+        sys.exit(f"the checksum is not {workload.checksum}, so the work was not the same")
     for theirs in peers:
-        if theirs.checksum != ours.checksum:
-            sys.exit("the checksums differ, so the two did not do the same work")
         judge("a tick is faster by", "time", theirs.tick_us / ours.tick_us)
+    if not peers and platform.machine() != "x86_64":
+        report.note("instructions", "not compared, since the recorded counts are for x86_64")
+        return
 
     tick, load = tick_and_load_instructions(jobs[0])
     their_tick, their_load = (

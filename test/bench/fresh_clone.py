@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -10,19 +11,28 @@ import tempfile
 from figures import HERE, Report, cpu_seconds_for
 
 # What a sourced ROS 2 or an earlier build would have set.
-INHERITED = ("AMENT_PREFIX_PATH", "CARGO_TARGET_DIR", "MAKEFLAGS", "MAKELEVEL", "TICKWOOD_ENV")
+INHERITED = re.compile(
+    "(AMENT|CMAKE|COLCON)_PREFIX_PATH|(LD_LIBRARY_|LIBCLANG_|PYTHON)PATH|ROS_(DISTRO|VERSION)"
+    "|CARGO_TARGET_DIR|MAKE(FLAGS|LEVEL)|TICKWOOD_ENV"
+)
 
 
 def main() -> int:
     argparse.ArgumentParser(description=__doc__).parse_args()
     report = Report()
     report.section("`make demo` in a fresh clone, with no ROS 2")
-    environment = {name: value for name, value in os.environ.items() if name not in INHERITED}
+    environment = {
+        name: value for name, value in os.environ.items() if not INHERITED.fullmatch(name)
+    }
     with tempfile.TemporaryDirectory() as clone:
         subprocess.run(["git", "clone", "--quiet", HERE.parents[1], clone], check=True)
         seconds = cpu_seconds_for(
             lambda: subprocess.run(
-                ["make", "demo"], cwd=clone, env=environment, capture_output=True, check=True
+                ["make", "demo", "CARGO_TERM_QUIET=true"],
+                cwd=clone,
+                env=environment,
+                stdout=subprocess.DEVNULL,
+                check=True,
             )
         )
     report.at_most("CPU time", seconds / 60, 4, " minutes")

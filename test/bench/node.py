@@ -153,7 +153,7 @@ def contenders() -> Iterator[dict[str, Probe]]:
 def reply(report: Report) -> None:
     report.section("From a message to the reply")
     with contenders() as probes:
-        compare(report, probes, Probe.reply, REPLY_SECONDS, held=1.2)
+        compare(report, probes, Probe.reply, REPLY_SECONDS, held=1.25)
 
 
 def cancel(report: Report) -> None:

@@ -188,7 +188,8 @@ pub(super) fn borrowed(cdr: &[u8]) -> rmw_serialized_message_t {
 }
 
 /// What `write` returns, and the bytes that it has had the middleware write. The allocator that the
-/// middleware is given grows the vector itself, so a large message is not copied again.
+/// middleware is given grows the vector itself, so a large message is not copied again. Each call
+/// gives that one block: a serialized message uses its allocator only to resize its own buffer.
 pub(super) fn written<T>(write: impl FnOnce(*mut rmw_serialized_message_t) -> T) -> (T, Vec<u8>) {
     type Memory = *mut c_void;
     unsafe extern "C" fn allocate(size: usize, state: Memory) -> Memory {
