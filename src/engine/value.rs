@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Custom, Encoded, FieldError, FieldPath, Result, Shape, Step, nearest};
+use super::{Custom, Encoded, FieldError, FieldPath, Shape, Step, nearest};
 
 // What a write may build, so that a script that puts a value into itself cannot make one that
 // overflows the stack, takes all memory or takes for ever to print.
@@ -224,13 +224,15 @@ impl Value {
     }
 
     /// The same for a list that is yet to be built. No item is asked for once it is too large.
-    pub(crate) fn limited_list(items: impl Iterator<Item = Result<Value>>) -> Result<Value> {
+    pub(crate) fn limited_list(
+        items: impl Iterator<Item = super::Result<Value>>,
+    ) -> super::Result<Value> {
         let mut room = Room::new();
         let items = items.map(|item| match item? {
             item if room.take_part(&item, MAX_DEPTH) => Ok(item),
             _ => Err(too_large("the result".into(), "a list".into()).into()),
         });
-        items.collect::<Result<Vec<_>>>().map(Value::from)
+        items.collect::<super::Result<Vec<_>>>().map(Value::from)
     }
 
     #[cold]
