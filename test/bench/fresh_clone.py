@@ -35,7 +35,7 @@ def main() -> int:
                 check=True,
             )
         )
-    report.at_most("CPU time", seconds / 60, 4, " minutes")
+    report.at_most("CPU time", seconds / 60, 4, " minutes", held=5.2)
     return report.exit_code
 
 
